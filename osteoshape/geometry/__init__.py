@@ -1,0 +1,1 @@
+"""Cameras, rigid motion, meshes and volumes: arrays in, arrays out."""

@@ -1,0 +1,37 @@
+"""Triangle meshes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from osteoshape.arrays import Floats, Ints
+from osteoshape.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Vertices (n, 3) in mm and triangles (m, 3). It may be open, unwelded or inside out."""
+
+    vertices: Floats
+    faces: Ints
+
+    def __post_init__(self) -> None:
+        vertices = np.ascontiguousarray(self.vertices, np.float64)
+        faces = np.ascontiguousarray(self.faces, np.int64)
+        if faces.size == 0:
+            raise InputError("the mesh has no triangles")
+        if vertices.shape[1:] != (3,) or faces.shape[1:] != (3,):
+            raise InputError("a mesh needs vertices and triangles of three columns each")
+        if not np.isfinite(vertices).all():
+            raise InputError("the mesh has vertices that are not finite")
+        if faces.min() < 0 or faces.max() >= len(vertices):
+            raise InputError("the mesh has triangles that name missing vertices")
+        object.__setattr__(self, "vertices", vertices)
+        object.__setattr__(self, "faces", faces)
+
+    @cached_property
+    def centre(self) -> Floats:
+        """The centre of the bounding box, where errors between poses are measured."""
+        centre: Floats = (self.vertices.min(axis=0) + self.vertices.max(axis=0)) / 2
+        return centre

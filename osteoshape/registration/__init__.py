@@ -1,0 +1,1 @@
+"""Fitting bones and implants to calibrated X-ray frames."""

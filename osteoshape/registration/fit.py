@@ -1,0 +1,32 @@
+"""The result of tracking one bone in one frame."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from osteoshape.arrays import Floats
+
+
+class Status(StrEnum):
+    OK = "ok"
+    DOUBTFUL = "doubtful"
+    LOST = "lost"
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """
+    Attributes:
+        pose: From the model's coordinates to the calibration's world, 4×4; None when lost.
+        reason: Why the status is not ok, in words for the user.
+        support: The share of the model's contour in the field that lies on an edge, 0 to 1.
+        residual_mm: The RMS distance from that part of the contour to its edges, at the bone.
+    """
+
+    frame: int
+    bone: str
+    status: Status
+    pose: Floats | None
+    reason: str = ""
+    support: float = math.nan
+    residual_mm: float = math.nan

@@ -1,0 +1,88 @@
+"""What is tracked: calibrated views of moving bones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from osteoshape.arrays import Array, Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.rigid import as_pose
+
+Material = Literal["auto", "bone", "metal"]
+Side = Literal["left", "right"]
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A bone's outline in one frame, given by the user in place of automatic edges.
+
+    Either `mask`, an image that is non-zero on the bone, or `curves`, polylines (n, 2) of
+    pixels (u, v) along all or part of the outline, in either direction.
+    """
+
+    mask: Array | None = None
+    curves: Sequence[Floats] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One camera and its frames: grey images (height, width) in which bone is dark.
+
+    `frames` and `outlines[bone name][frame]` are read on demand, from several threads at once.
+    """
+
+    camera: Camera
+    frames: Sequence[Array]
+    outlines: Mapping[str, Mapping[int, Outline]] = field(default_factory=dict)
+    name: str = "view"
+
+
+@dataclass(frozen=True, eq=False)
+class Bone:
+    """A rigid bone or implant, with a rough pose in the first frame.
+
+    Metal shows only its outline and bone shows inner contours too; "auto" asks the frames.
+    """
+
+    name: str
+    mesh: Mesh
+    start: Floats | None = None
+    material: Material = "auto"
+
+    def __post_init__(self) -> None:
+        if self.material not in get_args(Material):
+            raise InputError(
+                f"the material of {self.name!r} must be one of {', '.join(get_args(Material))}"
+            )
+        if self.start is not None:
+            object.__setattr__(self, "start", as_pose(self.start, f"the start of {self.name!r}"))
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Synchronised views, and the bones to follow through them."""
+
+    views: Sequence[View]
+    bones: Sequence[Bone]
+    side: Side | None = None
+
+    def __post_init__(self) -> None:
+        if not self.views or not self.bones:
+            raise InputError("a trial needs at least one view and one bone")
+        if len({len(view.frames) for view in self.views}) > 1:
+            lengths = ", ".join(f"{view.name} has {len(view.frames)}" for view in self.views)
+            raise InputError(f"the views differ in their number of frames: {lengths}")
+        if not self.frame_count:
+            raise InputError("the views have no frames")
+        names = [bone.name for bone in self.bones]
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(f"two bones are named {name!r}")
+        if self.side not in (None, *get_args(Side)):
+            raise InputError(f"side must be left or right, not {self.side!r}")
+
+    @property
+    def frame_count(self) -> int:
+        return len(self.views[0].frames)
