@@ -1,0 +1,32 @@
+"""Fixtures for every suite, and the rule that nothing skips in CI."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real X-rays and bones, which is not distributed with the project."""
+    if not os.environ.get("OSTEOSHAPE_DATA"):
+        pytest.skip("set OSTEOSHAPE_DATA to the folder of real data")
+    return Path(os.environ["OSTEOSHAPE_DATA"])
+
+
+def _fail_if_skipped_in_ci(report):
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        _, _, reason = report.longrepr
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may skip in CI. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped_in_ci((yield))
