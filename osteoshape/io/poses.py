@@ -1,0 +1,77 @@
+"""The table of poses: a row for each bone in each frame."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from osteoshape.errors import InputError
+from osteoshape.geometry.rigid import as_pose
+from osteoshape.io.reading import naming
+from osteoshape.io.tables import Row, read_rows, write_rows
+from osteoshape.registration.fit import Fit, Status
+
+_MATRIX = [f"m{row}{column}" for row in range(3) for column in range(4)]
+_REQUIRED = ["frame", "bone", *_MATRIX]
+_COLUMNS = ["frame", "bone", "status", *_MATRIX, "support", "residual_mm", "reason"]
+
+
+def write_poses(path: Path, fits: Iterable[Fit]) -> None:
+    write_rows(path, [_COLUMNS, *map(_cells, fits)])
+
+
+def _cells(fit: Fit) -> list[str | float]:
+    matrix = [math.nan] * len(_MATRIX) if fit.pose is None else fit.pose[:3].ravel().tolist()
+    quality = round(fit.support, 4), round(fit.residual_mm, 4)
+    return [fit.frame, fit.bone, fit.status, *matrix, *quality, fit.reason]
+
+
+def read_poses(path: Path) -> list[Fit]:
+    """The rows in the file's order. Without a status, a pose is ok and an empty one is lost."""
+    with naming(path):
+        rows = [row for row in read_rows(path) if row.cells and not row.cells[0].startswith("#")]
+        header, columns = _find_header(rows)
+        fits: dict[tuple[int, str], Fit] = {}
+        for row in rows[header + 1 :]:
+            fit = _fit(row, columns)
+            if fits.setdefault((fit.frame, fit.bone), fit) is not fit:
+                raise InputError(f"line {row.line} repeats frame {fit.frame} of {fit.bone!r}")
+        return list(fits.values())
+
+
+def _find_header(rows: list[Row]) -> tuple[int, dict[str, int]]:
+    for index, row in enumerate(rows):
+        names = [cell.lower() for cell in row.cells]
+        if "frame" in names:
+            if missing := [name for name in _REQUIRED if name not in names]:
+                raise InputError(f"line {row.line} lacks the columns {', '.join(missing)}")
+            if twice := [name for name in _COLUMNS if names.count(name) > 1]:
+                raise InputError(f"line {row.line} has two columns named {twice[0]}")
+            return index, {name: column for column, name in enumerate(names)}
+    raise InputError("this is not a table of poses: no line names the columns frame, bone, m00…m23")
+
+
+def _fit(row: Row, columns: dict[str, int]) -> Fit:
+    def text(name: str) -> str:
+        return row.text(columns[name]) if name in columns else ""
+
+    def optional(name: str) -> float:
+        return math.nan if text(name).lower() in ("", "nan", "na") else row.number(columns[name])
+
+    frame = row.number(columns["frame"])
+    if frame < 0 or frame % 1 or not text("bone"):
+        raise InputError(f"line {row.line} needs a whole frame number from 0, and a bone")
+    if len(row.cells) > max(columns.values()) + 1:
+        raise InputError(f"line {row.line} has more cells than there are columns")
+    matrix = np.reshape([optional(name) for name in _MATRIX], (3, 4))
+    pose = None if np.isnan(matrix).all() else as_pose(matrix, f"the pose on line {row.line}")
+    allowed = [Status.LOST] if pose is None else [Status.OK, Status.DOUBTFUL]
+    status = text("status").lower() if "status" in columns else allowed[0]
+    if status not in allowed:
+        raise InputError(
+            f"line {row.line} has {'no' if pose is None else 'a'} pose, "
+            f"so its status must be {' or '.join(allowed)}, not {status!r}"
+        )
+    quality = optional("support"), optional("residual_mm")
+    return Fit(int(frame), text("bone"), Status(status), pose, text("reason"), *quality)

@@ -1,0 +1,44 @@
+"""What every reader shares: errors that name the file, and a limit on the size of text."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from osteoshape.errors import InputError
+
+MAX_TEXT_BYTES = 256 * 2**20
+
+
+class FileError(InputError):
+    """An `InputError` that already names its file."""
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put `path` in front of errors raised inside, unless they name a file of their own."""
+    try:
+        yield
+    except FileError:
+        raise
+    except InputError as error:
+        raise FileError(f"{path}: {error}") from error
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror or error}") from error
+
+
+def require_file(path: Path) -> None:
+    """Fail as `open` does, for libraries whose own message would be obscure."""
+    path.open("rb").close()
+
+
+def require_size(path: Path, most: int) -> None:
+    if path.stat().st_size > most:
+        raise InputError(f"the file is larger than the limit of {most // 2**20} MB")
+
+
+def read_text(path: Path) -> str:
+    require_size(path, MAX_TEXT_BYTES)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("this is not UTF-8 text; save it again as UTF-8") from None

@@ -1,0 +1,89 @@
+"""Delimited text, as programs and spreadsheets save it."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from osteoshape.errors import InputError
+from osteoshape.io.atomic import write_text
+from osteoshape.io.reading import read_text
+
+_SAMPLE = 2**16
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# A spreadsheet would run these as formulas. The apostrophe is here so that escaping can be undone.
+_UNSAFE_START = tuple("=+-@\t\r'")
+
+
+@dataclass(frozen=True)
+class Row:
+    """The cells of one line, stripped, without empty ones at the end."""
+
+    line: int
+    cells: list[str]
+    decimal_comma: bool
+
+    def text(self, column: int) -> str:
+        cell = self.cells[column] if column < len(self.cells) else ""
+        return cell[1:] if cell.startswith("'") and cell[1:].startswith(_UNSAFE_START) else cell
+
+    def is_number(self, column: int) -> bool:
+        return bool(_NUMBER.fullmatch(self._digits(column)))
+
+    def number(self, column: int) -> float:
+        if not self.is_number(column) or not math.isfinite(value := float(self._digits(column))):
+            raise InputError(
+                f"line {self.line}, column {column + 1}: {self.text(column)[:40]!r} is not a number"
+            )
+        return value
+
+    def numbers(self) -> list[float]:
+        return [self.number(column) for column in range(len(self.cells))]
+
+    def _digits(self, column: int) -> str:
+        cell = self.text(column).replace("−", "-")
+        return cell.replace(",", ".") if self.decimal_comma else cell
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The lines of a table separated by commas, semicolons or tabs. Blank lines have no cells."""
+    text = read_text(path)
+    separator = _separator(text)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return [Row(reader.line_num, _trim(cells), separator != ",") for cells in reader]
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}") from error
+
+
+def _separator(text: str) -> str:
+    """A semicolon or tab that precedes numbers on many lines; the commas are then decimal."""
+
+    def lines_with(mark: str) -> int:
+        pattern = re.compile(rf'\S *{mark} *"?[-+−]?[.,]?\d')
+        return sum(bool(pattern.search(line)) for line in text[:_SAMPLE].splitlines())
+
+    return next((mark for mark in ";\t" if 3 * lines_with(mark) > lines_with(",")), ",")
+
+
+def _trim(cells: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def write_rows(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
+    """Write CSV in which text stays text in a spreadsheet, and NaN is an empty cell."""
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([_cell(value) for value in row] for row in rows)
+    write_text(path, buffer.getvalue())
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        return "'" + value if value.startswith(_UNSAFE_START) else value
+    return "" if math.isnan(value) else f"{value:.10g}"

@@ -1,0 +1,81 @@
+"""The trial file: TOML that names a recording's calibrations, frames and models."""
+
+import tomllib
+from pathlib import Path
+
+from osteoshape.errors import InputError
+from osteoshape.io.calibration import read_camera
+from osteoshape.io.frames import open_frames
+from osteoshape.io.models import ModelReader
+from osteoshape.io.outlines import open_outlines
+from osteoshape.io.reading import naming, read_text
+from osteoshape.io.toml_table import Table
+from osteoshape.registration.trial import Bone, Trial, View
+
+_VIEW_KEYS = ("calibration", "frames", "outlines")
+_BONE_KEYS = ("name", "model", "label", "ct", "start", "material")
+
+
+def read_trial(path: Path) -> Trial:
+    """Calibrations and models are read now; frames and outlines when they are asked for."""
+    with naming(path):
+        trial = Table(_parse(read_text(path)), ("side", "view", "bone"), "the trial")
+        views, bones = trial.tables("view", _VIEW_KEYS), trial.tables("bone", _BONE_KEYS)
+        names = [bone.text("name") for bone in bones]
+        _require_distinct(views, path.parent)
+        models = ModelReader()
+        return Trial(
+            [_view(view, path.parent, names) for view in views],
+            [_bone(bone, path.parent, models) for bone in bones],
+            trial.optional("side", str),
+        )
+
+
+def _parse(text: str) -> dict[str, object]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write paths with / or in single quotes" if "\\" in text else ""
+        raise InputError(f"this is not valid TOML: {error}{hint}") from error
+
+
+def _path(table: Table, key: str, folder: Path) -> Path:
+    text = table.text(key)
+    if any(character < " " for character in text):
+        raise InputError(
+            f"{key!r} in {table.where} reads {text!r}, in which a backslash has escaped a letter; "
+            "write paths with / or in single quotes"
+        )
+    path = folder / text.replace("\\", "/")
+    if not path.exists():
+        raise InputError(f"{key!r} in {table.where} names {path}, which does not exist")
+    return path
+
+
+def _require_distinct(views: list[Table], folder: Path) -> None:
+    """A view that was copied and not edited would pass for a second direction."""
+    for key in "calibration", "frames":
+        seen: dict[Path, Table] = {}
+        for view in views:
+            if (twin := seen.setdefault(_path(view, key, folder).resolve(), view)) is not view:
+                raise InputError(f"{twin.where} and {view.where} have the same {key!r}")
+
+
+def _view(table: Table, folder: Path, bone_names: list[str]) -> View:
+    camera = read_camera(_path(table, "calibration", folder))
+    frames = open_frames(_path(table, "frames", folder), camera)
+    listed = table.optional("outlines", dict) or {}
+    paths = Table(listed, bone_names, f"the outlines of {table.where}")
+    outlines = {name: open_outlines(_path(paths, name, folder), frames, camera) for name in listed}
+    return View(camera, frames, outlines, table.text("frames"))
+
+
+def _bone(table: Table, folder: Path, models: ModelReader) -> Bone:
+    if table.optional("ct", str) is not None:
+        _path(table, "ct", folder)
+    return Bone(
+        table.text("name"),
+        models.read(_path(table, "model", folder), table.optional("label", int, str)),
+        table.optional("start", list),
+        table.optional("material", str) or Bone.material,
+    )

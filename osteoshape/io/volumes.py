@@ -1,0 +1,96 @@
+"""CT images and label maps: NRRD, MetaImage and NIfTI."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from osteoshape.errors import InputError
+from osteoshape.geometry.volume import Volume
+from osteoshape.io.atomic import atomic_file
+from osteoshape.io.headers import METAIMAGE, NRRD, read_header
+from osteoshape.io.reading import naming, require_file
+
+MAX_VOXELS = 2**32
+_IMAGE_IO = {NRRD: "NrrdImageIO", METAIMAGE: "MetaImageIO", (".nii", ".nii.gz"): "NiftiImageIO"}
+VOLUME_SUFFIXES = tuple(suffix for suffixes in _IMAGE_IO for suffix in suffixes)
+_SPACING_FIELDS = {"space directions", "spacings", "elementspacing", "elementsize"}
+
+
+def read_volume(path: Path) -> Volume:
+    layers, _ = read_layers(path)
+    with naming(path):
+        if len(layers) > 1:
+            raise InputError(f"each voxel has {len(layers)} values, and one is needed")
+    return layers[0]
+
+
+def read_layers(path: Path) -> tuple[list[Volume], dict[str, str]]:
+    """One volume for each of the values that a voxel holds, and the file's metadata."""
+    with naming(path):
+        reader = open_image(path)
+        _check_grid(path, reader)
+        with _itk_errors():
+            image = reader.Execute()
+        voxels = sitk.GetArrayFromImage(image).reshape(*image.GetSize()[::-1], -1)
+    affine = np.eye(4)
+    affine[:3, :3] = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+    affine[:3, 3] = image.GetOrigin()
+    metadata = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
+    return [Volume(layer, affine) for layer in np.moveaxis(voxels, -1, 0)], metadata
+
+
+def write_volume(path: Path, volume: Volume) -> None:
+    voxels = volume.voxels.view(np.uint8) if volume.voxels.dtype == bool else volume.voxels
+    spacing = np.linalg.norm(volume.affine[:3, :3], axis=0)
+    image = sitk.GetImageFromArray(voxels, isVector=False)
+    image.SetSpacing(spacing.tolist())
+    image.SetDirection((volume.affine[:3, :3] / spacing).ravel().tolist())
+    image.SetOrigin(volume.affine[:3, 3].tolist())
+    with atomic_file(path) as staged, _itk_errors():
+        sitk.WriteImage(
+            image, staged, useCompression=True, compressionLevel=1, imageIO=_image_io(path)
+        )
+
+
+def open_image(path: Path) -> Any:
+    """A SimpleITK reader that has read the header only."""
+    require_file(path)
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(_image_io(path))
+    reader.SetFileName(str(path))
+    with _itk_errors():
+        reader.ReadImageInformation()
+    return reader
+
+
+def _image_io(path: Path) -> str:
+    for suffixes, name in _IMAGE_IO.items():
+        if path.name.lower().endswith(suffixes):
+            return name
+    raise InputError(f"a volume must be one of {', '.join(VOLUME_SUFFIXES)}")
+
+
+def _check_grid(path: Path, reader: Any) -> None:
+    if reader.GetDimension() != 3:
+        raise InputError(f"a volume has 3 dimensions, and this has {reader.GetDimension()}")
+    if math.prod(reader.GetSize()) * reader.GetNumberOfComponents() > MAX_VOXELS:
+        raise InputError(f"the volume has more than the limit of {MAX_VOXELS:,} voxels")
+    # ITK would take 1 mm.
+    has_header = path.suffix.lower() in NRRD + METAIMAGE
+    if has_header and _SPACING_FIELDS.isdisjoint(read_header(path).fields):
+        raise InputError("the header does not state the voxel size")
+
+
+@contextmanager
+def _itk_errors() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        # The earlier lines name ITK's own source files.
+        cause = str(error).strip().splitlines()[-1]
+        raise InputError(f"the image is damaged or not supported ({cause})") from error
