@@ -1,0 +1,1 @@
+"""Radiographs, CTs and motion with a known truth: arrays in, arrays out."""

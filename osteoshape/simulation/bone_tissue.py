@@ -1,0 +1,76 @@
+"""The inside of a bone: cortex, cancellous bone and marrow."""
+
+import numpy as np
+from scipy import ndimage, sparse
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.simulation.flesh import MUSCLE_HU
+from osteoshape.simulation.voxelise import Grid, occupancy
+
+_CORTEX_HU = 1500
+_CANCELLOUS_HU = 300
+_MARROW_HU = -40
+_TEXTURE_HU = 110
+_TEXTURE_CELL_MM = 0.7
+_TEXTURE_CELLS = 96
+_THINNEST_CORTEX_MM = {"femur": 0.6, "tibia": 0.6, "patella": 1.0, "fibula": 0.6}
+_SHAFT_CORTEX_MM = {"femur": 5.5, "tibia": 4.5, "patella": 1.0, "fibula": 2.4}
+
+
+def trabecular_texture(rng: np.random.Generator) -> Floats:
+    """A periodic cube of noise of unit variance: fine struts along the leg, in broad patches."""
+    noise = rng.standard_normal((_TEXTURE_CELLS,) * 3, np.float32)
+    struts, patches = (ndimage.gaussian_filter(noise, s, mode="wrap") for s in ((1.8, 0.7, 0.7), 4))
+    texture: Floats = 0.95 * struts / struts.std() + 0.3 * patches / patches.std()
+    return texture
+
+
+class BoneTissue:
+    """One bone, in the knee's axes, ready to be sampled on any grid."""
+
+    def __init__(self, name: str, surface: Mesh, texture: Floats) -> None:
+        self.surface = surface
+        self._texture = texture
+        x, y, z = surface.vertices.T
+        thinnest, shaft = _THINNEST_CORTEX_MM[name], _SHAFT_CORTEX_MM[name]
+        ripple = 1 + 0.2 * np.sin(x / 7 + z / 23) * np.cos(y / 9 - z / 31)
+        thickness = ripple * (thinnest + (shaft - thinnest) * _shaft_share(z))
+        inner = surface.vertices - thickness[:, None] * _smooth_normals(surface)
+        self._inner = Mesh(inner, surface.faces)
+
+    def sample(self, grid: Grid) -> tuple[Floats, Floats]:
+        """Each voxel's share of bone, and the Hounsfield units that the bone adds to muscle."""
+        whole = occupancy(self.surface, grid)
+        core = np.minimum(occupancy(self._inner, grid), whole)
+        x, y, z = (grid.coordinates(axis) for axis in range(3))
+        filling = self._texture
+        for axis, centres in enumerate((z, y, x)):
+            cells = np.rint(centres / _TEXTURE_CELL_MM).astype(int)
+            filling = filling.take(cells, axis, mode="wrap")
+        filling *= _TEXTURE_HU
+        filling += _CANCELLOUS_HU - _MARROW_HU
+        filling *= (1 - 0.9 * _shaft_share(1.25 * z))[:, None, None].astype(np.float32)
+        filling += _MARROW_HU - _CORTEX_HU
+        return whole, whole * (_CORTEX_HU - MUSCLE_HU) + core * filling
+
+
+def _shaft_share(z: Floats) -> Floats:
+    """0 at the joint, rising smoothly to 1 in the shafts."""
+    ramp = np.clip((np.abs(z + 15) - 30) / 115, 0, 1)
+    return ramp**2 * (3 - 2 * ramp)
+
+
+def _smooth_normals(mesh: Mesh) -> Floats:
+    """Outward normals, averaged over a few rings so that an inner wall does not crease."""
+    corners = mesh.vertices[mesh.faces]
+    face_normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    owners = np.arange(mesh.faces.size) // 3
+    touches = sparse.csr_array(
+        (np.ones(mesh.faces.size), (mesh.faces.ravel(), owners)),
+        shape=(len(mesh.vertices), len(mesh.faces)),
+    )
+    normals: Floats = touches @ face_normals
+    for _ in range(3):
+        normals = touches @ (touches.T @ normals)
+    return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)

@@ -1,0 +1,116 @@
+"""Digitally reconstructed radiographs."""
+
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+from numba import njit
+
+from osteoshape.arrays import Floats, Ints
+from osteoshape.errors import InputError
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.geometry.volume import Volume
+
+
+def drr(camera: Camera, posed_volumes: Iterable[tuple[Volume, Floats]]) -> Floats:
+    """The line integrals of volumes along the ray through the centre of each pixel.
+
+    Each volume comes with its pose, 4×4, from its own millimetres to the camera's world.
+    Volumes add up, and are zero outside their grids.
+
+    Returns:
+        An image (height, width) of float32, in the voxels' unit times mm.
+    """
+    image = np.zeros((camera.height, camera.width), np.float32)
+    pixel_to_ray = np.linalg.inv(camera.projection[:, :3])
+    for volume, pose in posed_volumes:
+        # The border of zeros spares the kernel every check of its indices.
+        voxels = np.pad(np.asarray(volume.voxels, np.float32), 1)
+        index_to_world = pose @ volume.affine
+        window = _shadow(camera, index_to_world, volume.voxels.shape)
+        world_to_index = np.linalg.inv(index_to_world)
+        _add_line_integrals(
+            voxels.ravel(),
+            np.array(voxels.shape[::-1]),
+            transform_points(world_to_index, camera.source) + 1,
+            world_to_index[:3, :3] @ pixel_to_ray,
+            pixel_to_ray,
+            window,
+            image,
+        )
+    return image
+
+
+def _shadow(camera: Camera, index_to_world: Floats, shape: tuple[int, ...]) -> Ints:
+    """The first pixel (u, v) that a grid can reach, and the one past the last."""
+    corners = np.array(list(itertools.product(*((-1.0, count) for count in shape[::-1]))))
+    corners = transform_points(index_to_world, corners)
+    if not (transform_points(camera.extrinsic, corners)[:, 2] > 0).all():
+        raise InputError("a volume must lie wholly in front of the X-ray source")
+    pixels = camera.project(corners)
+    window = np.ceil([pixels.min(axis=0), pixels.max(axis=0)])
+    return np.clip(window, 0, (camera.width, camera.height)).astype(np.int64)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _add_line_integrals(
+    voxels: Floats,
+    size: Ints,
+    source: Floats,
+    pixel_to_index: Floats,
+    pixel_to_ray: Floats,
+    window: Ints,
+    image: Floats,
+) -> None:
+    """∫f ds ≈ Δs Σₙ f(xₙ), by Joseph's method.
+
+    xₙ is where a ray meets the n-th plane of voxels across its steepest axis, f is bilinear
+    within that plane, and Δs is the length of ray between two planes.
+    """
+    strides = (1, size[0], size[0] * size[1])
+    ray = np.empty(3)
+    for v in range(window[0, 1], window[1, 1]):
+        for u in range(window[0, 0], window[1, 0]):
+            a, length = 0, 0.0
+            for axis in range(3):
+                ray[axis] = _component(pixel_to_index, axis, u, v)
+                length += _component(pixel_to_ray, axis, u, v) ** 2
+                if abs(ray[axis]) > abs(ray[a]):
+                    a = axis
+            b, c = (a + 1) % 3, (a + 2) % 3
+            slope_b, slope_c = ray[b] / ray[a], ray[c] / ray[a]
+            start_b, start_c = source[b] - source[a] * slope_b, source[c] - source[a] * slope_c
+            first, last = _planes_within(start_b, slope_b, size[b], 1.0, size[a] - 2.0)
+            first, last = _planes_within(start_c, slope_c, size[c], first, last)
+            if first > last:
+                continue
+            # Unsigned indices leave out Numba's wrapping of negative ones.
+            step_b, step_c = np.uint64(strides[b]), np.uint64(strides[c])
+            total = 0.0
+            for plane in range(int(np.ceil(first)), int(last) + 1):
+                along_b, along_c = start_b + plane * slope_b, start_c + plane * slope_c
+                row, column = int(along_b), int(along_c)
+                near = np.uint64(plane * strides[a] + row * strides[b] + column * strides[c])
+                far = near + step_c
+                weight = np.float32(along_b - row)
+                low = voxels[near] + weight * (voxels[near + step_b] - voxels[near])
+                high = voxels[far] + weight * (voxels[far + step_b] - voxels[far])
+                total += low + np.float32(along_c - column) * (high - low)
+            image[v, u] += total * np.sqrt(length) / abs(ray[a])
+
+
+@njit(inline="always")
+def _component(matrix: Floats, axis: int, u: int, v: int) -> float:
+    return float(matrix[axis, 0] * u + matrix[axis, 1] * v + matrix[axis, 2])
+
+
+@njit(inline="always")
+def _planes_within(
+    start: float, slope: float, count: int, first: float, last: float
+) -> tuple[float, float]:
+    """The part of first ≤ n ≤ last in which 0 ≤ start + n·slope < count − 1."""
+    if abs(slope) < 1e-12:
+        slope = 1e-12
+    enters, leaves = -start / slope, (count - 1.000001 - start) / slope
+    return max(first, min(enters, leaves)), min(last, max(enters, leaves))

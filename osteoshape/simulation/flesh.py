@@ -1,0 +1,74 @@
+"""Muscle and fat around a knee: tapered limbs that melt into one another."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numba import njit
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.simulation.voxelise import Grid
+
+AIR_HU = -1000
+MUSCLE_HU = 50
+_FAT_HU = -90
+_FAT_MM = 7.0
+_BLEND_MM = 22.0
+
+
+class Flesh:
+    """The soft tissue of the bones of a straight knee, in the knee's axes."""
+
+    def __init__(self, bones: Mapping[str, Mesh]) -> None:
+        femur = bones["femur"].vertices
+        shank = np.vstack([bones[name].vertices for name in ("tibia", "fibula") if name in bones])
+        half_width = np.ptp(femur[np.abs(femur[:, 2]) < 20, 0]) / 2
+        patella = bones["patella"].centre
+        self._limbs = {
+            "femur": (_limb(femur, 5, 100, 260), (half_width + 12, half_width + 42)),
+            "tibia": (_limb(shank, -55, -130, -230), (half_width + 12, half_width + 22)),
+            "patella": (np.array([patella + (0, 8, 12), patella + (0, 10, -25)]), (24, 21)),
+        }
+
+    def sample(self, grid: Grid, poses: Mapping[str, Floats]) -> Floats:
+        """Hounsfield units above air, with each bone moved by its pose."""
+        ends = np.array([transform_points(poses[name], e) for name, (e, _) in self._limbs.items()])
+        radii = np.array([radii for _, radii in self._limbs.values()], np.float32)
+        x, y, z = (grid.coordinates(axis).astype(np.float32) for axis in range(3))
+        depth = np.full(grid.shape, -1e3, np.float32)
+        _melt_limbs(ends.astype(np.float32), radii, x, y, z, depth)
+        ramp_mm = 2 * float(grid.spacing.max())
+        skin, muscle = (np.clip((depth - under) / ramp_mm + 0.5, 0, 1) for under in (0, _FAT_MM))
+        units: Floats = (_FAT_HU - AIR_HU) * skin + (MUSCLE_HU - _FAT_HU) * muscle
+        return units
+
+
+def _limb(bone: Floats, knee: float, shaft: float, end: float) -> Floats:
+    """The ends of a limb's axis, from the middle of its bone at two heights."""
+    sections = (bone[np.abs(bone[:, 2] - z) < 15] for z in (knee, shaft))
+    near, far = ((section.min(axis=0) + section.max(axis=0)) / 2 for section in sections)
+    far[1] += 12  # The hamstrings and the calf lie behind the bones.
+    return np.array([near, near + (far - near) * (end - near[2]) / (far[2] - near[2])])
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _melt_limbs(
+    ends: Floats, radii: Floats, x: Floats, y: Floats, z: Floats, depth: Floats
+) -> None:
+    """depth ← max(depth, d) + max(k − |depth − d|, 0)² / 4k, for the depth d in each round cone."""
+    zero, one, blend = np.float32(0), np.float32(1), np.float32(_BLEND_MM)
+    for n in range(len(ends)):
+        x0, y0, z0 = ends[n, 0, 0], ends[n, 0, 1], ends[n, 0, 2]
+        dx, dy, dz = ends[n, 1, 0] - x0, ends[n, 1, 1] - y0, ends[n, 1, 2] - z0
+        radius, growth = radii[n, 0], radii[n, 1] - radii[n, 0]
+        for k in range(len(z)):
+            for j in range(len(y)):
+                for i in range(len(x)):
+                    px, py, pz = x[i] - x0, y[j] - y0, z[k] - z0
+                    t = (px * dx + py * dy + pz * dz) / (dx * dx + dy * dy + dz * dz)
+                    t = min(max(t, zero), one)
+                    px, py, pz = px - t * dx, py - t * dy, pz - t * dz
+                    inside = radius + t * growth - np.sqrt(px * px + py * py + pz * pz)
+                    near = max(blend - abs(depth[k, j, i] - inside), zero)
+                    depth[k, j, i] = max(depth[k, j, i], inside) + near * near / (4 * blend)

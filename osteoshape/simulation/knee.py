@@ -1,0 +1,108 @@
+"""A whole biplane study of a bending knee, with its exact poses."""
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from osteoshape.arrays import Array, Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.volume import Volume
+from osteoshape.registration.trial import Side
+from osteoshape.simulation import fluoroscope
+from osteoshape.simulation.drr import drr
+from osteoshape.simulation.motion import squat
+from osteoshape.simulation.phantom import KneePhantom
+
+_CT_VOXEL_SHAPE = np.array([1.4, 1.4, 1.6])
+_FLESH_PIXELS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedKnee:
+    """
+    Attributes:
+        ct: Hounsfield units, int16.
+        labels: On the CT's grid: 1 femur, 2 tibia, 3 patella, 4 fibula.
+        surfaces: Each bone's true surface, shaft and all, in the CT's coordinates.
+        frames: For each camera, its images (frames, size, size), uint8.
+        poses: For each bone, its poses (frames, 4, 4) from the CT's coordinates to the world.
+    """
+
+    ct: Volume
+    labels: Volume
+    surfaces: Mapping[str, Mesh]
+    cameras: Sequence[Camera]
+    frames: Sequence[Array]
+    poses: Mapping[str, Floats]
+    side: Side
+
+
+def simulate_knee(
+    surfaces: Mapping[str, Mesh],
+    *,
+    side: Side = "left",
+    frames: int = 24,
+    size: int = 768,
+    view_angle: float = 70.0,
+    seed: int = 0,
+    threads: int = 0,
+) -> SimulatedKnee:
+    """Scan a knee, then film it from two sides as it bends by 60°.
+
+    Args:
+        surfaces: The closed femur, tibia, patella and optionally fibula of one nearly straight
+            leg, by those names, in mm and in any common coordinates.
+        side: Which leg it is. It decides which way is internal rotation.
+        frames: The number of pairs. Fewer pairs cover the same motion in larger steps.
+        size: The frames' width and height in pixels. Small frames get a coarser CT too.
+        view_angle: Degrees between the cameras.
+        seed: Decides the bones' texture and the noise.
+        threads: How many threads to use, or 0 for one per core. It never changes the result.
+    """
+    _check(side, frames=frames, size=size, view_angle=view_angle, threads=threads)
+    texture_rng, ct_rng, *frame_rngs = np.random.default_rng(seed).spawn(frames + 2)
+    phantom = KneePhantom(surfaces, side, texture_rng)
+    cameras = fluoroscope.biplane_cameras(size, view_angle)
+    voxel_mm = float(np.clip(1.45 * fluoroscope.FIELD_MM / size, 0.5, 0.8))
+    postures = [(phantom.poses(f), femur) for f, femur in map(squat, np.linspace(0, 1, frames))]
+    names = list(phantom.surfaces)
+    poses = {name: np.array([femur @ bent[name] for bent, femur in postures]) for name in names}
+
+    def film(frame: int) -> list[Array]:
+        bent, femur = postures[frame]
+        flesh = phantom.flesh(bent), femur
+        bones = [(slab, poses[name][frame]) for name in names for slab in slabs[name]]
+        return [_radiograph(camera, flesh, bones, frame_rngs[frame]) for camera in cameras]
+
+    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        scan = pool.submit(phantom.scan, voxel_mm * _CT_VOXEL_SHAPE, ct_rng)
+        slabs = dict(zip(names, pool.map(lambda n: phantom.bone(n, voxel_mm), names), strict=True))
+        views = [np.array(view) for view in zip(*pool.map(film, range(frames)), strict=True)]
+    return SimulatedKnee(*scan.result(), phantom.surfaces, cameras, views, poses, side)
+
+
+def _radiograph(
+    camera: Camera,
+    flesh: tuple[Volume, Floats],
+    bones: Sequence[tuple[Volume, Floats]],
+    rng: np.random.Generator,
+) -> Array:
+    # Flesh has no fine detail, so few rays are enough for it.
+    soft = drr(fluoroscope.resized_camera(camera, _FLESH_PIXELS), [flesh])
+    soft = fluoroscope.resized_image(soft, camera.width)
+    return fluoroscope.expose(soft, drr(camera, bones), rng)
+
+
+def _check(side: Side, **numbers: float) -> None:
+    if side not in get_args(Side):
+        raise InputError(f"side must be left or right, not {side!r}")
+    limits = {"frames": (1, 500), "size": (64, 2048), "view_angle": (0, 180), "threads": (0, 256)}
+    for name, (least, most) in limits.items():
+        if not least <= numbers[name] <= most:
+            raise InputError(f"{name} must be between {least} and {most}")
