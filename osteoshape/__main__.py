@@ -1,0 +1,5 @@
+"""`python -m osteoshape`."""
+
+from osteoshape.cli.app import main
+
+main()

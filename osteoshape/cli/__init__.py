@@ -1,0 +1,1 @@
+"""The command line. Each command imports its numerics late, so that `--help` is instant."""

@@ -1,0 +1,49 @@
+"""The `osteoshape` command."""
+
+import logging
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from osteoshape import __version__
+from osteoshape.cli.console import messages, results
+from osteoshape.cli.track import track
+from osteoshape.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(track)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        results.print(f"osteoshape {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Track bones and implants through fluoroscopy."""
+
+
+def main() -> None:
+    # Unwind as on Ctrl+C, so that a cluster's time limit leaves no partial files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # It logs the damage that the readers go on to report.
+    logging.getLogger("tifffile").disabled = True
+    try:
+        app(prog_name="osteoshape")
+    except (InputError, OSError) as error:
+        messages.print(f"Error: {error}")
+        sys.exit(1)

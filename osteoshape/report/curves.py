@@ -1,0 +1,87 @@
+"""A bone's motion, fit quality and errors against the frame number."""
+
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from osteoshape.arrays import Floats
+from osteoshape.registration.fit import Status
+from osteoshape.report.history import History
+from osteoshape.report.page import data_uri
+
+STATUS_COLOURS = {Status.OK: "#2e8b63", Status.DOUBTFUL: "#e09f14", Status.LOST: "#d1454b"}
+_AXIS_COLOURS = {"x": "#0072b2", "y": "#009e73", "z": "#b4559b"}
+_INK = "#44505e"
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "osteoshape",  # Otherwise ids are random, and equal runs give unequal pages.
+    "font.size": 9,
+    "axes.edgecolor": "#c5ccd4",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titley": 1.0,
+    "axes.formatter.useoffset": False,
+    "text.color": _INK,
+    "xtick.color": _INK,
+    "ytick.color": _INK,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 2.5,
+}
+
+
+def draw_curves(history: History) -> str:
+    """An SVG picture as a data URI: lengths on the top row, angles and shares below."""
+    motion, quality = history.motion(), history.quality()
+    columns = [
+        {"Shift (mm)": motion[:, 0], "Turn (°)": motion[:, 1]},
+        {"Residual (mm)": quality[:, 1], "Support (%)": quality[:, 0]},
+    ]
+    if history.truth:
+        errors = history.errors()
+        columns.append({"Error (mm)": errors[:, 0], "Error (°)": errors[:, 1]})
+    margins = {"left": 0.04, "right": 0.99, "top": 0.93, "bottom": 0.07}
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(11.5, 3.9))
+        grid = figure.add_gridspec(2, len(columns), hspace=0.42, wspace=0.12, **margins)
+        for column, panels in enumerate(columns):
+            for row, (title, values) in enumerate(panels.items()):
+                _draw_panel(figure.add_subplot(grid[row, column]), history, title, values)
+        picture = io.BytesIO()
+        figure.savefig(picture, format="svg", metadata=dict.fromkeys(("Date", "Creator")))
+    return data_uri("image/svg+xml", picture.getvalue())
+
+
+def _draw_panel(axes: Any, history: History, title: str, values: Floats) -> None:
+    frames = np.array([fit.frame for fit in history.fits])
+    series = values.reshape(len(frames), -1).T
+    colours = list(_AXIS_COLOURS.values()) if len(series) > 1 else [_INK]
+    for curve, colour in zip(series, colours, strict=True):
+        # A value between two gaps has no line to show it.
+        known = np.pad(~np.isnan(curve), 1)
+        axes.plot(frames, curve, "o-", color=colour, markevery=~known[:-2] & ~known[2:])
+    if len(series) > 1:
+        for place, (name, colour) in zip((0.92, 0.95, 0.98), _AXIS_COLOURS.items(), strict=True):
+            axes.text(place, 1.05, name, color=colour, weight="bold", transform=axes.transAxes)
+    else:
+        axes.set_ylim(0, 1.1 * np.nanmax(values, initial=0.01))
+    _shade_statuses(axes, history)
+    axes.set(title=title, xlim=(frames[0] - 0.5, frames[-1] + 0.5))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.grid(axis="y", color="#e9edf1")
+
+
+def _shade_statuses(axes: Any, history: History) -> None:
+    runs = history.runs()
+    for status in Status.DOUBTFUL, Status.LOST:
+        if spans := [(a - 0.5, b - a + 1) for each, a, b in runs if each == status]:
+            style = {"facecolor": STATUS_COLOURS[status], "alpha": 0.22}
+            axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), **style)

@@ -1,0 +1,79 @@
+"""A bone's fits over a trial, as curves and figures."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.rigid import pose_error, pose_motion
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.trial import Bone, Trial
+
+Truth = Mapping[tuple[int, str], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Each curve has a row for each of `fits`, which is NaN where there is no value."""
+
+    bone: Bone
+    fits: Sequence[Fit]
+    truth: Truth
+
+    @property
+    def counts(self) -> dict[Status, int]:
+        counts = Counter(fit.status for fit in self.fits)
+        return {status: counts[status] for status in Status}
+
+    @property
+    def origin(self) -> Fit | None:
+        """The fit that motion is measured from: the first that is ok, or else has a pose."""
+        placed = [fit for fit in self.fits if fit.pose is not None]
+        return min(placed, key=lambda fit: fit.status != Status.OK, default=None)
+
+    def motion(self) -> Floats:
+        """The centre's shift (mm) and the turn (a rotation vector in degrees), (n, 2, 3)."""
+        motion = np.full((len(self.fits), 2, 3), np.nan)
+        origin = self.origin.pose if self.origin else None
+        for row, fit in zip(motion, self.fits, strict=True):
+            if origin is not None and fit.pose is not None:
+                row[:] = pose_motion(origin, fit.pose, self.bone.mesh.centre)
+        return motion
+
+    def quality(self) -> Floats:
+        """Support (%) and residual (mm), (n, 2)."""
+        return np.reshape([(100 * fit.support, fit.residual_mm) for fit in self.fits], (-1, 2))
+
+    def errors(self) -> Floats:
+        """Distance (mm) and angle (degrees) from the true pose, (n, 2)."""
+        errors = np.full((len(self.fits), 2), np.nan)
+        for row, fit in zip(errors, self.fits, strict=True):
+            true = self.truth.get((fit.frame, fit.bone))
+            if true is not None and fit.pose is not None:
+                row[:] = pose_error(true, fit.pose, self.bone.mesh.centre)
+        return errors
+
+    def runs(self) -> list[tuple[Status, int, int]]:
+        """Status, first frame and last frame of each stretch of frames that share a status."""
+        runs: list[tuple[Status, int, int]] = []
+        for fit in self.fits:
+            continues = runs and runs[-1][0] == fit.status and runs[-1][2] == fit.frame - 1
+            runs.append((fit.status, runs.pop()[1] if continues else fit.frame, fit.frame))
+        return runs
+
+
+def histories(trial: Trial, fits: Sequence[Fit], truth: Truth | None = None) -> list[History]:
+    ordered = sorted(fits, key=lambda fit: fit.frame)
+    return [
+        History(bone, [fit for fit in ordered if fit.bone == bone.name], truth or {})
+        for bone in trial.bones
+    ]
+
+
+def median_and_largest(values: Floats) -> tuple[float, float]:
+    """Of the values that are not NaN."""
+    known = values[~np.isnan(values)]
+    return (float(np.median(known)), float(known.max())) if known.size else (math.nan, math.nan)

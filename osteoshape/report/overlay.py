@@ -1,0 +1,74 @@
+"""A frame cropped around the bones, with their contours as SVG paths."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from osteoshape.arrays import Array, Floats
+from osteoshape.report.page import data_uri
+
+_PICTURE_SIDE = 560
+_MARGIN = 1.25
+_STEPS_PER_PIXEL = 4  # Paths are in whole steps, which keeps them short.
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """`paths` are in a box of `width` × `height` that `picture`, a data URI, fills."""
+
+    picture: str
+    width: int
+    height: int
+    paths: list[str]
+
+
+def draw_overlay(frame: Array, contours: Sequence[Floats]) -> Overlay:
+    """Each contour is (n, 2, 2) line segments in pixels. If one is empty, nothing is cropped."""
+    size = np.array(frame.shape[::-1])
+    visible = [
+        lines[((lines > -0.5) & (lines < size - 0.5)).all(axis=2).any(axis=1)] for lines in contours
+    ]
+    corner, extent = _crop(visible, size)
+    (left, top), (right, bottom) = corner, corner + extent
+    # Pixel centres are whole numbers, so the picture starts half a pixel before its first.
+    paths = [_path((lines - corner + 0.5) * _STEPS_PER_PIXEL) for lines in visible]
+    width, height = (extent * _STEPS_PER_PIXEL).tolist()
+    return Overlay(_jpeg(frame[top:bottom, left:right]), width, height, paths)
+
+
+def _crop(contours: list[Floats], size: Array) -> tuple[Array, Array]:
+    if not all(map(len, contours)):
+        return np.zeros(2, int), size
+    points = np.concatenate(contours).reshape(-1, 2)
+    low, high = points.min(axis=0), points.max(axis=0)
+    extent = np.minimum(size, int(_MARGIN * (high - low).max()) + 16)
+    return np.clip((low + high - extent) / 2, 0, size - extent).astype(int), extent
+
+
+def _path(lines: Floats) -> str:
+    ends = np.rint(lines).astype(int)
+    numbers = np.hstack([ends[:, 0], ends[:, 1] - ends[:, 0]])
+    return "M%d %dl%d %d" * len(numbers) % tuple(numbers.ravel().tolist())
+
+
+def _jpeg(crop: Array) -> str:
+    picture = Image.fromarray(np.nan_to_num(crop.astype(np.float32), posinf=0, neginf=0))
+    picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE), Image.Resampling.BILINEAR, None)
+    content = io.BytesIO()
+    Image.fromarray(_readable(np.asarray(picture))).save(content, "JPEG", quality=80)
+    return data_uri("image/jpeg", content.getvalue())
+
+
+def _readable(grey: Floats) -> Array:
+    """Stretch to 8 bits and bend the median towards mid-grey, which lifts dark frames."""
+    sample = grey[::3, ::3]
+    lit = sample[sample > sample.min()]  # Without the black surround of an intensifier.
+    low, median, high = np.percentile(lit, (0.5, 50, 99.5)) if lit.size else (0, 0, 0)
+    if high == low:
+        return np.where(grey > grey.min(), 255, 0).astype(np.uint8)
+    gamma = np.log(0.5) / np.log(np.clip((median - low) / (high - low), 0.1, 0.6))
+    scaled = np.clip((grey - np.float32(low)) / np.float32(high - low), 0, 1)
+    return np.asarray(255 * scaled ** np.float32(gamma), np.uint8)

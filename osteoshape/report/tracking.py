@@ -1,0 +1,114 @@
+"""The page that shows a tracked trial, with a bounded number of frames however long it is."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.trial import Trial
+from osteoshape.report.curves import STATUS_COLOURS, draw_curves
+from osteoshape.report.history import History, Truth, histories, median_and_largest
+from osteoshape.report.overlay import Overlay, draw_overlay
+from osteoshape.report.page import render_page
+
+_SAMPLED_FRAMES = 6
+_WORST_FRAMES = 4
+_LISTED_REASONS = 12
+_BONE_COLOURS = ("#00c8f0", "#ff9d1e", "#f05fd2", "#8fdc28", "#ffe14d", "#a08cff")
+
+
+class Contours(Protocol):
+    """What the report needs of a tracker."""
+
+    @property
+    def trial(self) -> Trial: ...
+
+    def contour(self, bone_name: str, view_index: int, pose: Floats, /) -> Floats: ...
+
+
+def write_tracking_report(
+    path: Path, tracker: Contours, fits: Sequence[Fit], title: str, truth: Truth | None = None
+) -> None:
+    """`truth` holds known poses by (frame, bone name), and adds the errors against them."""
+    trial = tracker.trial
+    by_frame: dict[int, list[Fit]] = defaultdict(list)
+    for fit in fits:
+        by_frame[fit.frame].append(fit)
+    sampled, worst = _sample(sorted(by_frame)), _worst_frames(fits)
+    with ThreadPoolExecutor(2) as pool:
+        pending = {
+            frame: pool.submit(_overlays, tracker, by_frame[frame]) for frame in {*sampled, *worst}
+        }
+        bones = [_bone_section(each) for each in histories(trial, fits, truth) if each.fits]
+    page = render_page(
+        "tracking.html",
+        title=title,
+        views=trial.views,
+        bones=bones,
+        colours=dict(zip((bone.name for bone in trial.bones), cycle(_BONE_COLOURS))),
+        status_colours=STATUS_COLOURS,
+        has_truth=bool(truth),
+        fits=by_frame,
+        overlays={frame: future.result() for frame, future in pending.items()},
+        sampled=sampled,
+        worst=worst,
+        listed_reasons=_LISTED_REASONS,
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _sample(frames: list[int]) -> list[int]:
+    places = np.linspace(0, len(frames) - 1, min(_SAMPLED_FRAMES, len(frames)))
+    return [frames[round(place)] for place in places]
+
+
+def _worst_frames(fits: Sequence[Fit]) -> list[int]:
+    """By status, then support. Each kind of trouble is shown once before any is shown twice."""
+    kinds: dict[tuple[str, Status], list[Fit]] = defaultdict(list)
+    for fit in sorted(fits, key=lambda fit: -1 if math.isnan(fit.support) else fit.support):
+        kinds[fit.bone, fit.status].append(fit)
+    ranked = sorted(
+        (status == Status.OK, rank, status != Status.LOST, fit.frame)
+        for (_, status), kind in kinds.items()
+        for rank, fit in enumerate(kind)
+    )
+    return list(dict.fromkeys(frame for *_, frame in ranked))[:_WORST_FRAMES]
+
+
+def _overlays(tracker: Contours, fits: list[Fit]) -> list[Overlay]:
+    def contour(fit: Fit, view: int) -> Floats:
+        lost = np.empty((0, 2, 2))
+        return lost if fit.pose is None else tracker.contour(fit.bone, view, fit.pose)
+
+    return [
+        draw_overlay(view.frames[fits[0].frame], [contour(fit, index) for fit in fits])
+        for index, view in enumerate(tracker.trial.views)
+    ]
+
+
+def _bone_section(history: History) -> Mapping[str, Any]:
+    support, residual = (median_and_largest(curve)[0] for curve in history.quality().T)
+    errors = history.errors()
+    return {
+        "name": history.bone.name,
+        "history": history,
+        "support": support,
+        "residual": residual,
+        "compared": np.count_nonzero(~np.isnan(errors[:, 0])),
+        "errors": [figure for curve in errors.T for figure in median_and_largest(curve)],
+        "troubles": _troubles(history),
+        "curves": draw_curves(history),
+    }
+
+
+def _troubles(history: History) -> list[tuple[Fit, int]]:
+    """The first fit and the last frame of each stretch that is not ok."""
+    fits = {fit.frame: fit for fit in history.fits}
+    return [(fits[first], last) for status, first, last in history.runs() if status != Status.OK]
