@@ -1,0 +1,5 @@
+"""Track bones and implants through fluoroscopy, from MRML nodes to MRML nodes."""
+
+from GMMRegistrationLib.logic import GMMRegistrationLogic
+
+__all__ = ["GMMRegistrationLogic"]

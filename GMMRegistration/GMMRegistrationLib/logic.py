@@ -1,0 +1,225 @@
+"""What the panel and the Python console call. `docs/console.md` is its manual."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+import slicer
+from numpy.typing import ArrayLike
+
+from GMMRegistrationLib.inputs import FilePath, drawn_outline, view_images
+from GMMRegistrationLib.scene_bone import SceneBone
+from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
+from GMMRegistrationLib.scene_view import SceneView
+from GMMRegistrationLib.tracking import apply_fits, make_job
+from GMMRegistrationLib.trial_import import DETECTOR_MM, import_trial
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.rigid import as_pose
+from osteoshape.io.calibration import read_camera
+from osteoshape.io.poses import write_poses
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.options import TrackingOptions
+from osteoshape.registration.trial import Bone, Material, Outline, Side, Trial
+from osteoshape.scene.nodes import Node, Scene, describe
+from osteoshape.scene.parameters import load_fields, store_fields
+from osteoshape.scene.surfaces import read_surface
+from osteoshape.scene.tracking_job import TrackingJob
+
+
+class GMMRegistrationLogic:
+    """Tracks bones through the frames in a scene. All its state is in the scene's nodes.
+
+    Views and bones go by name, and frames by number from 0. Poses are those of `poses.csv`.
+    """
+
+    def __init__(self, scene: Scene = None) -> None:
+        self.scene = slicer.mrmlScene if scene is None else scene
+        self._chosen: Node = None
+
+    # Trials
+
+    def getParameterNode(self) -> Node:
+        """The current trial: the chosen one, else the scene's newest, else a new one."""
+        nodes = trial_nodes(self.scene)
+        if self._chosen in nodes:
+            return self._chosen
+        return nodes[-1] if nodes else SceneTrial.create(self.scene).node
+
+    def setParameterNode(self, node: Node) -> None:
+        if node not in trial_nodes(self.scene):
+            raise InputError(f"{describe(node)} is not the parameter node of a trial in the scene")
+        self._chosen = node
+
+    def loadTrial(self, path: FilePath) -> None:
+        from osteoshape.io.trial_file import read_trial  # Needs libraries that Slicer lacks.
+
+        self.addTrial(read_trial(Path(path)))
+
+    def addTrial(self, trial: Trial) -> None:
+        """Make `trial` the current one, with the same options. An earlier one is kept."""
+        previous = self._trial
+        added = SceneTrial.create(self.scene)
+        try:
+            store_fields(added.node, load_fields(previous.node, TrackingOptions))
+            import_trial(trial, added)
+        except BaseException:
+            added.remove()
+            raise
+        if not previous.views and not previous.bones:
+            previous.remove()
+        self._chosen = added.node
+
+    def removeTrial(self) -> None:
+        self._trial.remove()
+
+    def getTrial(self) -> Trial:
+        """The trial as plain arrays. Its frames are read-only views of the scene's."""
+        return self._trial.to_trial()
+
+    def getBrowserNode(self) -> Node:
+        return self._trial.browser
+
+    def getFrameCount(self) -> int:
+        return self._trial.frame_count
+
+    def getOptions(self) -> TrackingOptions:
+        return load_fields(self._trial.node, TrackingOptions)
+
+    def setOptions(self, options: TrackingOptions) -> None:
+        store_fields(self._trial.node, options)
+
+    def getSide(self) -> Side | None:
+        return self._trial.side
+
+    def setSide(self, side: Side | None) -> None:
+        self._trial.set_side(side)
+
+    # Views and bones
+
+    def addView(
+        self,
+        frames: Node | FilePath,
+        camera: Camera | FilePath,
+        name: str | None = None,
+        detectorMm: float = DETECTOR_MM,
+    ) -> SceneView:
+        """Add a volume sequence, a volume or frames on disk, `detectorMm` from the source."""
+        if not isinstance(camera, Camera):
+            camera = read_camera(Path(camera))
+        images = view_images(frames, camera)
+        if name is None:
+            name = Path(frames).stem if isinstance(frames, str | PathLike) else frames.GetName()
+        return self._trial.add_view(name or "view", images, camera, detectorMm)
+
+    def addBone(
+        self,
+        node: Node,
+        segmentId: str | None = None,
+        name: str | None = None,
+        start: ArrayLike | None = None,
+        material: Material = Bone.material,
+    ) -> SceneBone:
+        """Add a copy of a model, or of a segment given by its ID or name, as it is now."""
+        surface = read_surface(node, segmentId)
+        name = surface.name if name is None else name
+        pose = None if start is None else as_pose(start, f"the start of {name!r}")
+        return self._trial.add_bone(Bone(name, surface.mesh, pose, material), surface.space)
+
+    def getViews(self) -> dict[str, SceneView]:
+        return {view.name: view for view in self._trial.views}
+
+    def getBones(self) -> dict[str, SceneBone]:
+        return {bone.name: bone for bone in self._trial.bones}
+
+    def removeView(self, view: str) -> None:
+        """The results go with the last view, since their frames do."""
+        self._trial.remove_view(self._trial.view(view))
+
+    def removeBone(self, bone: str) -> None:
+        self._trial.remove_bone(self._trial.bone(bone))
+
+    # Poses and outlines
+
+    def getPose(self, bone: str, frame: int) -> Floats | None:
+        """None if the bone is lost, or neither tracked nor placed, in that frame."""
+        fit = self.getFit(bone, frame)
+        return None if fit is None else fit.pose
+
+    def setPose(self, bone: str, frame: int, pose: ArrayLike, pinned: bool = False) -> None:
+        """Place a bone. Tracking from that frame refines the pose, unless it is pinned."""
+        pose = as_pose(pose, f"the pose of {bone!r}")
+        fit = Fit(self._frame(frame), bone, Status.DOUBTFUL, pose, "placed, and not yet fitted")
+        self._trial.bone(bone).record(fit, pose if pinned else None)
+
+    def getPinnedFrames(self, bone: str) -> list[int]:
+        return list(self._trial.bone(bone).results.pins())
+
+    def setPinned(self, bone: str, frame: int, pinned: bool) -> None:
+        self._trial.bone(bone).set_pinned(self._frame(frame), pinned)
+
+    def getOutline(self, bone: str, view: str, frame: int) -> Outline | None:
+        return self._trial.view(view).outline(self._trial.bone(bone).name, self._frame(frame))
+
+    def setOutline(
+        self,
+        bone: str,
+        view: str,
+        frame: int,
+        drawing: Node | Sequence[Node],
+        segmentId: str | None = None,
+        drawnOn: Node = None,
+    ) -> None:
+        """Use a copy of curves or a segment in place of automatic edges.
+
+        `drawnOn` is the volume under the drawing, if that was not the view's own.
+        """
+        target = self._trial.view(view)
+        volume = target.volume if drawnOn is None else drawnOn
+        outline = drawn_outline(drawing, segmentId, volume, target.camera)
+        target.set_outline(self._trial.bone(bone).name, self._frame(frame), outline)
+
+    def removeOutline(self, bone: str, view: str, frame: int) -> None:
+        self._trial.view(view).remove_outline(self._trial.bone(bone).name, self._frame(frame))
+
+    # Tracking
+
+    def track(self, frames: Iterable[int] | None = None) -> None:
+        """Track `frames` in the given order, or all. Finished frames survive an interruption."""
+        job = self.createJob(frames)
+        for fits in job.run():
+            self.applyFits(job, fits)
+
+    def createJob(self, frames: Iterable[int] | None = None) -> TrackingJob:
+        """Each bone starts from its pose nearest in time to the first of `frames`."""
+        return make_job(self._trial, frames)
+
+    def applyFits(self, job: TrackingJob, fits: Iterable[Fit]) -> None:
+        """Put results of `job.run()` into the scene, one frame's or many."""
+        apply_fits(self._trial, job, fits)
+
+    def getFit(self, bone: str, frame: int) -> Fit | None:
+        return self._trial.bone(bone).results.fit(self._frame(frame))
+
+    def getFits(self) -> list[Fit]:
+        """Every result, by frame and then by bone."""
+        tables = [bone.results for bone in self._trial.bones]
+        frames = range(self.getFrameCount())
+        return [fit for frame in frames for table in tables if (fit := table.fit(frame))]
+
+    def clearResults(self) -> None:
+        """Forget tracked, placed and pinned poses, and go back to the bones' starts."""
+        self._trial.clear_results()
+
+    def exportPoses(self, path: FilePath) -> None:
+        if not (fits := self.getFits()):
+            raise InputError("there are no poses to export: track first")
+        write_poses(Path(path), fits)
+
+    @property
+    def _trial(self) -> SceneTrial:
+        return SceneTrial(self.getParameterNode())
+
+    def _frame(self, frame: int) -> int:
+        return self._trial.checked_frames([frame])[0]

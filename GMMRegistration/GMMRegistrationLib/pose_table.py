@@ -1,0 +1,93 @@
+"""The table that holds one bone's results, a row to a frame."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.rigid import make_pose
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.scene.nodes import Node, Scene, modifying
+from osteoshape.scene.tables import Cell, add_table, read_column, read_row, write_row
+
+_POSE_COLUMNS = [f"m{row}{column}" for row in range(3) for column in range(4)]
+_BLANK: dict[str, Cell] = {
+    "frame": 0,
+    "status": "",
+    "reason": "",
+    "support": math.nan,
+    "residual_mm": math.nan,
+    "pinned": 0,
+    **dict.fromkeys(_POSE_COLUMNS, ""),
+}
+
+
+def add_pose_table(scene: Scene, name: str) -> Node:
+    return add_table(scene, name, _BLANK)
+
+
+@dataclass(frozen=True)
+class PoseTable:
+    """The record of the poses. A saved transform sequence keeps only six digits of them."""
+
+    node: Node
+    bone: str
+
+    def reset(self, frame_count: int) -> None:
+        with modifying(self.node):
+            self.node.GetTable().SetNumberOfRows(0)
+            self.node.GetTable().Modified()
+            for frame in range(frame_count):
+                write_row(self.node, frame, _BLANK | {"frame": frame})
+
+    def write(self, fit: Fit, pose: Floats | None, pinned: bool) -> None:
+        """`pose` differs from the fit's only if a pinned pose was judged lost."""
+        numbers = [""] * 12 if pose is None else map(repr, pose[:3].ravel().tolist())
+        cells: dict[str, Cell] = {
+            "status": str(fit.status),
+            "reason": fit.reason,
+            "support": fit.support,
+            "residual_mm": fit.residual_mm,
+            "pinned": int(pinned),
+        }
+        write_row(self.node, fit.frame, cells | dict(zip(_POSE_COLUMNS, numbers, strict=True)))
+
+    def fit(self, frame: int) -> Fit | None:
+        row = read_row(self.node, frame)
+        if not row["status"]:
+            return None
+        status = Status(str(row["status"]))
+        return Fit(
+            frame,
+            self.bone,
+            status,
+            None if status is Status.LOST else _pose(row),
+            str(row["reason"]),
+            float(row["support"]),
+            float(row["residual_mm"]),
+        )
+
+    def pose(self, frame: int) -> Floats | None:
+        return _pose(read_row(self.node, frame))
+
+    def pin(self, frame: int) -> Floats | None:
+        row = read_row(self.node, frame)
+        return _pose(row) if row["pinned"] else None
+
+    def frames_with_pose(self) -> list[int]:
+        return self._frames_with(_POSE_COLUMNS[0])
+
+    def pins(self) -> dict[int, Floats]:
+        frames = self._frames_with("pinned")
+        return {frame: pose for frame in frames if (pose := self.pose(frame)) is not None}
+
+    def _frames_with(self, title: str) -> list[int]:
+        return [frame for frame, cell in enumerate(read_column(self.node, title)) if cell]
+
+
+def _pose(row: dict[str, Cell]) -> Floats | None:
+    if not row[_POSE_COLUMNS[0]]:
+        return None
+    top = np.array([row[title] for title in _POSE_COLUMNS], float).reshape(3, 4)
+    return make_pose(top[:, :3], top[:, 3])

@@ -1,0 +1,145 @@
+"""One tracked bone, as nodes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from GMMRegistrationLib.playback import Playback
+from GMMRegistrationLib.pose_table import PoseTable, add_pose_table
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.trial import Bone
+from osteoshape.scene.coordinates import Space, pose_from_ras, pose_to_ras
+from osteoshape.scene.nodes import Node, add_node, modifying, remove_node, required_node
+from osteoshape.scene.parameters import add_parameter_node, get_parameter
+from osteoshape.scene.sequences import add_sequence
+from osteoshape.scene.surfaces import Surface, add_model, model_mesh
+from osteoshape.scene.transforms import read_matrix
+
+Color = tuple[float, float, float]
+
+_REMEDY = "remove the bone and add it again"
+
+
+@dataclass(frozen=True)
+class SceneBone:
+    """A parameter node that refers to a copy of the bone's surface, its poses and its table."""
+
+    node: Node
+
+    @classmethod
+    def create(cls, browser: Node, bone: Bone, space: Space, color: Color) -> Self:
+        scene, name = browser.GetScene(), bone.name
+        parts = {
+            "browser": browser,
+            "model": add_model(scene, Surface(f"{name} tracked", bone.mesh, space)),
+            "transform": add_node(scene, "vtkMRMLLinearTransformNode", f"{name} pose"),
+            "sequence": add_sequence(scene, f"{name} poses"),
+            "looks": add_sequence(scene, f"{name} visibility"),
+            "table": add_pose_table(scene, f"{name} results"),
+        }
+        parts["model"].SetAndObserveTransformNodeID(parts["transform"].GetID())
+        parts["model"].GetDisplayNode().SetColor(color)
+        node = add_parameter_node(
+            scene, f"{name} bone", bone=name, start=bone.start, material=bone.material, space=space
+        )
+        for role, part in parts.items():
+            node.SetNodeReferenceID(role, part.GetID())
+        return cls(node)
+
+    @property
+    def name(self) -> str:
+        return str(get_parameter(self.node, "bone"))
+
+    @property
+    def start(self) -> Floats | None:
+        start = get_parameter(self.node, "start")
+        return None if start is None else np.array(start)
+
+    @property
+    def space(self) -> Space:
+        """What the numbers that the poses start from are."""
+        space: Space = get_parameter(self.node, "space")
+        return space
+
+    @property
+    def model(self) -> Node:
+        return required_node(self.node, "model", _REMEDY)
+
+    @property
+    def transform(self) -> Node:
+        """The pose in the browser's current frame."""
+        return required_node(self.node, "transform", _REMEDY)
+
+    @property
+    def sequence(self) -> Node:
+        return required_node(self.node, "sequence", _REMEDY)
+
+    @property
+    def table(self) -> Node:
+        return required_node(self.node, "table", _REMEDY)
+
+    @property
+    def results(self) -> PoseTable:
+        return PoseTable(self.table, self.name)
+
+    def remove(self) -> None:
+        for role in ("sequence", "looks", "model", "transform", "table"):
+            remove_node(self.node.GetNodeReference(role))
+        remove_node(self.node)
+
+    def to_bone(self) -> Bone:
+        if self.model.GetParentTransformNode() is not self._playback.transform:
+            raise InputError(f"the model of {self.name!r} was hardened or moved: {_REMEDY}")
+        material = get_parameter(self.node, "material")
+        return Bone(self.name, model_mesh(self.model, self.space), self.start, material)
+
+    def reset(self, frame_count: int) -> None:
+        """Forget every result, and show the start in the first frame."""
+        with modifying(self._browser):
+            self.results.reset(frame_count)
+            self._playback.reset()
+            if self.start is not None:
+                self._playback.show(0, pose_to_ras(self.start, self.space), sure=False)
+
+    def record(self, fit: Fit, pin: Floats | None) -> None:
+        """Keep and show a fit. A pinned pose stays, whatever the fit says of it."""
+        pose = fit.pose if pin is None else pin
+        self.results.write(fit, pose, pinned=pin is not None)
+        with modifying(self._browser):
+            if pose is None:
+                self._playback.hide(fit.frame)
+            else:
+                sure = fit.status == Status.OK
+                self._playback.show(fit.frame, pose_to_ras(pose, self.space), sure)
+
+    def set_pinned(self, frame: int, pinned: bool) -> None:
+        fit, pose = self.results.fit(frame), self.results.pose(frame)
+        if pinned and pose is None:
+            raise InputError(f"{self.name!r} has no pose to pin in frame {frame}")
+        if fit is not None:
+            self.record(fit, pose if pinned else None)
+
+    def shown_pose(self) -> Floats:
+        """The pose of `transform`, which the user may have dragged."""
+        return pose_from_ras(read_matrix(self.transform.GetMatrixTransformToParent), self.space)
+
+    def nearest_pose(self, frame: int) -> Floats | None:
+        """The pose nearest in time. The start stands in for the first frame's."""
+        frames = self.results.frames_with_pose() + ([] if self.start is None else [0])
+        if not frames:
+            return None
+        pose = self.results.pose(min(frames, key=lambda other: abs(other - frame)))
+        return self.start if pose is None else pose
+
+    @property
+    def _browser(self) -> Node:
+        return required_node(self.node, "browser", "export the poses, and load the trial again")
+
+    @property
+    def _playback(self) -> Playback:
+        looks = required_node(self.node, "looks", _REMEDY)
+        display = self.model.GetDisplayNode()
+        return Playback(self._browser, self.sequence, self.transform, looks, display)

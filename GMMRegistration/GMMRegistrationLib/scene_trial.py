@@ -1,0 +1,201 @@
+"""A trial, as nodes hung on one parameter node."""
+
+import math
+import operator
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar, get_args
+
+from vtkmodules.vtkCommonDataModel import vtkImageData
+
+from GMMRegistrationLib.scene_bone import SceneBone
+from GMMRegistrationLib.scene_view import SceneView
+from osteoshape.errors import InputError
+from osteoshape.geometry.camera import Camera
+from osteoshape.registration.trial import Bone, Side, Trial
+from osteoshape.scene.coordinates import Space
+from osteoshape.scene.nodes import (
+    Node,
+    Scene,
+    add_node,
+    describe,
+    modifying,
+    nodes_of_class,
+    referenced_nodes,
+    remove_node,
+    required_node,
+)
+from osteoshape.scene.parameters import add_parameter_node, get_parameter, set_parameters
+
+MODULE_NAME = "GMMRegistration"
+FORMAT_VERSION = 1
+
+# Okabe and Ito's colours, which stand out on grey and to colour-blind eyes.
+_COLORS = [(0.9, 0.62, 0), (0.34, 0.71, 0.91), (0, 0.62, 0.45), (0.8, 0.47, 0.65), (0.84, 0.37, 0)]
+
+Part = TypeVar("Part", SceneView, SceneBone)
+
+
+def trial_nodes(scene: Scene) -> list[Node]:
+    """The parameter node of each trial, oldest first."""
+    nodes = nodes_of_class(scene, "vtkMRMLScriptedModuleNode")
+    return [node for node in nodes if node.GetAttribute("ModuleName") == MODULE_NAME]
+
+
+@dataclass(frozen=True)
+class SceneTrial:
+    """Holds the options and the side, and refers to the browser, the views and the bones."""
+
+    node: Node
+
+    def __post_init__(self) -> None:
+        version = get_parameter(self.node, "format_version")
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{describe(self.node)} was saved in format {version}, and this version of "
+                f"OsteoShape reads format {FORMAT_VERSION}: update the extension"
+            )
+
+    @classmethod
+    def create(cls, scene: Scene) -> Self:
+        node = add_parameter_node(scene, MODULE_NAME, format_version=FORMAT_VERSION)
+        node.SetAttribute("ModuleName", MODULE_NAME)
+        return cls(node)
+
+    @property
+    def browser(self) -> Node:
+        """Made with the first view or bone, so that merely opening the module adds none."""
+        if self.node.GetNodeReference("browser") is None and not self.views:
+            browser = add_node(self.node.GetScene(), "vtkMRMLSequenceBrowserNode", "Trial")
+            self.node.SetNodeReferenceID("browser", browser.GetID())
+        return required_node(self.node, "browser", "load the trial again")
+
+    @property
+    def views(self) -> list[SceneView]:
+        return [SceneView(node) for node in referenced_nodes(self.node, "view")]
+
+    @property
+    def bones(self) -> list[SceneBone]:
+        return [SceneBone(node) for node in referenced_nodes(self.node, "bone")]
+
+    @property
+    def frame_count(self) -> int:
+        return int(self.views[0].sequence.GetNumberOfDataNodes()) if self.views else 0
+
+    @property
+    def revision(self) -> str:
+        """Changes with the views and bones, so that a job's results cannot reach other ones."""
+        return str(get_parameter(self.node, "revision"))
+
+    @property
+    def side(self) -> Side | None:
+        side: Side | None = get_parameter(self.node, "side")
+        return side
+
+    def set_side(self, side: Side | None) -> None:
+        if side not in (None, *get_args(Side)):
+            raise InputError(f"side must be left or right, not {side!r}")
+        set_parameters(self.node, side=side)
+
+    def checked_frames(self, frames: Iterable[int]) -> list[int]:
+        numbers, count = list(map(operator.index, frames)), self.frame_count
+        for frame in numbers:
+            if not 0 <= frame < count:
+                raise InputError(f"there is no frame {frame}: the trial has {count}, from 0")
+        return numbers
+
+    def view(self, name: str) -> SceneView:
+        return _named(self.views, name, "view")
+
+    def bone(self, name: str) -> SceneBone:
+        return _named(self.bones, name, "bone")
+
+    def to_trial(self) -> Trial:
+        views = [view.to_view() for view in self.views]
+        bones = [bone.to_bone() for bone in self.bones]
+        return Trial(views, bones, self.side)
+
+    def add_view(
+        self, name: str, images: Sequence[vtkImageData], camera: Camera, detector_mm: float
+    ) -> SceneView:
+        others = self.views
+        _check_name(name, others, "view")
+        if not 0 < detector_mm < math.inf:
+            raise InputError("the detector's distance from the source must be positive")
+        if others and len(images) != self.frame_count:
+            raise InputError(
+                f"{name!r} has {len(images)} frames, but {others[0].name!r} has {self.frame_count}"
+            )
+        browser = self.browser
+        view = SceneView.create(self.node.GetScene(), name, images, camera, detector_mm)
+        with modifying(self.node), modifying(browser):
+            browser.AddProxyNode(view.volume, view.sequence, False)
+            self.node.AddNodeReferenceID("view", view.node.GetID())
+            if not others:
+                browser.SetSelectedItemNumber(0)
+                self.clear_results()
+            self._revise()
+        return view
+
+    def add_bone(self, bone: Bone, space: Space = "LPS") -> SceneBone:
+        others, frame_count = self.bones, self.frame_count
+        _check_name(bone.name, others, "bone")
+        added = SceneBone.create(self.browser, bone, space, _COLORS[len(others) % len(_COLORS)])
+        if frame_count:
+            added.reset(frame_count)
+        with modifying(self.node):
+            self.node.AddNodeReferenceID("bone", added.node.GetID())
+            self._revise()
+        return added
+
+    def remove_view(self, view: SceneView) -> None:
+        others = [other for other in self.views if other != view]
+        with modifying(self.node):
+            # The browser counts frames by its master sequence, which must stay a view's.
+            if others:
+                self.browser.SetAndObserveMasterSequenceNodeID(others[0].sequence.GetID())
+            else:
+                for bone in self.bones:
+                    bone.reset(0)
+                self.browser.RemoveAllSequenceNodes()
+            view.remove()
+            self._revise()
+
+    def remove_bone(self, bone: SceneBone) -> None:
+        with modifying(self.node), modifying(self.browser):
+            for view in self.views:
+                view.remove_outlines(bone.name)
+            bone.remove()
+            self._revise()
+
+    def remove(self) -> None:
+        remove_node(self.node.GetNodeReference("browser"))
+        for view in self.views:
+            view.remove()
+        for bone in self.bones:
+            bone.remove()
+        remove_node(self.node)
+
+    def clear_results(self) -> None:
+        if self.views:
+            for bone in self.bones:
+                bone.reset(self.frame_count)
+
+    def _revise(self) -> None:
+        set_parameters(self.node, revision=uuid.uuid4().hex)
+
+
+def _named(parts: Sequence[Part], name: str, kind: str) -> Part:
+    for part in parts:
+        if part.name == name:
+            return part
+    known = ", ".join(repr(part.name) for part in parts) or "none"
+    raise InputError(f"there is no {kind} named {name!r}; the trial has {known}")
+
+
+def _check_name(name: str, others: Sequence[Part], kind: str) -> None:
+    if not name.strip() or not name.isprintable():
+        raise InputError(f"{name!r} cannot name a {kind}: give one line of text")
+    if any(other.name == name for other in others):
+        raise InputError(f"there is a {kind} named {name!r} already: give another name")

@@ -1,0 +1,1 @@
+from Testing.support.mrml import session  # noqa: F401

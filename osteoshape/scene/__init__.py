@@ -1,0 +1,1 @@
+"""Between MRML nodes and the numerics' arrays. Nothing here needs Qt or `slicer.app`."""

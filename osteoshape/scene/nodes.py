@@ -1,0 +1,67 @@
+"""Making, checking and removing MRML nodes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import slicer
+
+from osteoshape.errors import InputError
+
+# MRML's classes are wrapped C++ without type information.
+Node: TypeAlias = Any
+Scene: TypeAlias = Any
+
+
+def is_a(node: object, *classes: str) -> bool:
+    return isinstance(node, slicer.vtkMRMLNode) and any(map(node.IsA, classes))
+
+
+def describe(node: Node) -> str:
+    """How a message names a node, or whatever was given in its place."""
+    return repr(node.GetName() if is_a(node, "vtkMRMLNode") else node)
+
+
+def add_node(scene: Scene, kind: str, name: str) -> Node:
+    # Slicer saves some names unescaped, and one "&" would make the whole scene unreadable.
+    plain = re.sub(r"[^\w .-]", "_", name)
+    return scene.AddNewNodeByClass(kind, scene.GenerateUniqueName(plain))
+
+
+def nodes_of_class(scene: Scene, kind: str) -> list[Node]:
+    """Unlike `GetNodesByClass`, this leaks no collection that would keep the nodes alive."""
+    return [scene.GetNthNodeByClass(n, kind) for n in range(scene.GetNumberOfNodesByClass(kind))]
+
+
+def referenced_nodes(node: Node, role: str) -> list[Node]:
+    count = node.GetNumberOfNodeReferences(role)
+    return [found for n in range(count) if (found := node.GetNthNodeReference(role, n))]
+
+
+def required_node(node: Node, role: str, remedy: str) -> Node:
+    """The node that `node` refers to, which the user may have deleted."""
+    found = node.GetNodeReference(role)
+    if found is None:
+        raise InputError(f"the {role} of {describe(node)} was deleted from the scene: {remedy}")
+    return found
+
+
+def remove_node(node: Node) -> None:
+    """Remove a node, unless it is gone already, with its display and storage nodes."""
+    if node is None or node.GetScene() is None:
+        return
+    parts = referenced_nodes(node, "display") + referenced_nodes(node, "storage")
+    node.GetScene().RemoveNode(node)
+    for part in parts:
+        remove_node(part)
+
+
+@contextmanager
+def modifying(node: Node) -> Iterator[None]:
+    """Tell the node's observers of many changes at once."""
+    was_modifying = node.StartModify()
+    try:
+        yield
+    finally:
+        node.EndModify(was_modifying)

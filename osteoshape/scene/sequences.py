@@ -1,0 +1,25 @@
+"""Sequences indexed by frame number."""
+
+from osteoshape.scene.nodes import Node, Scene, add_node
+
+
+def add_sequence(scene: Scene, name: str) -> Node:
+    sequence = add_node(scene, "vtkMRMLSequenceNode", name)
+    sequence.SetIndexName("frame")
+    sequence.SetIndexUnit("")
+    return sequence
+
+
+def item_at(sequence: Node, frame: int) -> Node | None:
+    return sequence.GetDataNodeAtValue(str(frame))
+
+
+def set_item(sequence: Node, frame: int, content: Node) -> None:
+    """Copy `content` into a frame. Replacing the item would search the whole sequence."""
+    if not sequence.UpdateDataNodeAtValue(content, str(frame)):
+        sequence.SetDataNodeAtValue(content, str(frame))
+
+
+def remove_item(sequence: Node, frame: int) -> None:
+    if item_at(sequence, frame) is not None:
+        sequence.RemoveDataNodeAtValue(str(frame))

@@ -1,0 +1,89 @@
+"""Models and segments as meshes, and meshes as models."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import slicer
+from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.label_surface import label_surface
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.scene.coordinates import Space, from_ras, to_ras
+from osteoshape.scene.nodes import Node, Scene, add_node, describe, is_a
+from osteoshape.scene.segments import describe_segment, find_segment, segment_mask
+from osteoshape.scene.transforms import to_world
+
+_CLOSED_SURFACE = slicer.vtkSegmentationConverter.GetClosedSurfaceRepresentationName()
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A mesh in the numbers of its file, which are in `space`."""
+
+    name: str
+    mesh: Mesh
+    space: Space = "LPS"
+
+
+def read_surface(node: Node, segment_id: str | None = None) -> Surface:
+    """A model or a segment, in the numbers that hardening and saving the node would write."""
+    if is_a(node, "vtkMRMLModelNode"):
+        space = _file_space(node)
+        mesh = _mesh(node.GetPolyData(), from_ras(space) @ to_world(node), describe(node))
+        return Surface(node.GetName(), mesh, space)
+    if not is_a(node, "vtkMRMLSegmentationNode"):
+        raise InputError(f"{describe(node)} is neither a model nor a segmentation")
+    segment = find_segment(node, segment_id)
+    if node.GetSegmentation().GetSourceRepresentationName() == _CLOSED_SURFACE:
+        polydata = segment.GetRepresentation(_CLOSED_SURFACE)
+        mesh = _mesh(polydata, from_ras() @ to_world(node), describe_segment(node, segment))
+    else:
+        # Slicer's own surface of a labelmap depends on its display's smoothing settings.
+        mesh = label_surface(segment_mask(node, segment))
+    return Surface(segment.GetName(), mesh)
+
+
+def add_model(scene: Scene, surface: Surface) -> Node:
+    """A new model node, as if the surface had been loaded from its file."""
+    normals = vtkPolyDataNormals()
+    # These two would add vertices and reorder triangles.
+    normals.SplittingOff()
+    normals.ConsistencyOff()
+    polydata = to_polydata(_moved(surface.mesh, to_ras(surface.space)))
+    model = add_node(scene, "vtkMRMLModelNode", surface.name)
+    model.SetAndObservePolyData(run_filter(normals, polydata))
+    model.CreateDefaultDisplayNodes()
+    model.AddDefaultStorageNode()
+    storage = model.GetStorageNode()
+    storage.SetCoordinateSystem(storage.GetCoordinateSystemFromString(surface.space))
+    return model
+
+
+def model_mesh(model: Node, space: Space) -> Mesh:
+    """A model's mesh in `space`, before its parent transforms."""
+    return _mesh(model.GetPolyData(), from_ras(space), describe(model))
+
+
+def _file_space(model: Node) -> Space:
+    storage = model.GetStorageNode()
+    is_ras = storage is not None and storage.GetCoordinateSystem() == storage.CoordinateSystemRAS
+    return "RAS" if is_ras else "LPS"
+
+
+def _mesh(polydata: Node, matrix: Floats, what: str) -> Mesh:
+    if polydata is None:
+        raise InputError(f"{what} has no surface")
+    try:
+        return _moved(from_polydata(polydata), matrix)
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
+
+
+def _moved(mesh: Mesh, matrix: Floats) -> Mesh:
+    mirrors = np.linalg.det(matrix) < 0
+    faces = mesh.faces[:, ::-1] if mirrors else mesh.faces
+    return Mesh(transform_points(matrix, mesh.vertices), faces)

@@ -1,0 +1,52 @@
+"""Table nodes that survive saving."""
+
+from collections.abc import Mapping
+
+from vtkmodules.vtkCommonCore import vtkDoubleArray, vtkIntArray, vtkStringArray
+
+from osteoshape.scene.nodes import Node, Scene, add_node
+
+Cell = int | float | str
+
+_ARRAYS = {int: vtkIntArray, float: vtkDoubleArray, str: vtkStringArray}
+
+
+def add_table(scene: Scene, name: str, example: Mapping[str, Cell]) -> Node:
+    """A locked, empty table with the columns of the row `example`.
+
+    Slicer saves six digits of a float, so numbers that must come back exactly go in as text.
+    """
+    table = add_node(scene, "vtkMRMLTableNode", name)
+    for title, cell in example.items():
+        column = _ARRAYS[type(cell)]()
+        column.SetName(title)
+        table.AddColumn(column)
+    table.SetUseColumnTitleAsColumnHeader(True)
+    table.SetLocked(True)
+    return table
+
+
+def read_column(table: Node, title: str) -> list[Cell]:
+    column = table.GetTable().GetColumnByName(title)
+    return [column.GetValue(row) for row in range(column.GetNumberOfValues())]
+
+
+def read_row(table: Node, row: int) -> dict[str, Cell]:
+    data = table.GetTable()
+    columns = map(data.GetColumn, range(data.GetNumberOfColumns()))
+    return {column.GetName(): column.GetValue(row) for column in columns}
+
+
+def write_row(table: Node, row: int, cells: Mapping[str, Cell]) -> None:
+    """Change cells of a row, or append the next whole row."""
+    data = table.GetTable()
+    for title, cell in cells.items():
+        column = data.GetColumnByName(title)
+        column.InsertValue(row, _savable(cell) if isinstance(cell, str) else cell)
+        column.Modified()
+    data.Modified()
+
+
+def _savable(text: str) -> str:
+    """Slicer writes tabs, line breaks and double quotes unescaped, and then misreads the table."""
+    return " ".join(text.replace('"', "'").split())
