@@ -1,6 +1,7 @@
 """The pinhole model of one X-ray source and its detector."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,17 +40,17 @@ class Camera:
             raise InputError("the camera's image size must be positive")
         object.__setattr__(self, "R", as_rotation(self.R, "the camera's rotation"))
 
-    @property
+    @cached_property
     def extrinsic(self) -> Floats:
         """World to camera coordinates, 4×4."""
         return make_pose(self.R, self.t)
 
-    @property
+    @cached_property
     def projection(self) -> Floats:
         """World to homogeneous pixels, 3×4. The third coordinate is the depth in mm."""
         return self.K @ self.extrinsic[:3]
 
-    @property
+    @cached_property
     def source(self) -> Floats:
         return -self.R.T @ self.t
 

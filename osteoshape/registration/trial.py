@@ -38,6 +38,16 @@ class View:
     outlines: Mapping[str, Mapping[int, Outline]] = field(default_factory=dict)
     name: str = "view"
 
+    def image(self, frame: int) -> Array:
+        image = self.frames[frame]
+        if image.shape != (self.camera.height, self.camera.width):
+            size = "×".join(map(str, image.shape[::-1]))
+            raise InputError(
+                f"frame {frame} of {self.name} is {size}, but its calibration is for "
+                f"{self.camera.width}×{self.camera.height} grey pixels"
+            )
+        return image
+
 
 @dataclass(frozen=True, eq=False)
 class Bone:

@@ -1,0 +1,82 @@
+"""Clean, outward-facing meshes with a chosen number of triangles."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from vtkmodules.vtkFiltersCore import (
+    vtkPolyDataNormals,
+    vtkQuadricClustering,
+    vtkQuadricDecimation,
+    vtkStaticCleanPolyData,
+)
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
+
+# Edge collapse is exact but slow, so a mesh this many times too fine is first thinned on a grid.
+_THIN_ABOVE = 5
+
+
+def area_vectors(mesh: Mesh) -> Floats:
+    """Each triangle's normal times its area, (m, 3)."""
+    a, b, c = (mesh.vertices[corner] for corner in mesh.faces.T)
+    return np.cross(b - a, c - a) / 2
+
+
+def surface_area(mesh: Mesh) -> float:
+    return float(np.linalg.norm(area_vectors(mesh), axis=1).sum())
+
+
+def tidy(mesh: Mesh) -> Mesh:
+    """Weld equal vertices and turn every piece's triangles outwards."""
+    welded = from_polydata(run_filter(vtkStaticCleanPolyData(), to_polydata(mesh)))
+    if not _is_consistent(welded):
+        orient = vtkPolyDataNormals()
+        orient.SplittingOff()
+        orient.ComputePointNormalsOff()
+        orient.ComputeCellNormalsOn()
+        welded = from_polydata(run_filter(orient, to_polydata(welded)))
+    return _turn_outwards(welded)
+
+
+def simplify(mesh: Mesh, triangles: int) -> Mesh:
+    """A tidy mesh reduced to about `triangles`, keeping its sharp edges."""
+    if len(mesh.faces) > _THIN_ABOVE * triangles:
+        mesh = _thin(mesh, 3 * triangles)
+    if len(mesh.faces) <= triangles:
+        return mesh
+    collapse = vtkQuadricDecimation()
+    collapse.SetTargetReduction(1 - triangles / len(mesh.faces))
+    return from_polydata(run_filter(collapse, to_polydata(mesh)))
+
+
+def _thin(mesh: Mesh, triangles: int) -> Mesh:
+    # A surface crosses about 1.5 cells for each cell's face of area, with two triangles a cell.
+    cell = np.sqrt(3 * surface_area(mesh) / triangles)
+    cluster = vtkQuadricClustering()
+    cluster.AutoAdjustNumberOfDivisionsOff()
+    cluster.SetNumberOfDivisions(*(int(side / cell) + 2 for side in np.ptp(mesh.vertices, axis=0)))
+    return from_polydata(run_filter(cluster, to_polydata(mesh)))
+
+
+def _is_consistent(mesh: Mesh) -> bool:
+    """Whether no two triangles run along an edge in the same direction."""
+    directed = np.sort((mesh.faces * len(mesh.vertices) + np.roll(mesh.faces, -1, axis=1)).ravel())
+    return bool((directed[1:] != directed[:-1]).all())
+
+
+def _turn_outwards(mesh: Mesh) -> Mesh:
+    count = len(mesh.vertices)
+    links = mesh.faces[:, :2].ravel(), mesh.faces[:, 1:].ravel()
+    graph = coo_array((np.ones(len(links[0]), bool), links), shape=(count, count))
+    piece = connected_components(graph, directed=False)[1][mesh.faces[:, 0]]
+    corners = mesh.vertices[mesh.faces[:, 0]]
+    sizes = np.maximum(np.bincount(piece), 1)
+    # Volumes are taken about each piece's own middle, so an open piece gets the right sign too.
+    middles = np.stack([np.bincount(piece, axis) / sizes for axis in corners.T], axis=1)
+    volumes = np.bincount(
+        piece, np.einsum("ij,ij->i", corners - middles[piece], area_vectors(mesh))
+    )
+    inside_out = volumes[piece] < 0
+    return Mesh(mesh.vertices, np.where(inside_out[:, None], mesh.faces[:, ::-1], mesh.faces))

@@ -1,0 +1,210 @@
+"""Sub-pixel edges with direction, found in a binned window of a frame."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.compiled import kernel
+
+# Columns of an edge: its pixel in the whole frame, the unit normal from dark to light, and how
+# clearly it stands out from its surroundings, from 0 to 1.
+EU, EV, ENU, ENV, CLARITY = range(5)
+
+_CELL = 4
+_BLOCK = 16
+_BORDER = 5
+_FLANK = 3
+_FAINTEST = 0.1
+_HALF_CLEAR = 2.0
+
+
+class Window(NamedTuple):
+    """Pixels left ≤ u < right and top ≤ v < bottom of a frame, in bins of `factor`²."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    factor: int
+
+
+class Edges(NamedTuple):
+    """Edges sorted into square cells, row by row.
+
+    Attributes:
+        table: (n, 5).
+        starts: (rows, columns + 1), where each cell's edges start in `table`.
+        grid: The u and v of the first cell's corner, and a cell's side in pixels.
+    """
+
+    table: Floats
+    starts: Ints
+    grid: Floats
+
+
+def detect_edges(binned: Floats, window: Window, blur: bool) -> Floats:
+    """The edge table of the binned pixels of `window`."""
+    table = _gradient_ridges(_blur(binned) if blur else binned)
+    _rate(table, *binned.shape)
+    table = table.compress(table[:, CLARITY] > _FAINTEST, axis=0)
+    for column, start in ((EU, window.left), (EV, window.top)):
+        table[:, column] = (table[:, column] + 0.5) * window.factor + (start - 0.5)
+    return table
+
+
+def thin_edges(table: Floats, window: Window) -> Floats:
+    """The clearest edge of each quadrant of directions in each bin of a coarser `window`."""
+    table = table[np.argsort(-table[:, CLARITY], kind="stable")]
+    x, y = (table[:, :2] // window.factor).astype(np.int64).T
+    quadrant = (table[:, ENU] > table[:, ENV]) * 2 + (table[:, ENU] > -table[:, ENV])
+    return table[np.unique((y * window.right + x) * 4 + quadrant, return_index=True)[1]]
+
+
+def index_edges(table: Floats, window: Window) -> Edges:
+    cell = _CELL * window.factor
+    grid = np.array([window.left, window.top, cell], float)
+    rows, columns = (window.bottom - window.top) // cell, (window.right - window.left) // cell
+    return Edges(*_sort_into_cells(table, grid, rows + 1, columns + 1), grid)
+
+
+@kernel
+def halve(image: Floats) -> Floats:
+    half = np.empty((image.shape[0] // 2, image.shape[1] // 2), np.float32)
+    for row in range(half.shape[0]):
+        upper, lower, out = image[2 * row], image[2 * row + 1], half[row]
+        for x in range(half.shape[1]):
+            total = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
+            out[x] = np.float32(0.25) * total
+    return half
+
+
+@kernel
+def _blur(image: Floats) -> Floats:
+    """A binomial blur of σ = 1. Two columns at each side are blurred only downwards."""
+    rows, columns = image.shape
+    blurred = np.empty((rows, columns), np.float32)
+    line = np.empty(columns, np.float32)
+    far, near, mid = np.float32(1 / 16), np.float32(4 / 16), np.float32(6 / 16)
+    for row in range(rows):
+        a, b, c = image[max(row - 2, 0)], image[max(row - 1, 0)], image[row]
+        d, e, out = image[min(row + 1, rows - 1)], image[min(row + 2, rows - 1)], blurred[row]
+        for x in range(columns):
+            line[x] = out[x] = far * (a[x] + e[x]) + near * (b[x] + d[x]) + mid * c[x]
+        for x in range(columns - 4):
+            out[x + 2] = (
+                far * (line[x] + line[x + 4])
+                + near * (line[x + 1] + line[x + 3])
+                + mid * line[x + 2]
+            )
+    return blurred
+
+
+@kernel
+def _gradient_ridges(image: Floats) -> Floats:
+    """Local maxima of the gradient's size, refined by a parabola along the nearest axis.
+
+    CLARITY holds the gradient's excess over both flanks, so a ramp of flesh scores nothing, even
+    where it ends in saturation.
+    """
+    rows, columns = image.shape
+    du = np.zeros((rows, columns), np.float32)
+    dv = np.zeros((rows, columns), np.float32)
+    size = np.zeros((rows, columns), np.float32)
+    for row in range(1, rows - 1):
+        above, here, below = image[row - 1], image[row], image[row + 1]
+        du_row, dv_row, size_row = du[row], dv[row], size[row]
+        for x in range(columns - 2):
+            a, b = here[x + 2] - here[x], below[x + 1] - above[x + 1]
+            du_row[x + 1], dv_row[x + 1], size_row[x + 1] = a, b, np.sqrt(a * a + b * b)
+
+    table = np.empty((rows * columns * 3 // 4, 5), np.float32)
+    is_peak = np.zeros(columns, np.uint8)
+    peaks = np.empty(columns + 1, np.int64)
+    count = 0
+    for row in range(_BORDER, rows - _BORDER):
+        above, here, below = size[row - 1], size[row], size[row + 1]
+        du_row, dv_row = du[row], dv[row]
+        for x in range(columns - 2):
+            across = (here[x + 1] > here[x]) & (here[x + 1] >= here[x + 2])
+            down = (here[x + 1] > above[x + 1]) & (here[x + 1] >= below[x + 1])
+            upright = abs(du_row[x + 1]) > abs(dv_row[x + 1])
+            is_peak[x + 1] = (upright & across) | (~upright & down)
+        found = 0
+        for x in range(_BORDER, columns - _BORDER):
+            peaks[found] = x
+            found += is_peak[x]
+        for x in peaks[: min(found, len(table) - count)]:
+            peak = here[x]
+            nu, nv = du_row[x] / peak, dv_row[x] / peak
+            su = 1 if abs(du_row[x]) > abs(dv_row[x]) else 0
+            sv = 1 - su
+            before, after = size[row - sv, x - su], size[row + sv, x + su]
+            shift = 0.5 * (before - after) / (before - 2 * peak + after)
+            fu, fv = int(_FLANK * nu + 8.5) - 8, int(_FLANK * nv + 8.5) - 8
+            light = du[row + fv, x + fu] * nu + dv[row + fv, x + fu] * nv
+            dark = du[row - fv, x - fu] * nu + dv[row - fv, x - fu] * nv
+            edge = table[count]
+            edge[EU], edge[EV], edge[ENU], edge[ENV] = x + shift * su, row + shift * sv, nu, nv
+            edge[CLARITY] = peak - max(light, dark, 0.0)
+            count += edge[CLARITY] > 0
+    return table[:count]
+
+
+@kernel
+def _rate(table: Floats, rows: int, columns: int) -> None:
+    """Turn each edge's contrast into its clarity among the edges, mostly noise, around it."""
+    sums = np.zeros((rows // _BLOCK + 3, columns // _BLOCK + 3, 2))
+    overall = 0.0
+    for edge in table:
+        # Square roots keep a few strong edges from setting the scale.
+        root = math.sqrt(edge[CLARITY])
+        block = sums[int(edge[EV]) // _BLOCK + 1, int(edge[EU]) // _BLOCK + 1]
+        block[0] += root
+        block[1] += 1
+        overall += root / len(table)
+    scales = np.empty((sums.shape[0] - 2, sums.shape[1] - 2))
+    for row in range(scales.shape[0]):
+        for column in range(scales.shape[1]):
+            total, count = _BLOCK * overall, float(_BLOCK)
+            for near in range(9):
+                total += sums[row + near // 3, column + near % 3, 0]
+                count += sums[row + near // 3, column + near % 3, 1]
+            scales[row, column] = (_HALF_CLEAR * (total / count) ** 2) ** 2
+    for edge in table:
+        energy = edge[CLARITY] ** 2
+        edge[CLARITY] = energy / (energy + scales[int(edge[EV]) // _BLOCK, int(edge[EU]) // _BLOCK])
+
+
+@kernel
+def _sort_into_cells(table: Floats, grid: Floats, rows: int, columns: int) -> tuple[Array, Array]:
+    cells = np.full(len(table), -1, np.int64)
+    starts = np.zeros(rows * (columns + 1) + 1, np.int32)
+    for index in range(len(table)):
+        x, y = (table[index, EU] - grid[0]) / grid[2], (table[index, EV] - grid[1]) / grid[2]
+        if 0 <= x < columns and 0 <= y < rows:
+            cells[index] = int(y) * (columns + 1) + int(x)
+            starts[cells[index]] += 1
+    for cell in range(1, len(starts)):
+        starts[cell] += starts[cell - 1]
+    ordered = np.empty((starts[-1], 5), np.float32)
+    for index in range(len(table)):
+        if cells[index] >= 0:
+            starts[cells[index]] -= 1
+            for column in range(5):
+                ordered[starts[cells[index]], column] = table[index, column]
+    return ordered, starts[:-1].reshape(rows, columns + 1)
+
+
+@kernel
+def cells_near(starts: Ints, grid: Floats, u: float, v: float, reach: float) -> tuple[int, ...]:
+    """The first and past-the-last row and column of the cells within `reach` of a pixel."""
+    rows, columns = starts.shape[0], starts.shape[1] - 1
+    x, y, span = (u - grid[0]) / grid[2], (v - grid[1]) / grid[2], reach / grid[2]
+    return (
+        int(min(max(y - span, 0.0), rows)),
+        int(min(max(y + span + 1, 0.0), rows)),
+        int(min(max(x - span, 0.0), columns)),
+        int(min(max(x + span + 1, 0.0), columns)),
+    )

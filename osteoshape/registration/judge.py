@@ -1,0 +1,128 @@
+"""Whether a fitted pose can be trusted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.rigid import pose_error
+from osteoshape.registration.agreement import Agreement
+from osteoshape.registration.descent import Candidate
+from osteoshape.registration.fit import Status
+from osteoshape.registration.refine import imaged_part
+from osteoshape.registration.silhouette import INNER, X, Z
+
+_ON_EDGE_MM = 0.5
+_ON_EDGE_PIXELS = 1.3
+_LEAST_POINTS = 25
+_LOST_SUPPORT = 0.35
+_OK_SUPPORT = 0.6
+_OK_MISFIT = 0.2
+# Errors of the model and of the edges stay alike for about this far along a contour.
+_CORRELATION_MM = 10.0
+_LEAST_ERROR_MM = 0.15
+_OK_SIGMA_MM = 0.6
+_OK_SIGMA_DEGREES = 1.0
+_RIVAL_MERIT = 0.93
+_RIVAL_MM = 1.5
+_RIVAL_DEGREES = 2.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    reason: str
+    support: float
+    residual_mm: float
+
+
+@dataclass(frozen=True, eq=False)
+class _ViewMeasures:
+    """Counts of the outline's points: in view, on an edge, and beside an edge that they miss."""
+
+    points: int
+    on_edge: int
+    beside_edge: int
+    squares_mm2: float
+    information: Floats
+
+
+def judge(candidates: Sequence[Candidate]) -> Verdict:
+    """The verdict on the first of the `candidates`; the others are its rivals."""
+    best = candidates[0]
+    points = [each.term.points for each in best.agreements]
+    if sum(map(len, points)) < _LEAST_POINTS:
+        return Verdict(Status.LOST, "out of view", np.nan, np.nan)
+    pivot, _ = imaged_part(points, best.pose)
+    views = [_measure(each, best.pose, pivot) for each in best.agreements]
+    on_edge = sum(view.on_edge for view in views)
+    support = on_edge / max(sum(view.points for view in views), 1)
+    if support < _LOST_SUPPORT or on_edge < _LEAST_POINTS:
+        return Verdict(Status.LOST, "no edges in the frame match the model", support, np.nan)
+    residual = float(np.sqrt(sum(view.squares_mm2 for view in views) / on_edge))
+    doubt = _mismatch(views) or _looseness(views, best, pivot, residual) or _rivalry(candidates)
+    return Verdict(Status.DOUBTFUL if doubt else Status.OK, doubt, support, residual)
+
+
+def _measure(agreement: Agreement, pose: Floats, pivot: Floats) -> _ViewMeasures:
+    term = agreement.term
+    pixel_mm = term.factor / term.sighting.pixels_per_mm
+    distances = np.abs(agreement.offset) * pixel_mm
+    on_edge = distances < max(_ON_EDGE_MM, _ON_EDGE_PIXELS * pixel_mm)
+    # Inner contours are often too faint to see, so they add information but never count against.
+    outline = term.points[:, INNER] == 0
+    return _ViewMeasures(
+        points=int(outline.sum()),
+        on_edge=int((on_edge & outline).sum()),
+        beside_edge=int((np.isfinite(distances) & ~on_edge & outline).sum()),
+        squares_mm2=float(np.square(distances[on_edge & outline]).sum()),
+        information=term.information(on_edge, pose, pivot) / _CORRELATION_MM,
+    )
+
+
+def _mismatch(views: Sequence[_ViewMeasures]) -> str:
+    for number, view in enumerate(views, start=1):
+        if view.points < _LEAST_POINTS:
+            continue
+        if view.on_edge < _OK_SUPPORT * view.points:
+            return f"only {view.on_edge / view.points:.0%} of the outline is seen in view {number}"
+        if view.beside_edge > _OK_MISFIT * (view.on_edge + view.beside_edge):
+            return f"the outline misses its edges in view {number}: wrong model or calibration?"
+    return ""
+
+
+def sigmas(
+    views: Sequence[_ViewMeasures], best: Candidate, pivot: Floats, residual: float
+) -> tuple[float, float]:
+    information = sum(view.information for view in views) + 1e-9 * np.eye(6)
+    covariance = np.linalg.inv(information) * max(residual, _LEAST_ERROR_MM) ** 2
+    shift = covariance[:3, :3]
+    if len(views) == 1:  # One view never fixes depth well, and its users know that.
+        ray = pivot - best.agreements[0].term.sighting.camera.source
+        across = np.eye(3) - np.outer(ray, ray) / (ray @ ray)
+        shift = across @ shift @ across
+    mm, radians = np.sqrt(np.abs(np.linalg.eigvalsh([shift, covariance[3:, 3:]])).max(axis=1))
+    return mm, np.degrees(radians)
+
+
+def _looseness(
+    views: Sequence[_ViewMeasures], best: Candidate, pivot: Floats, residual: float
+) -> str:
+    mm, degrees = sigmas(views, best, pivot, residual)
+    if mm > _OK_SIGMA_MM or degrees > _OK_SIGMA_DEGREES:
+        return f"the contours in view leave the pose loose by {mm:.1f} mm and {degrees:.1f}°"
+    return ""
+
+
+def _rivalry(candidates: Sequence[Candidate]) -> str:
+    best, *rivals = candidates
+    middle = np.concatenate([each.term.points[:, X : Z + 1] for each in best.agreements]).mean(
+        axis=0
+    )
+    for rival in rivals:
+        mm, degrees = pose_error(best.pose, rival.pose, middle)
+        apart = degrees > _RIVAL_DEGREES or (mm > _RIVAL_MM and len(best.agreements) > 1)
+        if apart and rival.merit > _RIVAL_MERIT * best.merit:
+            return f"a pose {mm:.1f} mm and {degrees:.0f}° away fits about as well"
+    return ""

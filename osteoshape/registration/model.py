@@ -1,0 +1,105 @@
+"""A bone's mesh, prepared for finding its contours quickly."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from osteoshape.arrays import Bools, Floats, Ints
+from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.simplify import area_vectors, simplify, surface_area, tidy
+from osteoshape.registration.trial import Bone
+
+_SIZE_RANGE_MM = (3.0, 1500.0)
+_FINE_TRIANGLES = (12_000, 60_000)
+_FINE_TRIANGLE_MM2 = 1.5
+_COARSE_SHARE = 8
+_CUT_MM2 = 30.0
+_CUT_MARGIN_MM = 2.0
+
+
+class Surface(NamedTuple):
+    """
+    Attributes:
+        vertices: (n, 3).
+        planes: (4, m), each triangle's unit normal and offset.
+        ends: (e, 2), the vertices of each edge, in the order of its first triangle.
+        sides: (e, 2), its two triangles; the same one twice on an open border.
+        cut: (e,), whether it lies on a flat end, where a scan or a saw cut the bone.
+    """
+
+    vertices: Floats
+    planes: Floats
+    ends: Ints
+    sides: Ints
+    cut: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    coarse: Surface
+    fine: Surface
+    centre: Floats
+    radius: float
+
+
+def prepare_model(bone: Bone) -> Model:
+    size = float(np.linalg.norm(np.ptp(bone.mesh.vertices, axis=0)))
+    if not _SIZE_RANGE_MM[0] <= size <= _SIZE_RANGE_MM[1]:
+        raise InputError(f"the model of {bone.name!r} is {size:.3g} across: is it in millimetres?")
+    mesh = tidy(bone.mesh)
+    triangles = int(np.clip(surface_area(mesh) / _FINE_TRIANGLE_MM2, *_FINE_TRIANGLES))
+    fine = simplify(mesh, triangles)
+    coarse = simplify(fine, triangles // _COARSE_SHARE)
+    cuts = _flat_ends(mesh)
+    return Model(_surface(coarse, cuts), _surface(fine, cuts), bone.mesh.centre, size / 2)
+
+
+def _planes(mesh: Mesh) -> tuple[Floats, Floats]:
+    """Each triangle's plane (m, 4) and area."""
+    vectors = area_vectors(mesh)
+    areas = np.linalg.norm(vectors, axis=1)
+    normals = vectors / np.maximum(areas, 1e-30)[:, None]
+    offsets = -np.einsum("ij,ij->i", normals, mesh.vertices[mesh.faces[:, 0]])
+    return np.column_stack([normals, offsets]), areas
+
+
+def _flat_ends(mesh: Mesh) -> list[Floats]:
+    """The planes of flat patches with the whole mesh behind them. No anatomy is that flat."""
+    planes, areas = _planes(mesh)
+    digits = np.rint(planes[:, :3] * 200).astype(np.int64) + 200
+    _, first, group = np.unique(digits @ (1, 401, 401**2), return_index=True, return_inverse=True)
+    totals = np.bincount(group, areas)
+    cuts = []
+    for flat in np.flatnonzero(totals > _CUT_MM2):
+        members = np.flatnonzero(group == flat)
+        normal = areas[members] @ planes[members, :3]
+        normal /= np.linalg.norm(normal)
+        heights = mesh.vertices @ normal
+        at_end = heights[mesh.faces[members, 0]] > heights.max() - _CUT_MARGIN_MM / 2
+        if areas[members[at_end]].sum() > _CUT_MM2:
+            cuts.append(np.append(normal, -heights.max()))
+    return cuts
+
+
+def _surface(mesh: Mesh, cuts: list[Floats]) -> Surface:
+    tails, heads = mesh.faces.ravel(), np.roll(mesh.faces, -1, axis=1).ravel()
+    keys = np.minimum(tails, heads) * len(mesh.vertices) + np.maximum(tails, heads)
+    order = np.lexsort((tails < heads, keys))
+    backward = (tails > heads)[order]
+    paired = np.flatnonzero((np.diff(keys[order]) == 0) & backward[:-1] & ~backward[1:])
+    lone = np.delete(order, np.concatenate([paired, paired + 1]))
+    first, second = np.append(order[paired], lone), np.append(order[paired + 1], lone)
+
+    ends = np.column_stack([tails[first], heads[first]])
+    near_cut = np.zeros(len(mesh.vertices), bool)
+    for plane in cuts:
+        near_cut |= mesh.vertices @ plane[:3] + plane[3] > -_CUT_MARGIN_MM
+    return Surface(
+        mesh.vertices,
+        np.ascontiguousarray(_planes(mesh)[0].T, np.float32),
+        ends.astype(np.uint32),
+        (np.column_stack([first, second]) // 3).astype(np.uint32),
+        near_cut[ends].all(axis=1),
+    )

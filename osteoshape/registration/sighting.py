@@ -1,0 +1,132 @@
+"""One bone in one view of one frame, at each level from coarse to fine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.registration.edges import Edges, Window, index_edges, thin_edges
+from osteoshape.registration.evidence import Evidence
+from osteoshape.registration.model import Model, Surface
+from osteoshape.registration.silhouette import (
+    INNER,
+    NU,
+    NV,
+    OUTWARD,
+    U,
+    U0,
+    V,
+    V1,
+    count_layers,
+    find_folds,
+    sample_folds,
+)
+
+_FINE_PIXEL_MM = 0.28
+_COARSE_PIXEL_MM = 2.4
+_COARSE_PIXELS_PER_RADIUS = 16
+# Any coarser, and the edges of bone would drown in the slope of the flesh.
+_COARSEST_DETECTED = 2
+POINT_SPACING = 2.0
+_NEEDED_MARGIN = 10
+_SPARE_MARGIN = 8
+
+
+def folds_of(surface: Surface, camera: Camera, pose: Floats) -> Floats:
+    source = (camera.source - pose[:3, 3]) @ pose[:3, :3]
+    return find_folds(*surface[:4], camera.projection @ pose, source)
+
+
+def contour_segments(model: Model, camera: Camera, pose: Floats, opaque: bool) -> Floats:
+    """The contours that would show, as line segments (n, 2, 2) of pixels."""
+    folds = folds_of(model.fine, camera, pose)
+    segments = folds[:, U0 : V1 + 1].reshape(-1, 2, 2)
+    shown = folds[:, OUTWARD] != 0
+    if opaque:
+        middles = np.zeros((len(folds), INNER + 1))
+        middles[:, U : V + 1] = segments.mean(axis=1)
+        du, dv = (segments[:, 1] - segments[:, 0]).T * folds[:, OUTWARD]
+        middles[:, NU : NV + 1] = np.column_stack([dv, -du]) / (np.hypot(du, dv)[:, None] + 1e-12)
+        shown &= count_layers(folds, middles) <= 0
+    return segments.compress(shown, axis=0)
+
+
+class Sighting:
+    """Level 0 is the finest, and each further one doubles the pixel, up to `coarsest`."""
+
+    def __init__(
+        self,
+        model: Model,
+        camera: Camera,
+        evidence: Evidence,
+        position: Floats,
+        occluders: Sequence[Floats] = (),
+    ) -> None:
+        """`position` is roughly where the bone is; `occluders` are the folds of metal parts."""
+        self.model, self.camera, self.evidence = model, camera, evidence
+        depth = max(float(transform_points(camera.extrinsic, position)[2]), model.radius)
+        self.pixels_per_mm = float(np.sqrt(camera.K[0, 0] * camera.K[1, 1])) / depth
+        self._finest = 2 ** int(np.clip(round(np.log2(_FINE_PIXEL_MM * self.pixels_per_mm)), 0, 4))
+        coarse_mm = min(_COARSE_PIXEL_MM, model.radius / _COARSE_PIXELS_PER_RADIUS)
+        self.coarsest = int(
+            np.clip(round(np.log2(coarse_mm * self.pixels_per_mm / self._finest)), 0, 4)
+        )
+        self._occluders = occluders
+        self._edges: dict[int, tuple[Window, Edges]] = {}
+
+    def factor(self, level: int) -> int:
+        return self._finest << min(level, self.coarsest)
+
+    def silhouette(self, pose: Floats, level: int, opaque: bool) -> Floats:
+        """The model's contour points that could show, in the field or not."""
+        surface = self.model.fine if level < 2 else self.model.coarse
+        folds = folds_of(surface, self.camera, pose)
+        skipped = np.zeros_like(surface.cut) if opaque else surface.cut
+        spacing = POINT_SPACING * self.factor(level)
+        points = sample_folds(folds, surface.vertices, surface.ends, skipped, spacing)
+        points[:, INNER] = count_layers(folds, points) > 0
+        if opaque or self.evidence.outline_only:
+            return points.compress(points[:, INNER] == 0, axis=0)
+        return points
+
+    def in_view(self, points: Floats, level: int) -> Floats:
+        """The points inside the field and clear of metal."""
+        clear = self.evidence.covers(points[:, U : V + 1], self.factor(level))
+        for folds in self._occluders:
+            clear &= count_layers(folds, points) <= 0
+        return points.compress(clear, axis=0)
+
+    def edges(self, points: Floats, level: int, reach: float = 0.0) -> Edges:
+        """The edges around `points` and `reach` pixels beyond, detected only when first needed."""
+        level = min(level, self.coarsest)
+        factor = self.factor(level)
+        needed = self._window(points, factor, reach + _NEEDED_MARGIN * factor)
+        if factor in self._edges:
+            known, edges = self._edges[factor]
+            if all(known[i] <= needed[i] and needed[i + 2] <= known[i + 2] for i in (0, 1)):
+                return edges
+        window = self._window(points, factor, reach + (_NEEDED_MARGIN + _SPARE_MARGIN) * factor)
+        detected = self.factor(min(level, _COARSEST_DETECTED))
+        table = self.evidence.edges(window._replace(factor=detected), level < _COARSEST_DETECTED)
+        if detected < factor:
+            table = thin_edges(table, window)
+        self._edges[factor] = window, index_edges(table, window)
+        return self._edges[factor][1]
+
+    def _window(self, points: Floats, factor: int, margin: float) -> Window:
+        if not len(points):
+            return Window(0, 0, 0, 0, factor)
+        u, v = points[:, U], points[:, V]
+        width, height = self.camera.width, self.camera.height
+        left, top, right, bottom = (
+            int(min(max(side, 0), size)) // factor * factor
+            for side, size in (
+                (u.min() - margin, width),
+                (v.min() - margin, height),
+                (u.max() + margin, width),
+                (v.max() + margin, height),
+            )
+        )
+        return Window(left, top, right, bottom, factor)

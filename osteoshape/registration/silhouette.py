@@ -1,0 +1,145 @@
+"""The contours of a posed surface as one camera sees them."""
+
+import math
+
+import numpy as np
+
+from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.compiled import kernel
+
+# Columns of a fold, an edge of the mesh between a triangle that faces the source and one that
+# does not. On crossing it downwards in u, the ray gains LAYERS sheets of surface if v1 > v0.
+U0, V0, U1, V1, LAYERS, OUTWARD, EDGE = range(7)
+
+# Columns of a silhouette point: its place on the model and in the frame, the unit normal that
+# points from shadow to light, and whether other parts of the same model cover it.
+X, Y, Z, U, V, NU, NV, INNER = range(8)
+
+_BANDS = 128
+_OUTSIDE_PX = 0.5
+_NEAREST_MM = 1.0
+
+
+@kernel
+def project(matrix: Floats, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """The pixel and the depth of one point."""
+    depth = matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2] * z + matrix[2, 3]
+    u = (matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2] * z + matrix[0, 3]) / depth
+    v = (matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2] * z + matrix[1, 3]) / depth
+    return u, v, depth
+
+
+@kernel
+def find_folds(
+    vertices: Floats, planes: Floats, ends: Ints, sides: Ints, matrix: Floats, source: Floats
+) -> Floats:
+    """The folds and open borders of a surface. `matrix` and `source` are in its coordinates.
+
+    OUTWARD is +1 where the light side lies along (v1 − v0, u0 − u1), −1 where it lies opposite,
+    and 0 on an open border, which is no contour.
+    """
+    sx, sy, sz = np.float32(source[0]), np.float32(source[1]), np.float32(source[2])
+    facing = np.empty(planes.shape[1], np.bool_)
+    for face in range(len(facing)):
+        height = planes[0, face] * sx + planes[1, face] * sy + planes[2, face] * sz
+        facing[face] = height + planes[3, face] > 0
+    chosen = np.empty(len(ends), np.int32)
+    count = 0
+    for edge in range(len(ends)):
+        first, second = sides[edge, 0], sides[edge, 1]
+        if facing[first] != facing[second] or first == second:
+            chosen[count] = edge
+            count += 1
+
+    folds = np.empty((count, 7))
+    kept = 0
+    for edge in chosen[:count]:
+        a, b = vertices[ends[edge, 0]], vertices[ends[edge, 1]]
+        u0, v0, depth0 = project(matrix, a[0], a[1], a[2])
+        u1, v1, depth1 = project(matrix, b[0], b[1], b[2])
+        if min(depth0, depth1) < _NEAREST_MM:
+            continue
+        first, second = sides[edge, 0], sides[edge, 1]
+        side = -1.0 if facing[first] else 1.0
+        convexity = 0.0
+        for i in range(3):
+            j, k = (i + 1) % 3, (i + 2) % 3
+            turn = planes[j, first] * planes[k, second] - planes[k, first] * planes[j, second]
+            convexity += turn * (b[i] - a[i])
+        fold = folds[kept]
+        fold[U0], fold[V0], fold[U1], fold[V1], fold[EDGE] = u0, v0, u1, v1, edge
+        fold[LAYERS] = side if first == second else 2 * side
+        fold[OUTWARD] = 0.0 if first == second else side if convexity >= 0 else -side
+        kept += 1
+    return folds[:kept]
+
+
+@kernel
+def sample_folds(
+    folds: Floats, vertices: Floats, ends: Ints, skipped: Array, spacing: float
+) -> Floats:
+    """Silhouette points every `spacing` pixels along the folds, but for `skipped` edges."""
+    lengths = np.zeros(len(folds))
+    total = 0.0
+    for index in range(len(folds)):
+        fold = folds[index]
+        if fold[OUTWARD] != 0 and not skipped[int(fold[EDGE])]:
+            lengths[index] = math.sqrt((fold[U1] - fold[U0]) ** 2 + (fold[V1] - fold[V0]) ** 2)
+            total += lengths[index]
+    points = np.zeros((int(total / spacing) + 2, 8))
+    count = 0
+    along = spacing / 2
+    for index in range(len(folds)):
+        fold, length = folds[index], lengths[index]
+        a, b = vertices[ends[int(fold[EDGE]), 0]], vertices[ends[int(fold[EDGE]), 1]]
+        du, dv = fold[U1] - fold[U0], fold[V1] - fold[V0]
+        while along < length:
+            share = along / length
+            point = points[count]
+            for axis in range(3):
+                point[X + axis] = a[axis] + share * (b[axis] - a[axis])
+            point[U], point[V] = fold[U0] + share * du, fold[V0] + share * dv
+            point[NU], point[NV] = fold[OUTWARD] * dv / length, -fold[OUTWARD] * du / length
+            count += 1
+            along += spacing
+        along -= length
+    return points[:count]
+
+
+@kernel
+def count_layers(folds: Floats, points: Floats) -> Floats:
+    """How many sheets of the surface cover the light side of each point.
+
+    This is the winding number of the folds, so nothing needs rasterising.
+    """
+    layers = np.zeros(len(points))
+    top, bottom = np.inf, -np.inf
+    for index in range(len(points)):
+        top = min(top, points[index, V] - _OUTSIDE_PX)
+        bottom = max(bottom, points[index, V] + _OUTSIDE_PX)
+    scale = (_BANDS - 1) / (bottom - top)
+    # The points of each horizontal band are chained, so that a fold meets only those beside it.
+    head = np.full(_BANDS, -1, np.int64)
+    following = np.empty(len(points), np.int64)
+    probes = np.empty((len(points), 2))
+    for index in range(len(points)):
+        probes[index, 0] = points[index, U] + _OUTSIDE_PX * points[index, NU]
+        probes[index, 1] = points[index, V] + _OUTSIDE_PX * points[index, NV]
+        band = int((probes[index, 1] - top) * scale)
+        following[index], head[band] = head[band], index
+    for fold in folds:
+        low, high = min(fold[V0], fold[V1]), max(fold[V0], fold[V1])
+        if high < top or low > bottom:
+            continue
+        slope = (fold[U1] - fold[U0]) / (fold[V1] - fold[V0])
+        gain = fold[LAYERS] if fold[V1] > fold[V0] else -fold[LAYERS]
+        for band in range(
+            int((max(low, top) - top) * scale), int((min(high, bottom) - top) * scale) + 1
+        ):
+            index = head[band]
+            while index >= 0:
+                u, v = probes[index, 0], probes[index, 1]
+                if (low <= v) & (v < high) & (u < fold[U0] + (v - fold[V0]) * slope):
+                    layers[index] += gain
+                index = following[index]
+    return layers

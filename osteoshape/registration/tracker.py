@@ -1,0 +1,152 @@
+"""Following every bone of a trial through its frames."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.rigid import as_pose
+from osteoshape.registration.exposures import Exposure, stream_exposures
+from osteoshape.registration.field import sample_field
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.follower import Follower, Look, Outcome
+from osteoshape.registration.model import prepare_model
+from osteoshape.registration.options import TrackingOptions
+from osteoshape.registration.sighting import Sighting, contour_segments, folds_of
+from osteoshape.registration.trial import Trial
+
+
+class Tracker:
+    """Prepares a trial's models and fields once, then tracks any of its frames."""
+
+    def __init__(self, trial: Trial, options: TrackingOptions | None = None) -> None:
+        self.trial = trial
+        self.options = options or TrackingOptions()
+        with ThreadPoolExecutor(self._threads) as pool:
+            models = pool.map(prepare_model, trial.bones)
+            self._fields = list(pool.map(sample_field, trial.views))
+            self._models = dict(zip((bone.name for bone in trial.bones), models, strict=True))
+        self._opaque = {b.name: b.material == "metal" for b in trial.bones if b.material != "auto"}
+
+    def track(
+        self,
+        frames: Sequence[int] | None = None,
+        starts: Mapping[str, Floats] | None = None,
+        pinned: Mapping[tuple[int, str], Floats] | None = None,
+    ) -> Iterator[list[Fit]]:
+        """Yield the fits of each frame in turn, one for each bone.
+
+        Args:
+            frames: The frames to track, in order, forwards or backwards. All by default.
+            starts: Rough poses in the first of those frames, in place of the bones' own.
+            pinned: Poses by frame and bone that are judged but not moved. Tracking goes on
+                from them.
+        """
+        frames = range(self.trial.frame_count) if frames is None else frames
+        pinned = {key: as_pose(pose, "a pinned pose") for key, pose in (pinned or {}).items()}
+        if not all(0 <= frame < self.trial.frame_count for frame in frames):
+            raise InputError(f"the trial's frames run from 0 to {self.trial.frame_count - 1}")
+        if not len(frames):
+            return
+        starts = {**(starts or {}), **{b: p for (f, b), p in pinned.items() if f == frames[0]}}
+        followers = self._followers(starts)
+        previous: dict[str, Floats] = {}
+        with ThreadPoolExecutor(self._threads) as pool:
+            for exposure in stream_exposures(self.trial.views, self._fields, frames, self._threads):
+                frame = exposure.frame
+                held = {name: pinned[frame, name] for name in followers if (frame, name) in pinned}
+                outcomes = self._fit_frame(exposure, followers, held, previous, pool)
+                for name, outcome in outcomes.items():
+                    if name in held:
+                        followers[name].restart(frame, outcome.pose)
+                    else:
+                        followers[name].remember(frame, outcome)
+                previous = _trusted(outcomes)
+                yield [_fit(frame, name, outcomes[name], name in held) for name in followers]
+
+    def contour(self, bone: str, view: int, pose: Floats) -> Floats:
+        """The contours of a bone in a view, as line segments (n, 2, 2) of pixels."""
+        camera = self.trial.views[view].camera
+        return contour_segments(self._models[bone], camera, pose, self._opaque.get(bone, False))
+
+    @property
+    def _threads(self) -> int:
+        return self.options.threads or os.cpu_count() or 1
+
+    def _followers(self, starts: Mapping[str, Floats]) -> dict[str, Follower]:
+        for name in starts.keys() - self._models.keys():
+            raise InputError(f"the trial has no bone named {name!r}")
+        followers = {}
+        for bone in self.trial.bones:
+            start = starts.get(bone.name, bone.start)
+            if start is None:
+                raise InputError(f"{bone.name!r} needs a start: a rough pose in the first frame")
+            followers[bone.name] = Follower(
+                self._models[bone.name],
+                self._opaque.get(bone.name, True),
+                as_pose(start, f"the start of {bone.name!r}"),
+                self.options,
+            )
+        return followers
+
+    def _fit_frame(
+        self,
+        exposure: Exposure,
+        followers: Mapping[str, Follower],
+        held: Mapping[str, Floats],
+        previous: Mapping[str, Floats],
+        pool: Executor,
+    ) -> dict[str, Outcome]:
+        """Glance at each bone alone, then hunt for the unsure ones with the help of the rest."""
+
+        def glance(name: str) -> Outcome:
+            look = self._look(exposure, name, {})
+            if name in held:
+                return followers[name].hold(look, held[name])
+            return followers[name].glance(look, exposure.frame)
+
+        outcomes = dict(zip(followers, pool.map(glance, followers), strict=True))
+        for name, follower in followers.items():
+            if name not in held and not follower.is_sure(outcomes[name]):
+                others = {key: pose for key, pose in _trusted(outcomes).items() if key != name}
+                carried = [
+                    pose @ np.linalg.inv(previous[other]) @ follower.last
+                    for other, pose in others.items()
+                    if other in previous
+                ]
+                look = self._look(exposure, name, others)
+                outcomes[name] = follower.hunt(look, exposure.frame, outcomes[name], carried)
+        return outcomes
+
+    def _look(self, exposure: Exposure, name: str, others: Mapping[str, Floats]) -> Look:
+        return partial(self._sightings, exposure, name, others)
+
+    def _sightings(
+        self, exposure: Exposure, name: str, others: Mapping[str, Floats], position: Floats
+    ) -> list[Sighting]:
+        metal = {other: pose for other, pose in others.items() if self._opaque.get(other)}
+        return [
+            Sighting(
+                self._models[name],
+                view.camera,
+                evidence,
+                position,
+                [folds_of(self._models[k].coarse, view.camera, pose) for k, pose in metal.items()],
+            )
+            for view, evidence in zip(self.trial.views, exposure.evidence(name), strict=True)
+        ]
+
+
+def _trusted(outcomes: Mapping[str, Outcome]) -> dict[str, Floats]:
+    return {name: each.pose for name, each in outcomes.items() if each.verdict.status is Status.OK}
+
+
+def _fit(frame: int, bone: str, outcome: Outcome, pinned: bool) -> Fit:
+    verdict = outcome.verdict
+    status = Status.DOUBTFUL if pinned and verdict.status is Status.LOST else verdict.status
+    pose = None if status is Status.LOST else outcome.pose
+    return Fit(frame, bone, status, pose, verdict.reason, verdict.support, verdict.residual_mm)
