@@ -20,7 +20,7 @@ def read_camera(path: Path) -> Camera:
 
 
 def write_camera(path: Path, camera: Camera) -> None:
-    matrices = [[camera.width, camera.height]], camera.K, camera.R, camera.t[:, None]
+    matrices = np.array([[camera.width, camera.height]]), camera.K, camera.R, camera.t[:, None]
     blocks = [
         "\n".join([label, *(",".join(f"{value:.17g}" for value in row) for row in matrix)])
         for label, matrix in zip(_COUNTS, matrices, strict=True)

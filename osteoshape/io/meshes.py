@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkIOGeometry import vtkOBJReader, vtkSTLReader
@@ -13,10 +14,11 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata
+from osteoshape.io.mesh_checks import CHECKS
 from osteoshape.io.reading import naming, require_file, require_size
 
 MAX_MESH_BYTES = 2 * 2**30
-_READERS = {
+_READERS: dict[str, Any] = {
     ".stl": vtkSTLReader,
     ".ply": vtkPLYReader,
     ".obj": vtkOBJReader,
@@ -32,6 +34,8 @@ def read_mesh(path: Path) -> Mesh:
             raise InputError(f"a mesh must be one of {', '.join(MESH_SUFFIXES)}")
         require_file(path)
         require_size(path, MAX_MESH_BYTES)
+        if check := CHECKS.get(path.suffix.lower()):
+            check(path.read_bytes())
         reader = _READERS[path.suffix.lower()]()
         reader.SetFileName(str(path))
         with _vtk_errors():

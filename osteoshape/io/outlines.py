@@ -57,8 +57,9 @@ def _pair(files: list[Path], frames: Frames) -> dict[int, Path]:
     names = [file.stem.casefold() for file in frames.files] or list(map(str, range(len(frames))))
     index: dict[str | int, list[int]] = defaultdict(list)
     for frame, name in enumerate(names):
-        for key in (name, *_numbers(name)[-1:]):
-            index[key].append(frame)
+        index[name].append(frame)
+        if numbers := _numbers(name):
+            index[numbers[-1]].append(frame)
     paired: dict[int, Path] = {}
     for file in files:
         numbers = _numbers(file.stem)

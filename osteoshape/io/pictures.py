@@ -60,7 +60,7 @@ def tiff_pixels_to_grey(pixels: Array, page: Any) -> Array:
     """Pixels as a viewer shows them: through the page's palette, and with black lowest."""
     grey = to_grey(pixels)
     if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
-        return to_grey(page.colormap.T[None])[0].take(grey)
+        return np.take(to_grey(page.colormap.T[None]), grey)
     if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
         inverted: Array = 2**page.bitspersample - 1 - grey if grey.dtype.kind == "u" else -grey
         return inverted

@@ -12,7 +12,7 @@ from osteoshape.errors import InputError
 from osteoshape.io.atomic import write_text
 from osteoshape.io.reading import read_text
 
-_SAMPLE = 2**16
+_SAMPLE = 2**14
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 # A spreadsheet would run these as formulas. The apostrophe is here so that escaping can be undone.
 _UNSAFE_START = tuple("=+-@\t\r'")
@@ -60,13 +60,15 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def _separator(text: str) -> str:
-    """A semicolon or tab that precedes numbers on many lines; the commas are then decimal."""
+    """The one that yields most numbers. In a tie such as 1,5;2,5 the commas are decimal."""
+    sample = text[:_SAMPLE]
 
-    def lines_with(mark: str) -> int:
-        pattern = re.compile(rf'\S *{mark} *"?[-+−]?[.,]?\d')
-        return sum(bool(pattern.search(line)) for line in text[:_SAMPLE].splitlines())
+    def merit(mark: str) -> tuple[int, bool]:
+        cells = re.split(f"[{mark}\n]", sample)
+        numbers = [_NUMBER.fullmatch(cell.strip(' "').replace(",", ".")) for cell in cells]
+        return sum(map(bool, numbers)), mark != "," and mark in sample
 
-    return next((mark for mark in ";\t" if 3 * lines_with(mark) > lines_with(",")), ",")
+    return max(",;\t", key=merit)
 
 
 def _trim(cells: list[str]) -> list[str]:

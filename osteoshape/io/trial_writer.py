@@ -1,0 +1,170 @@
+"""A simulated knee, written as an ordinary trial."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from osteoshape.arrays import Array, Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.rigid import move_pose
+from osteoshape.io.atomic import atomic_folder, write_text
+from osteoshape.io.calibration import write_camera
+from osteoshape.io.poses import write_poses
+from osteoshape.io.reading import naming
+from osteoshape.io.shipped import shipped_knee
+from osteoshape.io.volumes import write_volume
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.simulation.anatomy import LABELS
+from osteoshape.simulation.knee import SimulatedKnee, simulate_knee
+from osteoshape.simulation.motion import MOST_FLEXION
+
+TRIAL_FILE = "trial.toml"
+REFERENCE_FILE = "reference.csv"
+_CHECKSUMS = ".checksums"
+_TRACKED = ("femur", "tibia", "patella")
+_START_ERROR_MM = 4.0
+_START_ERROR_DEGREES = 4.0
+_DEMO_DEGREES_PER_FRAME = 3.0
+
+_HEADER = """\
+# A simulated knee. To track your own recording, copy this file beside your data, edit it, and run
+#     osteoshape track trial.toml -o results
+# Paths are relative to this file, and lengths are millimetres.
+# reference.csv holds the simulation's exact poses. Tracking does not read it.
+
+side = "{side}"
+"""
+_VIEW = """
+[[view]]  # One for each camera.
+calibration = "{name}.txt"  # MayaCam 2.0, as XMALab exports it.
+frames = "{name}"  # A folder of undistorted images, or one multi-frame file.
+"""
+_BONE = """
+[[bone]]  # One for each bone or implant.
+name = "{name}"
+model = "bones.nrrd"  # A label map, or a mesh such as an STL file.
+label = {label}  # The bone's value in a label map.
+ct = "ct.nrrd"  # Optional: the scan that was segmented.
+# A rough pose in the first frame, from the model's coordinates to the calibration's world.
+# This one is {mm:g} mm and {degrees:g} degrees from the truth.
+start = [
+{rows}
+]
+"""
+
+
+def write_demo_trial(folder: Path, frames: int = 24, size: int = 768) -> Path:
+    """Simulate the shipped knee and write it to `folder`. Returns the trial file."""
+    _replaceable_files(folder)
+    flexion = min(_DEMO_DEGREES_PER_FRAME * (frames - 1), MOST_FLEXION)
+    knee = simulate_knee(shipped_knee(), frames=frames, flexion=flexion, size=size)
+    return write_simulated_trial(folder, knee)
+
+
+def write_simulated_trial(folder: Path, knee: SimulatedKnee) -> Path:
+    """Write a trial and its exact poses. Returns the trial file.
+
+    `folder` must be new, or empty, or hold an earlier simulation that nobody has changed.
+    """
+    with atomic_folder(folder) as staging, naming(folder):
+        _write_files(staging, knee)
+        checksums = [_checksum_line(file, staging) for file in _visible_files(staging)]
+        write_text(staging / _CHECKSUMS, "\n".join(checksums) + "\n")
+        for file in _replaceable_files(folder):
+            file.unlink()
+        # The staged folders of frames cannot replace folders, so their files move singly.
+        for frames in [path for path in staging.iterdir() if path.is_dir()]:
+            (folder / frames.name).mkdir(exist_ok=True)
+            for file in list(frames.iterdir()):
+                file.replace(folder / frames.name / file.name)
+            frames.rmdir()
+    return folder / TRIAL_FILE
+
+
+def holds_simulation(folder: Path) -> bool:
+    return (folder / _CHECKSUMS).is_file()
+
+
+def _write_files(folder: Path, knee: SimulatedKnee) -> None:
+    views = [f"cam{number + 1}" for number in range(len(knee.cameras))]
+    write_text(folder / TRIAL_FILE, _trial_text(knee, views))
+    frames = range(len(knee.frames[0]))
+    truth = [Fit(n, name, Status.OK, knee.poses[name][n]) for n in frames for name in _TRACKED]
+    write_poses(folder / REFERENCE_FILE, truth)
+    with ThreadPoolExecutor() as pool:
+        jobs = [
+            pool.submit(write_volume, folder / name, volume)
+            for name, volume in (("ct.nrrd", knee.ct), ("bones.nrrd", knee.labels))
+        ]
+        for view, camera, images in zip(views, knee.cameras, knee.frames, strict=True):
+            write_camera(folder / f"{view}.txt", camera)
+            (folder / view).mkdir()
+            jobs += [
+                pool.submit(_write_png, folder / view / f"{n:03}.png", images[n]) for n in frames
+            ]
+    for job in jobs:
+        job.result()
+
+
+def _write_png(path: Path, image: Array) -> None:
+    Image.fromarray(image).save(path, compress_level=1)
+
+
+def _trial_text(knee: SimulatedKnee, views: list[str]) -> str:
+    rng = np.random.default_rng(0)
+    bones = [
+        _BONE.format(
+            name=name,
+            label=LABELS[name],
+            mm=_START_ERROR_MM,
+            degrees=_START_ERROR_DEGREES,
+            rows=_rows(_rough_start(knee, name, rng)),
+        )
+        for name in _TRACKED
+    ]
+    return "".join([_HEADER.format(side=knee.side), *(_VIEW.format(name=v) for v in views), *bones])
+
+
+def _rough_start(knee: SimulatedKnee, name: str, rng: np.random.Generator) -> Floats:
+    indices = np.argwhere(knee.labels.voxels == LABELS[name])[:, ::-1]
+    centre = (knee.labels.affine @ [*(indices.min(axis=0) + indices.max(axis=0)) / 2, 1])[:3]
+    shift, turn = (vector / np.linalg.norm(vector) for vector in rng.standard_normal((2, 3)))
+    truth = knee.poses[name][0]
+    return move_pose(truth, centre, _START_ERROR_MM * shift, _START_ERROR_DEGREES * turn)
+
+
+def _rows(pose: Floats) -> str:
+    return "\n".join(f"  [{', '.join(f'{value:7.4f}' for value in row)}]," for row in pose[:3])
+
+
+def _replaceable_files(folder: Path) -> list[Path]:
+    """The files in `folder`, once it is certain that an earlier simulation wrote them all."""
+    with naming(folder):
+        listed = (folder / _CHECKSUMS).read_text("utf-8") if holds_simulation(folder) else ""
+        files = []
+        for file in _visible_files(folder):
+            name = file.relative_to(folder).as_posix()
+            if f"  {name}\n" not in listed or _checksum_line(file, folder) not in listed:
+                raise InputError(
+                    f"{name} is your own file or has been edited, so nothing was written; "
+                    "choose another folder"
+                )
+            files.append(file)
+    return files
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and (path.is_symlink() or not path.is_dir())
+    )
+
+
+def _checksum_line(file: Path, folder: Path) -> str:
+    digest = hashlib.sha256(file.read_bytes()).hexdigest()
+    return f"{digest}  {file.relative_to(folder).as_posix()}"
