@@ -28,8 +28,9 @@ def knee_bones(surfaces: Mapping[str, Mesh]) -> dict[str, Mesh]:
     bones = {name: _solid(surfaces[name], name) for name in LABELS if name in surfaces}
     to_knee = _knee_axes(*(bones[name].vertices for name in ("femur", "tibia", "patella")))
     bones = {name: moved(mesh, to_knee) for name, mesh in bones.items()}
-    if min(bones["femur"].vertices[:, 2].max(), -bones["tibia"].vertices[:, 2].min()) < _SHAFT_MM:
-        raise InputError(f"the femur and the tibia must each reach {_SHAFT_MM} mm from the knee")
+    for name, mesh in bones.items():
+        if name != "patella" and np.abs(mesh.vertices[:, 2]).max() < _SHAFT_MM:
+            raise InputError(f"the {name} must reach {_SHAFT_MM} mm from the knee")
     return bones
 
 

@@ -57,7 +57,7 @@ class BoneTissue:
 
 def _shaft_share(z: Floats) -> Floats:
     """0 at the joint, rising smoothly to 1 in the shafts."""
-    ramp = np.clip((np.abs(z + 15) - 30) / 115, 0, 1)
+    ramp: Floats = np.clip((np.abs(z + 15) - 30) / 115, 0, 1)
     return ramp**2 * (3 - 2 * ramp)
 
 
@@ -73,4 +73,5 @@ def _smooth_normals(mesh: Mesh) -> Floats:
     normals: Floats = touches @ face_normals
     for _ in range(3):
         normals = touches @ (touches.T @ normals)
-    return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+    return normals

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterable
 
 import numpy as np
-from numba import njit
 
 from osteoshape.arrays import Floats, Ints
+from osteoshape.compiled import kernel
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import transform_points
@@ -53,7 +53,7 @@ def _shadow(camera: Camera, index_to_world: Floats, shape: tuple[int, ...]) -> I
     return np.clip(window, 0, (camera.width, camera.height)).astype(np.int64)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel
 def _add_line_integrals(
     voxels: Floats,
     size: Ints,
@@ -100,12 +100,12 @@ def _add_line_integrals(
             image[v, u] += total * np.sqrt(length) / abs(ray[a])
 
 
-@njit(inline="always")
+@kernel
 def _component(matrix: Floats, axis: int, u: int, v: int) -> float:
     return float(matrix[axis, 0] * u + matrix[axis, 1] * v + matrix[axis, 2])
 
 
-@njit(inline="always")
+@kernel
 def _planes_within(
     start: float, slope: float, count: int, first: float, last: float
 ) -> tuple[float, float]:

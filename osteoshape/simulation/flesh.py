@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numba import njit
 
 from osteoshape.arrays import Floats
+from osteoshape.compiled import kernel
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.simulation.voxelise import Grid
@@ -25,11 +25,14 @@ class Flesh:
         shank = np.vstack([bones[name].vertices for name in ("tibia", "fibula") if name in bones])
         half_width = np.ptp(femur[np.abs(femur[:, 2]) < 20, 0]) / 2
         patella = bones["patella"].centre
+        kneecap = np.linalg.norm(bones["patella"].vertices - patella, axis=1).max()
         self._limbs = {
             "femur": (_limb(femur, 5, 100, 260), (half_width + 12, half_width + 42)),
-            "tibia": (_limb(shank, -55, -130, -230), (half_width + 12, half_width + 22)),
-            "patella": (np.array([patella + (0, 8, 12), patella + (0, 10, -25)]), (24, 21)),
+            "tibia": (_limb(shank, -55, -130, -300), (half_width + 12, half_width + 24)),
+            "patella": (patella + np.array([[0, 6, 12], [0, 8, -25]]), (kneecap + 3, kneecap)),
         }
+        if "fibula" in bones:
+            self._limbs["fibula"] = _limb(bones["fibula"].vertices, -55, -130, -200), (20, 20)
 
     def sample(self, grid: Grid, poses: Mapping[str, Floats]) -> Floats:
         """Hounsfield units above air, with each bone moved by its pose."""
@@ -52,7 +55,7 @@ def _limb(bone: Floats, knee: float, shaft: float, end: float) -> Floats:
     return np.array([near, near + (far - near) * (end - near[2]) / (far[2] - near[2])])
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel
 def _melt_limbs(
     ends: Floats, radii: Floats, x: Floats, y: Floats, z: Floats, depth: Floats
 ) -> None:

@@ -16,11 +16,18 @@ from osteoshape.geometry.volume import Volume
 from osteoshape.registration.trial import Side
 from osteoshape.simulation import fluoroscope
 from osteoshape.simulation.drr import drr
-from osteoshape.simulation.motion import squat
+from osteoshape.simulation.motion import MOST_FLEXION, squat
 from osteoshape.simulation.phantom import KneePhantom
 
 _CT_VOXEL_SHAPE = np.array([1.4, 1.4, 1.6])
 _FLESH_PIXELS = 160
+_LIMITS = {
+    "frames": (1, 500),
+    "flexion": (0, MOST_FLEXION),
+    "size": (64, 2048),
+    "view_angle": (0, 180),
+    "threads": (0, 256),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,29 +55,32 @@ def simulate_knee(
     *,
     side: Side = "left",
     frames: int = 24,
+    flexion: float = MOST_FLEXION,
     size: int = 768,
     view_angle: float = 70.0,
     seed: int = 0,
     threads: int = 0,
 ) -> SimulatedKnee:
-    """Scan a knee, then film it from two sides as it bends by 60°.
+    """Scan a knee, then film it from two sides as it bends.
 
     Args:
         surfaces: The closed femur, tibia, patella and optionally fibula of one nearly straight
             leg, by those names, in mm and in any common coordinates.
         side: Which leg it is. It decides which way is internal rotation.
         frames: The number of pairs. Fewer pairs cover the same motion in larger steps.
+        flexion: Degrees, up to 60, by which the knee has bent in the last pair.
         size: The frames' width and height in pixels. Small frames get a coarser CT too.
         view_angle: Degrees between the cameras.
         seed: Decides the bones' texture and the noise.
         threads: How many threads to use, or 0 for one per core. It never changes the result.
     """
-    _check(side, frames=frames, size=size, view_angle=view_angle, threads=threads)
+    _check(side, frames=frames, flexion=flexion, size=size, view_angle=view_angle, threads=threads)
     texture_rng, ct_rng, *frame_rngs = np.random.default_rng(seed).spawn(frames + 2)
     phantom = KneePhantom(surfaces, side, texture_rng)
     cameras = fluoroscope.biplane_cameras(size, view_angle)
     voxel_mm = float(np.clip(1.45 * fluoroscope.FIELD_MM / size, 0.5, 0.8))
-    postures = [(phantom.poses(f), femur) for f, femur in map(squat, np.linspace(0, 1, frames))]
+    motion = (squat(phase, flexion) for phase in np.linspace(0, 1, frames))
+    postures = [(phantom.poses(angle), femur) for angle, femur in motion]
     names = list(phantom.surfaces)
     poses = {name: np.array([femur @ bent[name] for bent, femur in postures]) for name in names}
 
@@ -102,7 +112,6 @@ def _radiograph(
 def _check(side: Side, **numbers: float) -> None:
     if side not in get_args(Side):
         raise InputError(f"side must be left or right, not {side!r}")
-    limits = {"frames": (1, 500), "size": (64, 2048), "view_angle": (0, 180), "threads": (0, 256)}
-    for name, (least, most) in limits.items():
+    for name, (least, most) in _LIMITS.items():
         if not least <= numbers[name] <= most:
             raise InputError(f"{name} must be between {least} and {most}")

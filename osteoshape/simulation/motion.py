@@ -43,10 +43,10 @@ class Joint:
         return move_pose(swung, self._patella_centre, _ORIGIN, (-0.15 * flexion, 0, 0))
 
 
-def squat(phase: float) -> tuple[float, Floats]:
+def squat(phase: float, last_flexion: float) -> tuple[float, Floats]:
     """The flexion, and the femur's pose in the world, as `phase` goes from 0 to 1."""
-    depth = (1 - np.cos(np.pi * phase)) / 2
-    sway = np.sin(2 * np.pi * phase)
+    depth = last_flexion / MOST_FLEXION * (1 - np.cos(np.pi * phase)) / 2
+    sway = last_flexion / MOST_FLEXION * np.sin(2 * np.pi * phase)
     shift = (4 * sway, 14 - 16 * depth, 20 - 12 * depth)
     turn = (-0.45 * MOST_FLEXION * depth, 2 * sway, 6 * depth - 3)
     return MOST_FLEXION * depth, move_pose(np.eye(4), _ORIGIN, shift, turn)

@@ -18,8 +18,8 @@ from osteoshape.simulation.voxelise import Grid
 _CT_BOX = np.array([[-75.0, -78.0, -100.0], [75.0, 72.0, 80.0]])
 _CT_NOISE_HU = 14
 # Far enough along each shaft that its end never enters the field.
-_XRAY_BOX = np.array([[-110.0, -110.0, -190.0], [110.0, 190.0, 160.0]])
-_FLESH_VOXEL_MM = 3.0
+_XRAY_BOX = np.array([[-120.0, -100.0, -230.0], [120.0, 270.0, 210.0]])
+_FLESH_VOXEL_MM = 3.5
 _SLAB_VOXELS = 24
 
 
@@ -62,7 +62,7 @@ class KneePhantom:
         tissue = self._tissues[name]
         field = Grid.between(_XRAY_BOX[0], _XRAY_BOX[1], np.full(3, voxel_mm))
         vertices = tissue.surface.vertices
-        grid, _ = field.around(vertices[np.abs(vertices[:, 2]) < np.abs(_XRAY_BOX).max() + 20])
+        grid, _ = field.around(vertices[np.abs(vertices[:, 2]) < 20 - _XRAY_BOX[0, 2]])
         return list(_slabs(grid, tissue.sample(grid)[1]))
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.compiled import kernel
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.volume import Volume
 
@@ -58,7 +58,7 @@ def occupancy(mesh: Mesh, grid: Grid) -> Floats:
     return np.minimum(shares, 1, out=shares)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_crossings(triangles: Floats, changes: Floats) -> None:
     """Add the derivative along x of the winding number, averaged over each voxel's lines."""
     lines = _LINES_PER_SIDE
