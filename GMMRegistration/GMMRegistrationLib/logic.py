@@ -7,7 +7,7 @@ from pathlib import Path
 import slicer
 from numpy.typing import ArrayLike
 
-from GMMRegistrationLib.inputs import FilePath, drawn_outline, view_images
+from GMMRegistrationLib.inputs import FilePath, drawn_outline, view_frames
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
 from GMMRegistrationLib.scene_view import SceneView
@@ -22,7 +22,7 @@ from osteoshape.io.poses import write_poses
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.trial import Bone, Material, Outline, Side, Trial
-from osteoshape.scene.nodes import Node, Scene, describe
+from osteoshape.scene.nodes import Node, Scene, describe, removed_on_failure
 from osteoshape.scene.parameters import load_fields, store_fields
 from osteoshape.scene.surfaces import read_surface
 from osteoshape.scene.tracking_job import TrackingJob
@@ -61,12 +61,9 @@ class GMMRegistrationLogic:
         """Make `trial` the current one, with the same options. An earlier one is kept."""
         previous = self._trial
         added = SceneTrial.create(self.scene)
-        try:
+        with removed_on_failure(added.remove):
             store_fields(added.node, load_fields(previous.node, TrackingOptions))
             import_trial(trial, added)
-        except BaseException:
-            added.remove()
-            raise
         if not previous.views and not previous.bones:
             previous.remove()
         self._chosen = added.node
@@ -105,10 +102,10 @@ class GMMRegistrationLogic:
         name: str | None = None,
         detectorMm: float = DETECTOR_MM,
     ) -> SceneView:
-        """Add a volume sequence, a volume or frames on disk, `detectorMm` from the source."""
+        """Add a copy of a sequence, a volume or frames on disk, `detectorMm` from the source."""
         if not isinstance(camera, Camera):
             camera = read_camera(Path(camera))
-        images = view_images(frames, camera)
+        images = view_frames(frames, camera)
         if name is None:
             name = Path(frames).stem if isinstance(frames, str | PathLike) else frames.GetName()
         return self._trial.add_view(name or "view", images, camera, detectorMm)
@@ -151,7 +148,7 @@ class GMMRegistrationLogic:
         """Place a bone. Tracking from that frame refines the pose, unless it is pinned."""
         pose = as_pose(pose, f"the pose of {bone!r}")
         fit = Fit(self._frame(frame), bone, Status.DOUBTFUL, pose, "placed, and not yet fitted")
-        self._trial.bone(bone).record(fit, pose if pinned else None)
+        self._trial.bone(bone).record(fit, pinned)
 
     def getPinnedFrames(self, bone: str) -> list[int]:
         return list(self._trial.bone(bone).results.pins())

@@ -41,9 +41,8 @@ class PoseTable:
             for frame in range(frame_count):
                 write_row(self.node, frame, _BLANK | {"frame": frame})
 
-    def write(self, fit: Fit, pose: Floats | None, pinned: bool) -> None:
-        """`pose` differs from the fit's only if a pinned pose was judged lost."""
-        numbers = [""] * 12 if pose is None else map(repr, pose[:3].ravel().tolist())
+    def write(self, fit: Fit, pinned: bool) -> None:
+        numbers = [""] * 12 if fit.pose is None else map(repr, fit.pose[:3].ravel().tolist())
         cells: dict[str, Cell] = {
             "status": str(fit.status),
             "reason": fit.reason,
@@ -57,12 +56,11 @@ class PoseTable:
         row = read_row(self.node, frame)
         if not row["status"]:
             return None
-        status = Status(str(row["status"]))
         return Fit(
             frame,
             self.bone,
-            status,
-            None if status is Status.LOST else _pose(row),
+            Status(str(row["status"])),
+            _pose(row),
             str(row["reason"]),
             float(row["support"]),
             float(row["residual_mm"]),

@@ -104,23 +104,21 @@ class SceneBone:
             if self.start is not None:
                 self._playback.show(0, pose_to_ras(self.start, self.space), sure=False)
 
-    def record(self, fit: Fit, pin: Floats | None) -> None:
-        """Keep and show a fit. A pinned pose stays, whatever the fit says of it."""
-        pose = fit.pose if pin is None else pin
-        self.results.write(fit, pose, pinned=pin is not None)
+    def record(self, fit: Fit, pinned: bool) -> None:
+        self.results.write(fit, pinned)
         with modifying(self._browser):
-            if pose is None:
+            if fit.pose is None:
                 self._playback.hide(fit.frame)
             else:
                 sure = fit.status == Status.OK
-                self._playback.show(fit.frame, pose_to_ras(pose, self.space), sure)
+                self._playback.show(fit.frame, pose_to_ras(fit.pose, self.space), sure)
 
     def set_pinned(self, frame: int, pinned: bool) -> None:
-        fit, pose = self.results.fit(frame), self.results.pose(frame)
-        if pinned and pose is None:
+        fit = self.results.fit(frame)
+        if fit is not None and fit.pose is not None:
+            self.results.write(fit, pinned)
+        elif pinned:
             raise InputError(f"{self.name!r} has no pose to pin in frame {frame}")
-        if fit is not None:
-            self.record(fit, pose if pinned else None)
 
     def shown_pose(self) -> Floats:
         """The pose of `transform`, which the user may have dragged."""

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar, get_args
 
-from vtkmodules.vtkCommonDataModel import vtkImageData
-
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_view import SceneView
+from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.registration.trial import Bone, Side, Trial
@@ -30,6 +29,7 @@ from osteoshape.scene.parameters import add_parameter_node, get_parameter, set_p
 
 MODULE_NAME = "GMMRegistration"
 FORMAT_VERSION = 1
+MAX_VIEW_GB = 8
 
 # Okabe and Ito's colours, which stand out on grey and to colour-blind eyes.
 _COLORS = [(0.9, 0.62, 0), (0.34, 0.71, 0.91), (0, 0.62, 0.45), (0.8, 0.47, 0.65), (0.84, 0.37, 0)]
@@ -117,18 +117,23 @@ class SceneTrial:
         return Trial(views, bones, self.side)
 
     def add_view(
-        self, name: str, images: Sequence[vtkImageData], camera: Camera, detector_mm: float
+        self, name: str, frames: Sequence[Array], camera: Camera, detector_mm: float
     ) -> SceneView:
         others = self.views
         _check_name(name, others, "view")
         if not 0 < detector_mm < math.inf:
             raise InputError("the detector's distance from the source must be positive")
-        if others and len(images) != self.frame_count:
+        if others and len(frames) != self.frame_count:
             raise InputError(
-                f"{name!r} has {len(images)} frames, but {others[0].name!r} has {self.frame_count}"
+                f"{name!r} has {len(frames)} frames, but {others[0].name!r} has {self.frame_count}"
+            )
+        if (size := len(frames) * frames[0].nbytes / 2**30) > MAX_VIEW_GB:
+            raise InputError(
+                f"the frames of {name!r} take {size:.1f} GB, and a scene holds at most "
+                f"{MAX_VIEW_GB} GB a view; the command line has no such limit"
             )
         browser = self.browser
-        view = SceneView.create(self.node.GetScene(), name, images, camera, detector_mm)
+        view = SceneView.create(self.node.GetScene(), name, frames, camera, detector_mm)
         with modifying(self.node), modifying(browser):
             browser.AddProxyNode(view.volume, view.sequence, False)
             self.node.AddNodeReferenceID("view", view.node.GetID())

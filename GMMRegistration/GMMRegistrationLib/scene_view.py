@@ -5,12 +5,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from vtkmodules.vtkCommonDataModel import vtkImageData
-
+from osteoshape.arrays import Array
 from osteoshape.geometry.camera import Camera
 from osteoshape.registration.trial import Outline, View
-from osteoshape.scene.frames import detector_ijk_to_ras, fill_sequence, frame_volumes, image_pixels
-from osteoshape.scene.nodes import Node, Scene, add_node, modifying, remove_node, required_node
+from osteoshape.scene.frames import detector_ijk_to_ras, fill_sequence, read_frames
+from osteoshape.scene.nodes import (
+    Node,
+    Scene,
+    add_node,
+    modifying,
+    remove_node,
+    removed_on_failure,
+    required_node,
+)
 from osteoshape.scene.outline_text import EncodedOutlines, decode_outline, encode_outline
 from osteoshape.scene.parameters import add_parameter_node, get_parameter, load_fields, store_fields
 from osteoshape.scene.sequences import add_sequence
@@ -30,12 +37,13 @@ class SceneView:
         cls,
         scene: Scene,
         name: str,
-        images: Iterable[vtkImageData],
+        frames: Iterable[Array],
         camera: Camera,
         detector_mm: float,
     ) -> Self:
         sequence = add_sequence(scene, f"{name} frames")
-        fill_sequence(sequence, images, detector_ijk_to_ras(camera, detector_mm))
+        with removed_on_failure(lambda: remove_node(sequence)):
+            fill_sequence(sequence, frames, detector_ijk_to_ras(camera, detector_mm))
         volume = add_node(scene, "vtkMRMLScalarVolumeNode", name)
         volume.CopyContent(sequence.GetNthDataNode(0))
         volume.CreateDefaultSequenceDisplayNodes()
@@ -69,9 +77,8 @@ class SceneView:
         remove_node(self.node)
 
     def to_view(self) -> View:
-        frames = [image_pixels(volume.GetImageData()) for volume in frame_volumes(self.sequence)]
         outlines = {bone: EncodedOutlines(texts) for bone, texts in self._outline_texts().items()}
-        return View(self.camera, frames, outlines, self.name)
+        return View(self.camera, read_frames(self.sequence), outlines, self.name)
 
     def outline(self, bone: str, frame: int) -> Outline | None:
         text = self.node.GetParameter(_outline_key(bone, frame))

@@ -1,6 +1,9 @@
 """The two steps of tracking that touch the scene: making a job, and applying its results."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
 
 from GMMRegistrationLib.scene_trial import SceneTrial
 from osteoshape.errors import InputError
@@ -38,7 +41,8 @@ def apply_fits(target: SceneTrial, job: TrackingJob, fits: Iterable[Fit]) -> Non
         for fit in fits:
             bone = bones[fit.bone]
             pin = bone.results.pin(fit.frame)
-            planned = job.pinned.get((fit.frame, fit.bone))
+            if pin is None:
+                bone.record(fit, pinned=False)
             # A fit says nothing of a pose that was pinned after the job was made.
-            if pin is None or (planned is not None and (pin == planned).all()):
-                bone.record(fit, pin)
+            elif np.array_equal(pin, job.pinned.get((fit.frame, fit.bone), ())):
+                bone.record(replace(fit, pose=pin), pinned=True)

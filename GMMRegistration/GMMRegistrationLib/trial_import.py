@@ -1,6 +1,5 @@
 """From a plain trial to nodes."""
 
-from GMMRegistrationLib.inputs import decode_images
 from GMMRegistrationLib.scene_trial import SceneTrial
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import transform_points
@@ -13,8 +12,8 @@ _CLEARANCE_MM = 150.0
 
 def import_trial(trial: Trial, target: SceneTrial) -> None:
     for view in trial.views:
-        images = decode_images(view.frames, view.name)
-        added = target.add_view(view.name, images, view.camera, _detector_mm(view.camera, trial))
+        distance = _detector_mm(view.camera, trial)
+        added = target.add_view(view.name, view.frames, view.camera, distance)
         for bone_name, outlines in view.outlines.items():
             for frame, outline in outlines.items():
                 added.set_outline(bone_name, frame, outline)

@@ -18,3 +18,12 @@ def small(session, logic):  # noqa: F811
         logic.addView(session.add_sequence(small_trial.frames(), name), small_trial.camera(degrees))
     logic.addBone(session.add_model(small_trial.MESH), name="femur", start=small_trial.pose(0))
     return logic
+
+
+@pytest.fixture(scope="session")
+def demo_trial(tmp_path_factory):
+    """The trial file of a short demo, where `osteoshape demo` would put it."""
+    from osteoshape.io.trial_writer import write_demo_trial
+
+    folder = tmp_path_factory.mktemp("demo") / "osteoshape-demo" / "trial"
+    return write_demo_trial(folder, frames=4, size=384)

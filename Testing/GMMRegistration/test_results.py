@@ -97,14 +97,12 @@ def test_a_job_starts_from_the_nearest_pose_and_is_plain_data(small):
     assert np.allclose(job.starts["femur"], pose(4))
 
 
-def test_a_pin_judged_lost_is_kept_but_is_no_result(small):
+def test_a_pin_is_judged_and_stays_until_it_is_unpinned(small):
     small.setPose("femur", 2, pose(2), pinned=True)
-    record(small, fit(2, Status.LOST))
-    assert small.getPose("femur", 2) is None
-    assert np.allclose(small.createJob().pinned[2, "femur"], pose(2))
+    record(small, fit(2))
+    assert (small.getFit("femur", 2).status, small.getPinnedFrames("femur")) == (Status.OK, [2])
     small.setPinned("femur", 2, False)
-    assert small.getPinnedFrames("femur") == []
-    assert shown(small, 2)[0] == 0
+    assert small.createJob().pinned == {}
 
 
 def test_a_pose_pinned_during_a_run_does_not_take_the_runs_status(small):

@@ -9,6 +9,7 @@ import slicer
 
 from osteoshape.errors import InputError
 from osteoshape.io.calibration import write_camera
+from osteoshape.registration.trial import Bone, Trial, View
 from Testing.GMMRegistration.small_trial import (
     FLIP,
     MESH,
@@ -34,16 +35,29 @@ def test_each_voxel_lies_on_the_ray_of_its_pixel(session, logic):
     assert np.allclose((world @ camera().R.T + camera().t)[:, 2], 1100)
 
 
-def test_the_users_sequence_is_shared_and_left_as_it_was(session, logic):
+def test_the_users_sequence_is_left_as_it_was(session, logic):
     sequence = session.add_sequence(frames())
     nodes = [sequence, *map(sequence.GetNthDataNode, range(6))]
     before = [node.GetMTime() for node in nodes]
-    logic.addView(sequence, camera())
+    view = logic.addView(sequence, camera())
     given = tracked_frames(session, logic)
     assert np.array_equal(given, frames())
-    assert np.shares_memory(given[2], slicer.util.arrayFromVolume(sequence.GetNthDataNode(2)))
+    assert np.shares_memory(given[2], slicer.util.arrayFromVolume(view.sequence.GetNthDataNode(2)))
     logic.removeTrial()
     assert [node.GetMTime() for node in nodes] == before
+
+
+def test_a_view_keeps_its_frame_when_the_users_volume_is_overwritten(session, logic):
+    volume = session.add_volume(frames(1))
+    logic.addView(volume, camera())
+    slicer.util.arrayFromVolume(volume)[:] = 0
+    assert np.array_equal(tracked_frames(session, logic), frames(1))
+
+
+def test_frames_too_large_for_a_scene_are_refused_before_they_are_copied(logic):
+    endless = np.broadcast_to(frames(1), (3_000_000, 32, 48))
+    with pytest.raises(InputError, match=r"take 8\.6 GB, and a scene holds at most 8 GB"):
+        logic.addTrial(Trial([View(camera(), endless)], [Bone("femur", MESH)]))
 
 
 def test_one_slider_moves_views_with_different_clocks(session, logic):

@@ -6,6 +6,7 @@ import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkFiltersCore import vtkPassThrough
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
@@ -13,6 +14,8 @@ from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import make_pose
 from osteoshape.scene.coordinates import to_ras
 from osteoshape.scene.nodes import Node, describe, is_a, nodes_of_class
+
+_VOLUME = "vtkMRMLScalarVolumeNode"
 
 
 def detector_ijk_to_ras(camera: Camera, distance_mm: float) -> Floats:
@@ -22,9 +25,49 @@ def detector_ijk_to_ras(camera: Camera, distance_mm: float) -> Floats:
     return to_ras() @ make_pose(axes, origin)
 
 
-def frame_volumes(node: Node) -> list[Node]:
-    """The frames of a volume sequence, of the sequence that a proxy shows, or of one volume."""
-    if is_a(node, "vtkMRMLScalarVolumeNode") and node.GetScene() is not None:
+def read_frames(node: Node) -> list[Array]:
+    """The frames of a volume sequence, of the sequence that a proxy shows, or of one volume.
+
+    Each is a read-only view, (height, width) or (height, width, channels), that outlives the scene.
+    """
+    # VTK's Python layer slows down with every image that it has ever wrapped, so all frames pass
+    # through one.
+    relay = vtkPassThrough()
+    frames = []
+    for index, volume in enumerate(_frame_volumes(node)):
+        if volume.GetImageDataConnection() is None:
+            raise InputError(f"frame {index} of {describe(node)} has no image")
+        relay.SetInputConnection(volume.GetImageDataConnection())
+        relay.Update()
+        image = relay.GetOutput()
+        points = image.GetPointData()
+        width, height, slices = image.GetDimensions()
+        if slices != 1:
+            raise InputError(
+                f"{describe(node)} has {slices} slices, and a frame has one: "
+                "give a sequence of one-slice volumes, or the path of the frames"
+            )
+        scalars = vtk_to_numpy(points.GetScalars())
+        scalars.flags.writeable = False
+        frames.append(scalars.reshape(height, width, *scalars.shape[1:]))
+    return frames
+
+
+def fill_sequence(sequence: Node, frames: Iterable[Array], ijk_to_ras: Floats) -> None:
+    """Copy grey images (height, width) into a sequence, by frame number."""
+    image = vtkImageData()
+    points = image.GetPointData()
+    volume = slicer.vtkMRMLScalarVolumeNode()
+    volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(ijk_to_ras))
+    volume.SetAndObserveImageData(image)
+    for frame, pixels in enumerate(frames):
+        image.SetDimensions(pixels.shape[1], pixels.shape[0], 1)
+        points.SetScalars(numpy_to_vtk(pixels.ravel(), deep=True))
+        sequence.SetDataNodeAtValue(volume, str(frame))
+
+
+def _frame_volumes(node: Node) -> list[Node]:
+    if is_a(node, _VOLUME) and node.GetScene() is not None:
         browsers = nodes_of_class(node.GetScene(), "vtkMRMLSequenceBrowserNode")
         node = next(filter(None, (browser.GetSequenceNode(node) for browser in browsers)), node)
     volumes = [node]
@@ -32,42 +75,6 @@ def frame_volumes(node: Node) -> list[Node]:
         volumes = [node.GetNthDataNode(n) for n in range(node.GetNumberOfDataNodes())]
     if not volumes:
         raise InputError(f"{describe(node)} has no frames")
-    for frame, volume in enumerate(volumes):
-        if not is_a(volume, "vtkMRMLScalarVolumeNode"):
-            raise InputError(f"{describe(node)} is neither a volume nor a sequence of volumes")
-        if volume.GetImageData() is None:
-            raise InputError(f"frame {frame} of {describe(node)} has no image")
-        if (slices := volume.GetImageData().GetDimensions()[2]) != 1:
-            raise InputError(
-                f"{describe(node)} has {slices} slices, and a frame has one: "
-                "give a sequence of one-slice volumes, or the path of the frames"
-            )
+    if not all(is_a(volume, _VOLUME) for volume in volumes):
+        raise InputError(f"{describe(node)} is neither a volume nor a sequence of volumes")
     return volumes
-
-
-def image_pixels(image: vtkImageData) -> Array:
-    """A read-only view (height, width) or (height, width, channels), which outlives the scene."""
-    width, height, _ = image.GetDimensions()
-    scalars = vtk_to_numpy(image.GetPointData().GetScalars())
-    pixels: Array = scalars.reshape(height, width, *scalars.shape[1:])
-    pixels.flags.writeable = False
-    return pixels
-
-
-def pixels_image(pixels: Array) -> vtkImageData:
-    """A copy of a grey image (height, width)."""
-    image = vtkImageData()
-    image.SetDimensions(pixels.shape[1], pixels.shape[0], 1)
-    image.GetPointData().SetScalars(numpy_to_vtk(pixels.ravel(), deep=True))
-    return image
-
-
-def fill_sequence(sequence: Node, images: Iterable[vtkImageData], ijk_to_ras: Floats) -> None:
-    """Add a volume for each image, indexed by frame number, without copying its pixels."""
-    template = slicer.vtkMRMLScalarVolumeNode()
-    template.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(ijk_to_ras))
-    for frame, image in enumerate(images):
-        shared = vtkImageData()
-        shared.ShallowCopy(image)
-        # A sequence copies what it is given, so the pixels go in afterwards.
-        sequence.SetDataNodeAtValue(template, str(frame)).SetAndObserveImageData(shared)

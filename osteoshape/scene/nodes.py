@@ -1,7 +1,7 @@
 """Making, checking and removing MRML nodes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -55,6 +55,16 @@ def remove_node(node: Node) -> None:
     node.GetScene().RemoveNode(node)
     for part in parts:
         remove_node(part)
+
+
+@contextmanager
+def removed_on_failure(remove: Callable[[], None]) -> Iterator[None]:
+    """Leave no half-made nodes behind an error or an interruption."""
+    try:
+        yield
+    except BaseException:
+        remove()
+        raise
 
 
 @contextmanager
