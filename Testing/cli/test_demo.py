@@ -1,0 +1,80 @@
+import csv
+import re
+import shutil
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from osteoshape.cli.app import app
+from osteoshape.errors import InputError
+from osteoshape.io.trial_file import read_trial
+
+SMALL = ["--frames", "3", "--size", "384"]
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def poses_of(path, bone):
+    rows = [
+        row
+        for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())
+        if row["bone"] == bone
+    ]
+    return np.array(
+        [[[row[f"m{i}{j}"] for j in range(4)] for i in range(3)] for row in rows], float
+    )
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    result = run("demo", "-o", folder, *SMALL)
+    assert result.exit_code == 0
+    return folder, result.stdout
+
+
+@pytest.mark.parametrize("name", ["femur", "tibia"])
+def test_the_printed_error_is_that_of_the_written_poses_and_is_small(demo, name):
+    folder, printed = demo
+    found, true = (poses_of(folder / file, name) for file in ("poses.csv", "trial/reference.csv"))
+    [bone] = [bone for bone in read_trial(folder / "trial/trial.toml").bones if bone.name == name]
+    mm = np.linalg.norm((found - true) @ [*bone.mesh.centre, 1], axis=1)
+    degrees = np.degrees(np.arccos(((found * true)[..., :3].sum(axis=(1, 2)) - 1) / 2))
+    [line] = re.findall(rf"^{name} .*°$", printed, re.MULTILINE)
+    assert list(map(float, re.findall(r"\d+\.\d+", line))) == pytest.approx(
+        [np.median(mm), np.median(degrees), mm.max(), degrees.max()], abs=0.006
+    )
+    assert mm.max() < 1 and degrees.max() < 2
+
+
+def test_the_demo_says_that_it_is_a_simulation_and_writes_a_report(demo):
+    folder, printed = demo
+    assert "This is a simulation" in printed
+    assert "patella" in (folder / "report.html").read_text("utf-8")
+
+
+def test_tracking_the_demos_trial_without_its_truth_gives_the_same_poses(demo, tmp_path):
+    folder, _ = demo
+    shutil.copytree(folder / "trial", tmp_path / "copy", ignore=lambda *_: ["reference.csv"])
+    assert run("track", tmp_path / "copy/trial.toml", "-o", tmp_path).exit_code == 0
+    assert (tmp_path / "poses.csv").read_bytes() == (folder / "poses.csv").read_bytes()
+
+
+def test_the_demo_runs_again_in_its_own_folder(demo, tmp_path):
+    shutil.copytree(demo[0], tmp_path, dirs_exist_ok=True)
+    assert run("demo", "-o", tmp_path, "--frames", "1", "--size", "384").exit_code == 0
+    assert len(poses_of(tmp_path / "poses.csv", "femur")) == 1
+
+
+@pytest.mark.parametrize("name", ["trial/trial.toml", "poses.csv", "report.html"])
+def test_a_users_own_trial_and_results_are_left_alone(tmp_path, name):
+    own = tmp_path / name
+    own.parent.mkdir(exist_ok=True)
+    own.write_text("mine")
+    with pytest.raises(InputError, match=own.name):
+        run("demo", "-o", tmp_path, *SMALL)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [own]
+    assert own.read_text() == "mine"
