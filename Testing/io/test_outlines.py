@@ -95,6 +95,7 @@ def test_blank_lines_part_curves_however_the_file_was_saved(tmp_path, camera, te
     [
         ("0,1,2\n1,3,4\n", "u and v alone"),
         ("row,column\n1,2\n3,4\n", "must name the columns"),
+        ("1,2\n#N/A,3\n3,4\n", "'#N/A' is not a number"),
         ("1,2\n300,4\n", "outside the frame"),
         ("1,2\n\n3,4\n", "two rows"),
     ],

@@ -9,6 +9,7 @@ import typer
 
 from osteoshape import __version__
 from osteoshape.cli.console import messages, results
+from osteoshape.cli.demo import demo
 from osteoshape.cli.track import track
 from osteoshape.errors import InputError
 
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(demo)
 app.command()(track)
 
 

@@ -47,7 +47,7 @@ def _mayacam2(rows: list[Row]) -> Camera:
 
 
 def _labelled_blocks(rows: list[Row]) -> dict[str, list[float]]:
-    """The numbers under each label. Titles before the first label, and comments, are skipped."""
+    """The numbers under each label. Titles before the first label are skipped."""
     blocks: dict[str, list[float]] = {}
     numbers: list[float] | None = None
     for row in rows:
@@ -58,6 +58,6 @@ def _labelled_blocks(rows: list[Row]) -> dict[str, list[float]]:
             if len(row.cells) > 1:
                 raise InputError(f"line {row.line}: the numbers of {label!r} belong below it")
             numbers = blocks[label] = []
-        elif numbers is not None and not label.startswith("#"):
+        elif numbers is not None:
             numbers += row.numbers()
     return blocks

@@ -105,8 +105,8 @@ def _inside(image: Array) -> Array:
 def read_contour(path: Path, camera: Camera) -> list[Floats]:
     """Polylines (n, 2) from rows of u, v in pixels. A blank line starts another."""
     with naming(path):
-        rows = [row for row in read_rows(path) if not row.text(0).startswith("#")]
-        body = list(dropwhile(lambda row: not any(map(row.is_number, range(len(row.cells)))), rows))
+        rows = read_rows(path)
+        body = list(dropwhile(lambda row: not row.has_numbers(), rows))
         columns = _uv_columns(rows[: len(rows) - len(body)])
         curves = [
             np.array([_point(row, columns, camera) for row in group])

@@ -30,7 +30,7 @@ def _cells(fit: Fit) -> list[str | float]:
 def read_poses(path: Path) -> list[Fit]:
     """The rows in the file's order. Without a status, a pose is ok and an empty one is lost."""
     with naming(path):
-        rows = [row for row in read_rows(path) if row.cells and not row.cells[0].startswith("#")]
+        rows = [row for row in read_rows(path) if row.cells]
         header, columns = _find_header(rows)
         fits: dict[tuple[int, str], Fit] = {}
         for row in rows[header + 1 :]:

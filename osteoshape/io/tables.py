@@ -33,6 +33,9 @@ class Row:
     def is_number(self, column: int) -> bool:
         return bool(_NUMBER.fullmatch(self._digits(column)))
 
+    def has_numbers(self) -> bool:
+        return any(map(self.is_number, range(len(self.cells))))
+
     def number(self, column: int) -> float:
         if not self.is_number(column) or not math.isfinite(value := float(self._digits(column))):
             raise InputError(
@@ -49,14 +52,16 @@ class Row:
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The lines of a table separated by commas, semicolons or tabs. Blank lines have no cells."""
+    """Lines split at commas, semicolons or tabs, without # comments. Blank ones have no cells."""
     text = read_text(path)
     separator = _separator(text)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        return [Row(reader.line_num, _trim(cells), separator != ",") for cells in reader]
+        rows = [Row(reader.line_num, _trim(cells), separator != ",") for cells in reader]
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from error
+    # A row of numbers that starts with a spreadsheet's #N/A is not a comment.
+    return [row for row in rows if not row.text(0).startswith("#") or row.has_numbers()]
 
 
 def _separator(text: str) -> str:

@@ -50,7 +50,7 @@ def draw_curves(history: History) -> str:
     margins = {"left": 0.04, "right": 0.99, "top": 0.93, "bottom": 0.07}
     with rc_context(_STYLE):
         figure = Figure(figsize=(11.5, 3.9))
-        grid = figure.add_gridspec(2, len(columns), hspace=0.42, wspace=0.12, **margins)
+        grid = figure.add_gridspec(2, len(columns), hspace=0.42, wspace=0.16, **margins)
         for column, panels in enumerate(columns):
             for row, (title, values) in enumerate(panels.items()):
                 _draw_panel(figure.add_subplot(grid[row, column]), history, title, values)

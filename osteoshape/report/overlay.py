@@ -1,6 +1,7 @@
 """A frame cropped around the bones, with their contours as SVG paths."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -36,7 +37,8 @@ def draw_overlay(frame: Array, contours: Sequence[Floats]) -> Overlay:
     # Pixel centres are whole numbers, so the picture starts half a pixel before its first.
     paths = [_path((lines - corner + 0.5) * _STEPS_PER_PIXEL) for lines in visible]
     width, height = (extent * _STEPS_PER_PIXEL).tolist()
-    return Overlay(_jpeg(frame[top:bottom, left:right]), width, height, paths)
+    sample = _grey_sample(frame, visible, 0.05 * extent.max())
+    return Overlay(_jpeg(frame[top:bottom, left:right], sample), width, height, paths)
 
 
 def _crop(contours: list[Floats], size: Array) -> tuple[Array, Array]:
@@ -54,21 +56,29 @@ def _path(lines: Floats) -> str:
     return "M%d %dl%d %d" * len(numbers) % tuple(numbers.ravel().tolist())
 
 
-def _jpeg(crop: Array) -> str:
+def _grey_sample(frame: Array, contours: list[Floats], reach: float) -> Array:
+    """The grey values that matter: around the contours, or everywhere if one is missing."""
+    if not all(map(len, contours)):
+        return frame[::8, ::8]
+    offsets = reach * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+    points = (np.concatenate(contours)[:, :1] + offsets).astype(int)
+    u, v = np.clip(points, 0, np.array(frame.shape[::-1]) - 1).T
+    return np.asarray(frame[v, u])
+
+
+def _jpeg(crop: Array, sample: Array) -> str:
     picture = Image.fromarray(np.nan_to_num(crop.astype(np.float32), posinf=0, neginf=0))
     picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE), Image.Resampling.BILINEAR, None)
     content = io.BytesIO()
-    Image.fromarray(_readable(np.asarray(picture))).save(content, "JPEG", quality=80)
+    Image.fromarray(_readable(np.asarray(picture), sample)).save(content, "JPEG", quality=80)
     return data_uri("image/jpeg", content.getvalue())
 
 
-def _readable(grey: Floats) -> Array:
-    """Stretch to 8 bits and bend the median towards mid-grey, which lifts dark frames."""
-    sample = grey[::3, ::3]
-    lit = sample[sample > sample.min()]  # Without the black surround of an intensifier.
-    low, median, high = np.percentile(lit, (0.5, 50, 99.5)) if lit.size else (0, 0, 0)
-    if high == low:
-        return np.where(grey > grey.min(), 255, 0).astype(np.uint8)
-    gamma = np.log(0.5) / np.log(np.clip((median - low) / (high - low), 0.1, 0.6))
-    scaled = np.clip((grey - np.float32(low)) / np.float32(high - low), 0, 1)
-    return np.asarray(255 * scaled ** np.float32(gamma), np.uint8)
+def _readable(grey: Floats, sample: Array) -> Array:
+    """Stretch `sample` over 8 bits and bend its median towards mid-grey, to lift dark frames."""
+    known = np.nan_to_num(sample.astype(np.float32), posinf=0, neginf=0)
+    low, median, high = np.percentile(known, (3, 50, 99)).tolist()
+    margin = 0.15 * (high - low) or 1
+    low, high = low - margin, high + margin
+    gamma = math.log(0.4) / math.log(min((median - low) / (high - low), 0.6))
+    return np.asarray(255 * np.clip((grey - low) / (high - low), 0, 1) ** gamma, np.uint8)
