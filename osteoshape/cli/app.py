@@ -1,5 +1,6 @@
 """The `osteoshape` command."""
 
+import io
 import logging
 import signal
 import sys
@@ -44,6 +45,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # It logs the damage that the readers go on to report.
     logging.getLogger("tifffile").disabled = True
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit its encoding.
     try:
         app(prog_name="osteoshape")
     except (InputError, OSError) as error:
