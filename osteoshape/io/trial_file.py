@@ -63,11 +63,13 @@ def _require_distinct(views: list[Table], folder: Path) -> None:
 
 def _view(table: Table, folder: Path, bone_names: list[str]) -> View:
     camera = read_camera(_path(table, "calibration", folder))
-    frames = open_frames(_path(table, "frames", folder), camera)
+    source = _path(table, "frames", folder)
+    frames = open_frames(source, camera)
     listed = table.optional("outlines", dict) or {}
     paths = Table(listed, bone_names, f"the outlines of {table.where}")
     outlines = {name: open_outlines(_path(paths, name, folder), frames, camera) for name in listed}
-    return View(camera, frames, outlines, table.text("frames"))
+    # The name reaches the report, and the folders above it may be named after a patient.
+    return View(camera, frames, outlines, source.name or table.where)
 
 
 def _bone(table: Table, folder: Path, models: ModelReader) -> Bone:
