@@ -62,4 +62,5 @@ class Camera:
     def back_project(self, pixels: Floats, depth: float) -> Floats:
         """The world points (..., 3) that land on `pixels` (..., 2) from a given depth."""
         homogeneous = np.concatenate([pixels, np.ones_like(pixels[..., :1])], axis=-1)
-        return self.source + depth * homogeneous @ np.linalg.inv(self.K).T @ self.R
+        rays: Floats = homogeneous @ np.linalg.inv(self.K).T @ self.R
+        return self.source + depth * rays

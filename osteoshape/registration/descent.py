@@ -10,6 +10,7 @@ from osteoshape.registration.agreement import Agreement, merit
 from osteoshape.registration.refine import Estimate, Term, refine
 from osteoshape.registration.sighting import Sighting
 
+_CLOSE_LEVEL = 1
 _COARSE_ROUNDS = 3
 _FINE_ROUNDS = 4
 _SURVIVING_MERIT = 0.8
@@ -33,11 +34,20 @@ def assess(estimate: Estimate, terms: Sequence[Term]) -> Candidate:
 
 
 def descend(
-    sightings: Sequence[Sighting], poses: Sequence[Floats], opaque: bool
+    sightings: Sequence[Sighting],
+    rough: Sequence[Floats],
+    opaque: bool,
+    close: Sequence[Floats] = (),
 ) -> list[Candidate]:
-    """The distinct fits that `poses` lead to, the best first."""
-    estimates = [Estimate(pose) for pose in poses]
-    for level in range(max(sighting.coarsest for sighting in sightings), -1, -1):
+    """The distinct fits that the poses lead to, the best first.
+
+    `close` poses skip the coarse levels, where a small or faint bone can be drawn away.
+    """
+    estimates = [Estimate(pose) for pose in rough]
+    coarsest = max([_CLOSE_LEVEL, *(sighting.coarsest for sighting in sightings if rough)])
+    for level in range(coarsest, -1, -1):
+        if level == _CLOSE_LEVEL:
+            estimates += map(Estimate, close)
         rounds = _COARSE_ROUNDS if level else _FINE_ROUNDS
         candidates = [assess(*refine(sightings, each, level, opaque, rounds)) for each in estimates]
         pixel_mm = sightings[0].factor(level) / sightings[0].pixels_per_mm

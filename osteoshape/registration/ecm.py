@@ -1,7 +1,8 @@
 """The steps of the Gaussian-mixture ECM. Equation numbers are those of the method's paper.
 
-The unknowns are a shift and a turn about a pivot, both along the world's axes, and one margin:
-how far outside the model's contour the edges lie, in mm at the bone.
+The unknowns are a shift and a turn about a pivot, both along the world's axes; a margin, which
+is how far outside the model's contour the edges lie, in mm at the bone; and a growth of the model
+about the pivot, which is never applied, but shows when the model is of the wrong size.
 """
 
 import math
@@ -17,7 +18,7 @@ from osteoshape.registration.silhouette import NU, NV, U, V, X, Y, Z, project
 # there to the edges that make it up.
 WEIGHT, OU, OV, SPREAD = range(4)
 
-UNKNOWNS = 7
+MARGIN, GROWTH, UNKNOWNS = 6, 7, 8
 _REACH_SIGMAS = 3.0
 _LEAST_EXPONENT = -6.0
 
@@ -121,8 +122,9 @@ def add_normal_equations(
         for i in range(3):
             j, k = (i + 1) % 3, (i + 2) % 3
             row[3 + i] = arm[j] * row[k] - arm[k] * row[j]
-        row[6] = pixels_per_mm
-        row[7] = along - nu * point[U] - nv * point[V]
+        row[MARGIN] = pixels_per_mm
+        row[GROWTH] = arm[0] * row[0] + arm[1] * row[1] + arm[2] * row[2]
+        row[UNKNOWNS] = along - nu * point[U] - nv * point[V]
         weight = observations[m, WEIGHT] / variances[m]
         for i in range(UNKNOWNS):
             for j in range(UNKNOWNS + 1):

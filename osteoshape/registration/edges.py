@@ -18,6 +18,7 @@ _BORDER = 5
 _FLANK = 3
 _FAINTEST = 0.1
 _HALF_CLEAR = 2.0
+_NOISE_EDGES_PER_PIXEL = 0.08
 
 
 class Window(NamedTuple):
@@ -171,7 +172,9 @@ def _rate(table: Floats, rows: int, columns: int) -> None:
             for near in range(9):
                 total += sums[row + near // 3, column + near % 3, 0]
                 count += sums[row + near // 3, column + near % 3, 1]
-            scales[row, column] = (_HALF_CLEAR * (total / count) ** 2) ** 2
+            # Where there is no noise the few edges are all real, and must not set the scale.
+            level = total / max(count, 9 * _BLOCK**2 * _NOISE_EDGES_PER_PIXEL)
+            scales[row, column] = (_HALF_CLEAR * level**2) ** 2
     for edge in table:
         energy = edge[CLARITY] ** 2
         edge[CLARITY] = energy / (energy + scales[int(edge[EV]) // _BLOCK, int(edge[EU]) // _BLOCK])

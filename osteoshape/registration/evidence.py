@@ -77,7 +77,8 @@ class CurveEvidence:
 
     def covers(self, pixels: Floats, factor: int) -> Bools:
         reach = _CURVE_REACH_PX * factor
-        return np.isfinite(self._tree.query(pixels, distance_upper_bound=reach)[0])
+        distances: Floats = self._tree.query(pixels, distance_upper_bound=reach)[0]
+        return distances < np.inf
 
     def _sample(self, spacing: float) -> Floats:
         tables = []

@@ -38,7 +38,7 @@ def field_clearance(image: Array) -> Floats:
     across, down = columns[:1].astype(np.float32), rows[:, :1].astype(np.float32)
     for a, b, c in sides.astype(np.float32):
         np.minimum(depth, -(a * across + (b * down + c)), out=depth)
-    return ((depth - _dim_ring(small, depth)) * FIELD_CELL).astype(np.float32)
+    return np.asarray((depth - _dim_ring(small, depth)) * FIELD_CELL, np.float32)
 
 
 def _dim_ring(small: Floats, depth: Floats) -> float:
@@ -47,7 +47,7 @@ def _dim_ring(small: Floats, depth: Floats) -> float:
     rows, columns = np.nonzero((depth > 0) & (depth < reach))
     if not len(rows):
         return 0.0
-    slope = sum(a * b for a, b in zip(np.gradient(small), np.gradient(depth), strict=True))
+    slope = np.multiply(np.gradient(small), np.gradient(depth)).sum(axis=0)
     angles = np.arctan2(rows - rows.mean(), columns - columns.mean())
     sectors = ((angles + np.pi) * 10).astype(int) + 1
     labels = np.unique(sectors)

@@ -18,7 +18,7 @@ class Fit:
     """
     Attributes:
         pose: From the model's coordinates to the calibration's world, 4×4; None when lost.
-        reason: Why the status is not ok, in words for the user.
+        reason: Why the status is not ok, or what even an ok pose leaves open, for the user.
         support: The share of the model's contour in the field that lies on an edge, 0 to 1.
         residual_mm: The RMS distance from that part of the contour to its edges, at the bone.
     """

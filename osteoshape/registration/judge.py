@@ -1,5 +1,6 @@
 """Whether a fitted pose can be trusted."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,8 +10,9 @@ from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import pose_error
 from osteoshape.registration.agreement import Agreement
 from osteoshape.registration.descent import Candidate
+from osteoshape.registration.ecm import GROWTH, MARGIN, UNKNOWNS
 from osteoshape.registration.fit import Status
-from osteoshape.registration.refine import imaged_part
+from osteoshape.registration.refine import MARGIN_SIGMA_MM, imaged_part
 from osteoshape.registration.silhouette import INNER, X, Z
 
 _ON_EDGE_MM = 0.5
@@ -19,9 +21,12 @@ _LEAST_POINTS = 25
 _LOST_SUPPORT = 0.35
 _OK_SUPPORT = 0.6
 _OK_MISFIT = 0.2
+_OK_GROWTH = 0.015
 # Errors of the model and of the edges stay alike for about this far along a contour.
 _CORRELATION_MM = 10.0
-_LEAST_ERROR_MM = 0.15
+# Metal's edge is its outline. A bone's lies inside, by an amount that varies with its shape.
+_METAL_ERROR_MM = 0.2
+_BONE_ERROR_MM = 0.45
 _OK_SIGMA_MM = 0.6
 _OK_SIGMA_DEGREES = 1.0
 _RIVAL_MERIT = 0.93
@@ -31,10 +36,13 @@ _RIVAL_DEGREES = 2.5
 
 @dataclass(frozen=True)
 class Verdict:
+    """`matched` says that the outline lies on edges, which alone may not fix the pose."""
+
     status: Status
     reason: str
-    support: float
-    residual_mm: float
+    support: float = math.nan
+    residual_mm: float = math.nan
+    matched: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,31 +53,41 @@ class _ViewMeasures:
     on_edge: int
     beside_edge: int
     squares_mm2: float
-    information: Floats
+    system: Floats
 
 
-def judge(candidates: Sequence[Candidate]) -> Verdict:
+def judge(candidates: Sequence[Candidate], opaque: bool) -> Verdict:
     """The verdict on the first of the `candidates`; the others are its rivals."""
     best = candidates[0]
     points = [each.term.points for each in best.agreements]
     if sum(map(len, points)) < _LEAST_POINTS:
-        return Verdict(Status.LOST, "out of view", np.nan, np.nan)
+        return Verdict(Status.LOST, "out of view")
     pivot, _ = imaged_part(points, best.pose)
     views = [_measure(each, best.pose, pivot) for each in best.agreements]
     on_edge = sum(view.on_edge for view in views)
     support = on_edge / max(sum(view.points for view in views), 1)
     if support < _LOST_SUPPORT or on_edge < _LEAST_POINTS:
-        return Verdict(Status.LOST, "no edges in the frame match the model", support, np.nan)
+        return Verdict(Status.LOST, "no edges in the frame match the model", support)
     residual = float(np.sqrt(sum(view.squares_mm2 for view in views) / on_edge))
-    doubt = _mismatch(views) or _looseness(views, best, pivot, residual) or _rivalry(candidates)
-    return Verdict(Status.DOUBTFUL if doubt else Status.OK, doubt, support, residual)
+    if mismatch := _mismatch(views):
+        return Verdict(Status.DOUBTFUL, mismatch, support, residual)
+    error = max(residual, _METAL_ERROR_MM if opaque else _BONE_ERROR_MM)
+    system = np.sum([view.system for view in views], axis=0) / error**2
+    system[:, :-1] += 1e-9 * np.eye(UNKNOWNS)
+    doubt = _wrong_size(system, best) or _looseness(system, best, pivot) or _rivalry(candidates)
+    caveat = "one view: depth may be off by a centimetre" if len(views) == 1 else ""
+    status = Status.DOUBTFUL if doubt else Status.OK
+    return Verdict(status, doubt or caveat, support, residual, matched=True)
 
 
 def _measure(agreement: Agreement, pose: Floats, pivot: Floats) -> _ViewMeasures:
     term = agreement.term
     pixel_mm = term.factor / term.sighting.pixels_per_mm
-    distances = np.abs(agreement.offset) * pixel_mm
-    on_edge = distances < max(_ON_EDGE_MM, _ON_EDGE_PIXELS * pixel_mm)
+    offsets = agreement.offset * pixel_mm
+    distances = np.abs(offsets)
+    tolerance = max(_ON_EDGE_MM, _ON_EDGE_PIXELS * pixel_mm)
+    on_edge = distances < tolerance
+    offsets[distances > 2 * tolerance] = np.nan
     # Inner contours are often too faint to see, so they add information but never count against.
     outline = term.points[:, INNER] == 0
     return _ViewMeasures(
@@ -77,7 +95,7 @@ def _measure(agreement: Agreement, pose: Floats, pivot: Floats) -> _ViewMeasures
         on_edge=int((on_edge & outline).sum()),
         beside_edge=int((np.isfinite(distances) & ~on_edge & outline).sum()),
         squares_mm2=float(np.square(distances[on_edge & outline]).sum()),
-        information=term.information(on_edge, pose, pivot) / _CORRELATION_MM,
+        system=term.linearise(offsets, pose, pivot) / _CORRELATION_MM,
     )
 
 
@@ -92,24 +110,30 @@ def _mismatch(views: Sequence[_ViewMeasures]) -> str:
     return ""
 
 
-def sigmas(
-    views: Sequence[_ViewMeasures], best: Candidate, pivot: Floats, residual: float
-) -> tuple[float, float]:
-    information = sum(view.information for view in views) + 1e-9 * np.eye(6)
-    covariance = np.linalg.inv(information) * max(residual, _LEAST_ERROR_MM) ** 2
+def _wrong_size(system: Floats, best: Candidate) -> str:
+    if len(best.agreements) == 1:  # There, size cannot be told from depth.
+        return ""
+    information, pull = system[:, :-1].copy(), system[:, -1].copy()
+    information[MARGIN, MARGIN] += MARGIN_SIGMA_MM**-2
+    pull[MARGIN] -= MARGIN_SIGMA_MM**-2 * best.estimate.margin
+    covariance = np.linalg.inv(information)
+    growth = float(covariance[GROWTH] @ pull)
+    if abs(growth) > max(_OK_GROWTH, 3 * math.sqrt(abs(covariance[GROWTH, GROWTH]))):
+        return f"the shadow's size differs by {growth:+.1%}: wrong model or calibration?"
+    return ""
+
+
+def _looseness(system: Floats, best: Candidate, pivot: Floats) -> str:
+    covariance = np.linalg.inv(system[:6, :6])
     shift = covariance[:3, :3]
-    if len(views) == 1:  # One view never fixes depth well, and its users know that.
+    if (
+        len(best.agreements) == 1
+    ):  # One view never fixes depth well, so its status speaks of the rest.
         ray = pivot - best.agreements[0].term.sighting.camera.source
         across = np.eye(3) - np.outer(ray, ray) / (ray @ ray)
         shift = across @ shift @ across
     mm, radians = np.sqrt(np.abs(np.linalg.eigvalsh([shift, covariance[3:, 3:]])).max(axis=1))
-    return mm, np.degrees(radians)
-
-
-def _looseness(
-    views: Sequence[_ViewMeasures], best: Candidate, pivot: Floats, residual: float
-) -> str:
-    mm, degrees = sigmas(views, best, pivot, residual)
+    degrees = math.degrees(radians)
     if mm > _OK_SIGMA_MM or degrees > _OK_SIGMA_DEGREES:
         return f"the contours in view leave the pose loose by {mm:.1f} mm and {degrees:.1f}°"
     return ""

@@ -15,6 +15,7 @@ _SIZE_RANGE_MM = (3.0, 1500.0)
 _FINE_TRIANGLES = (12_000, 60_000)
 _FINE_TRIANGLE_MM2 = 1.5
 _COARSE_SHARE = 8
+_MOST_CUTS = 3
 _CUT_MM2 = 30.0
 _CUT_MARGIN_MM = 2.0
 
@@ -69,7 +70,7 @@ def _flat_ends(mesh: Mesh) -> list[Floats]:
     """The planes of flat patches with the whole mesh behind them. No anatomy is that flat."""
     planes, areas = _planes(mesh)
     digits = np.rint(planes[:, :3] * 200).astype(np.int64) + 200
-    _, first, group = np.unique(digits @ (1, 401, 401**2), return_index=True, return_inverse=True)
+    group = np.unique(digits @ (1, 401, 401**2), return_inverse=True)[1]
     totals = np.bincount(group, areas)
     cuts = []
     for flat in np.flatnonzero(totals > _CUT_MM2):
@@ -80,7 +81,7 @@ def _flat_ends(mesh: Mesh) -> list[Floats]:
         at_end = heights[mesh.faces[members, 0]] > heights.max() - _CUT_MARGIN_MM / 2
         if areas[members[at_end]].sum() > _CUT_MM2:
             cuts.append(np.append(normal, -heights.max()))
-    return cuts
+    return cuts if len(cuts) <= _MOST_CUTS else []  # More than that is a machined part.
 
 
 def _surface(mesh: Mesh, cuts: list[Floats]) -> Surface:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osteoshape.arrays import Bools, Floats
+from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.registration import ecm
 from osteoshape.registration.sighting import POINT_SPACING, Sighting
-from osteoshape.registration.silhouette import U, V, X, Z
+from osteoshape.registration.silhouette import NU, NV, U, V, X, Z
 
 # Lengths are in pixels of the level.
 _FIRST_SIGMA = 1.6
@@ -20,7 +20,8 @@ _CONCENTRATION = 10.0
 _STEPS_PER_SILHOUETTE = 3
 _SETTLED = 0.3
 _DAMPING = 0.02
-_MARGIN_SIGMA_MM = 0.1
+_FIXED = 1e18
+MARGIN_SIGMA_MM = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +55,16 @@ class Term:
             self.points, observations, self.variances, projection, pose, pivot, scale, system
         )
 
-    def information(self, chosen: Bools, pose: Floats, pivot: Floats) -> Floats:
-        """JᵀJ (6, 6) of the `chosen` points' distances in mm, integrated along the contour."""
+    def linearise(self, offsets_mm: Floats, pose: Floats, pivot: Floats) -> Floats:
+        """[JᵀJ | Jᵀr] of distances in mm, integrated along the contour where they are finite."""
         scale = self.sighting.pixels_per_mm
         observations = np.zeros((len(self.points), 4))
-        observations[:, ecm.WEIGHT] = chosen * self.variances
-        observations[:, ecm.OU : ecm.OV + 1] = self.points[:, U : V + 1]
+        observations[:, ecm.WEIGHT] = np.isfinite(offsets_mm) * self.variances
+        shifts = self.points[:, NU : NV + 1] * (scale * offsets_mm)[:, None]
+        observations[:, ecm.OU : ecm.OV + 1] = self.points[:, U : V + 1] + shifts
         system = np.zeros((ecm.UNKNOWNS, ecm.UNKNOWNS + 1))
         self.add_to(system, observations, pose, pivot)
-        return system[:6, :6] * (POINT_SPACING * self.factor / scale**3)
+        return system * (POINT_SPACING * self.factor / scale**3)
 
 
 def imaged_part(points: Sequence[Floats], pose: Floats) -> tuple[Floats, float]:
@@ -83,10 +85,13 @@ def refine(
             break
         pivot, radius = imaged_part([term.points for term in terms], estimate.pose)
         pixel_mm = terms[0].factor / sightings[0].pixels_per_mm
-        lever = np.array([1, 1, 1, radius, radius, radius, 1]) / pixel_mm
+        lever = np.array([1, 1, 1, radius, radius, radius, 1, 0]) / pixel_mm
         prior = np.zeros((ecm.UNKNOWNS, ecm.UNKNOWNS + 1))
         np.fill_diagonal(prior, _DAMPING * lever**2)
-        prior[6, 6] = _MARGIN_SIGMA_MM**-2 if level == 0 and len(terms) > 1 else 1e12
+        # In one view a margin cannot be told from a change of depth.
+        free_margin = level == 0 and len(terms) > 1
+        prior[ecm.MARGIN, ecm.MARGIN] = MARGIN_SIGMA_MM**-2 if free_margin else _FIXED
+        prior[ecm.GROWTH, ecm.GROWTH] = _FIXED
         travelled = np.zeros(ecm.UNKNOWNS)
         for _ in range(_STEPS_PER_SILHOUETTE):
             step, estimate = _iterate(terms, estimate, pivot, prior)
@@ -100,12 +105,12 @@ def _iterate(
     terms: Sequence[Term], estimate: Estimate, pivot: Floats, prior: Floats
 ) -> tuple[Floats, Estimate]:
     system = prior.copy()
-    system[6, 7] = -prior[6, 6] * estimate.margin
+    system[ecm.MARGIN, -1] = -prior[ecm.MARGIN, ecm.MARGIN] * estimate.margin
     observed = [term.observe() for term in terms]
     for term, observations in zip(terms, observed, strict=True):
         term.add_to(system, observations, estimate.pose, pivot)
     step, pose = ecm.take_step(system, estimate.pose, pivot)
-    estimate = Estimate(pose, estimate.margin + step[6])
+    estimate = Estimate(pose, estimate.margin + step[ecm.MARGIN])
     for term, observations in zip(terms, observed, strict=True):
         term.move_to(estimate)
         floor = (_LEAST_SIGMA * term.factor) ** 2

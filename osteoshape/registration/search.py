@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from osteoshape.arrays import Floats, Ints
+from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.compiled import kernel
 from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.registration.edges import CLARITY, ENU, ENV, EU, EV
@@ -47,8 +47,12 @@ class ShiftSearch:
             int(cells * edges.grid[2]) // self.factor + 4 * self.reach
             for cells in edges.starts.shape
         )
-        pixels = np.indices((columns, rows), float).T.reshape(-1, 2) * self.factor + self.corner
-        covered = sighting.evidence.covers(pixels, self.factor).reshape(rows, columns)
+        pixels = np.empty((rows, columns, 2))
+        pixels[..., 0] = np.arange(columns) * self.factor + self.corner[0]
+        pixels[..., 1] = np.arange(rows)[:, None] * self.factor + self.corner[1]
+        covered = sighting.evidence.covers(pixels.reshape(-1, 2), self.factor).reshape(
+            rows, columns
+        )
         self.maps = _direction_maps(edges.table, self.corner, self.factor, covered)
 
     def scores(self, pose: Floats, opaque: bool) -> Floats:
@@ -87,7 +91,7 @@ def search(
 
 
 @kernel
-def _direction_maps(edges: Floats, corner: Floats, factor: int, covered: Floats) -> Floats:
+def _direction_maps(edges: Floats, corner: Floats, factor: int, covered: Bools) -> Floats:
     """For each direction, what a contour point of that direction would score at each pixel."""
     rows, columns = covered.shape
     maps = np.empty((_DIRECTIONS, rows, columns), np.float32)
@@ -107,11 +111,11 @@ def _direction_maps(edges: Floats, corner: Floats, factor: int, covered: Floats)
         heading = math.atan2(edge[ENV], edge[ENU]) * _DIRECTIONS / (2 * math.pi) + _DIRECTIONS
         for direction in range(int(heading + 0.5) - 1, int(heading + 0.5) + 2):
             weight = edge[CLARITY] * (1 - ((direction - heading) / 1.5) ** 2)
-            plane = maps[direction % _DIRECTIONS]
+            plane = direction % _DIRECTIONS
             for y in range(5):
                 for x in range(5):
                     value = weight * falloff[y, x] - _CHANCE
-                    plane[top + y, left + x] = max(plane[top + y, left + x], value)
+                    maps[plane, top + y, left + x] = max(maps[plane, top + y, left + x], value)
     return maps
 
 
@@ -123,13 +127,12 @@ def _correlate(points: Floats, maps: Floats, corner: Floats, factor: int, reach:
         u, v = (point[U] - corner[0]) / factor - reach, (point[V] - corner[1]) / factor - reach
         if not (0 <= u < maps.shape[2] - side and 0 <= v < maps.shape[1] - side):
             continue
-        left, top = int(u + 0.5), int(v + 0.5)
+        left, top = np.uint64(u + 0.5), int(v + 0.5)
         heading = math.atan2(point[NV], point[NU]) * _DIRECTIONS / (2 * math.pi) + _DIRECTIONS
         direction = int(heading + 0.5) % _DIRECTIONS
         for y in range(side):
-            source, target = maps[direction, top + y, left:], scores[y]
-            for x in range(side):
-                target[x] += source[x]
+            for x in range(np.uint64(side)):  # Unsigned indices let the loop vectorise.
+                scores[y, x] += maps[direction, top + y, left + x]
     return scores
 
 

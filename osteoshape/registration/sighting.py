@@ -15,10 +15,10 @@ from osteoshape.registration.silhouette import (
     NU,
     NV,
     OUTWARD,
-    U,
     U0,
-    V,
     V1,
+    U,
+    V,
     count_layers,
     find_folds,
     sample_folds,
@@ -68,7 +68,7 @@ class Sighting:
         self.model, self.camera, self.evidence = model, camera, evidence
         depth = max(float(transform_points(camera.extrinsic, position)[2]), model.radius)
         self.pixels_per_mm = float(np.sqrt(camera.K[0, 0] * camera.K[1, 1])) / depth
-        self._finest = 2 ** int(np.clip(round(np.log2(_FINE_PIXEL_MM * self.pixels_per_mm)), 0, 4))
+        self._finest = 1 << int(np.clip(round(np.log2(_FINE_PIXEL_MM * self.pixels_per_mm)), 0, 4))
         coarse_mm = min(_COARSE_PIXEL_MM, model.radius / _COARSE_PIXELS_PER_RADIUS)
         self.coarsest = int(
             np.clip(round(np.log2(coarse_mm * self.pixels_per_mm / self._finest)), 0, 4)
@@ -83,12 +83,12 @@ class Sighting:
         """The model's contour points that could show, in the field or not."""
         surface = self.model.fine if level < 2 else self.model.coarse
         folds = folds_of(surface, self.camera, pose)
-        skipped = np.zeros_like(surface.cut) if opaque else surface.cut
         spacing = POINT_SPACING * self.factor(level)
-        points = sample_folds(folds, surface.vertices, surface.ends, skipped, spacing)
-        points[:, INNER] = count_layers(folds, points) > 0
+        points = sample_folds(folds, surface.vertices, surface.ends, surface.cut, spacing, opaque)
         if opaque or self.evidence.outline_only:
-            return points.compress(points[:, INNER] == 0, axis=0)
+            return points.compress(count_layers(folds, points) <= 0, axis=0)
+        if level == 0:  # Only the final verdict tells inner contours from the outline.
+            points[:, INNER] = count_layers(folds, points) > 0
         return points
 
     def in_view(self, points: Floats, level: int) -> Floats:

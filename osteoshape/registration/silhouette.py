@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.compiled import kernel
 
 # Columns of a fold, an edge of the mesh between a triangle that faces the source and one that
@@ -15,7 +15,7 @@ U0, V0, U1, V1, LAYERS, OUTWARD, EDGE = range(7)
 # points from shadow to light, and whether other parts of the same model cover it.
 X, Y, Z, U, V, NU, NV, INNER = range(8)
 
-_BANDS = 128
+_BANDS = 256
 _OUTSIDE_PX = 0.5
 _NEAREST_MM = 1.0
 
@@ -76,21 +76,30 @@ def find_folds(
 
 @kernel
 def sample_folds(
-    folds: Floats, vertices: Floats, ends: Ints, skipped: Array, spacing: float
+    folds: Floats, vertices: Floats, ends: Ints, cut: Bools, spacing: float, opaque: bool
 ) -> Floats:
-    """Silhouette points every `spacing` pixels along the folds, but for `skipped` edges."""
+    """Silhouette points every `spacing` pixels along the folds that can show.
+
+    Metal hides its concave folds, whose light side is its covered side. A bone's cut ends are
+    not in the frame.
+    """
     lengths = np.zeros(len(folds))
     total = 0.0
     for index in range(len(folds)):
         fold = folds[index]
-        if fold[OUTWARD] != 0 and not skipped[int(fold[EDGE])]:
+        convex = fold[OUTWARD] * fold[LAYERS] > 0
+        if convex if opaque else fold[OUTWARD] != 0 and not cut[int(fold[EDGE])]:
             lengths[index] = math.sqrt((fold[U1] - fold[U0]) ** 2 + (fold[V1] - fold[V0]) ** 2)
             total += lengths[index]
     points = np.zeros((int(total / spacing) + 2, 8))
     count = 0
     along = spacing / 2
     for index in range(len(folds)):
-        fold, length = folds[index], lengths[index]
+        length = lengths[index]
+        if along >= length:
+            along -= length
+            continue
+        fold = folds[index]
         a, b = vertices[ends[int(fold[EDGE]), 0]], vertices[ends[int(fold[EDGE]), 1]]
         du, dv = fold[U1] - fold[U0], fold[V1] - fold[V0]
         while along < length:
@@ -112,34 +121,44 @@ def count_layers(folds: Floats, points: Floats) -> Floats:
 
     This is the winding number of the folds, so nothing needs rasterising.
     """
-    layers = np.zeros(len(points))
+    count = len(points)
     top, bottom = np.inf, -np.inf
-    for index in range(len(points)):
-        top = min(top, points[index, V] - _OUTSIDE_PX)
-        bottom = max(bottom, points[index, V] + _OUTSIDE_PX)
+    for index in range(count):
+        top = min(top, points[index, V] - 2 * _OUTSIDE_PX)
+        bottom = max(bottom, points[index, V] + 2 * _OUTSIDE_PX)
     scale = (_BANDS - 1) / (bottom - top)
-    # The points of each horizontal band are chained, so that a fold meets only those beside it.
-    head = np.full(_BANDS, -1, np.int64)
-    following = np.empty(len(points), np.int64)
-    probes = np.empty((len(points), 2))
-    for index in range(len(points)):
-        probes[index, 0] = points[index, U] + _OUTSIDE_PX * points[index, NU]
-        probes[index, 1] = points[index, V] + _OUTSIDE_PX * points[index, NV]
-        band = int((probes[index, 1] - top) * scale)
-        following[index], head[band] = head[band], index
-    for fold in folds:
-        low, high = min(fold[V0], fold[V1]), max(fold[V0], fold[V1])
+    # Probes are sorted into horizontal bands, so that a fold meets only those beside it.
+    slots = np.empty(count, np.int64)
+    starts = np.zeros(_BANDS + 1, np.int64)
+    for index in range(count):
+        slots[index] = int((points[index, V] + _OUTSIDE_PX * points[index, NV] - top) * scale)
+        starts[slots[index]] += 1
+    for band in range(_BANDS):
+        starts[band + 1] += starts[band]
+    us, vs = np.empty(count, np.float32), np.empty(count, np.float32)
+    for index in range(count):
+        starts[slots[index]] -= 1
+        slots[index] = starts[slots[index]]
+        us[slots[index]] = points[index, U] + _OUTSIDE_PX * points[index, NU]
+        vs[slots[index]] = points[index, V] + _OUTSIDE_PX * points[index, NV]
+
+    sums = np.zeros(count, np.float32)
+    for index in range(len(folds)):
+        u0, v0 = np.float32(folds[index, U0]), np.float32(folds[index, V0])
+        u1, v1 = np.float32(folds[index, U1]), np.float32(folds[index, V1])
+        low, high = (v0, v1) if v0 < v1 else (v1, v0)
         if high < top or low > bottom:
             continue
-        slope = (fold[U1] - fold[U0]) / (fold[V1] - fold[V0])
-        gain = fold[LAYERS] if fold[V1] > fold[V0] else -fold[LAYERS]
-        for band in range(
-            int((max(low, top) - top) * scale), int((min(high, bottom) - top) * scale) + 1
-        ):
-            index = head[band]
-            while index >= 0:
-                u, v = probes[index, 0], probes[index, 1]
-                if (low <= v) & (v < high) & (u < fold[U0] + (v - fold[V0]) * slope):
-                    layers[index] += gain
-                index = following[index]
+        slope = (u1 - u0) / (v1 - v0)
+        gain = np.float32(folds[index, LAYERS] if v1 > v0 else -folds[index, LAYERS])
+        first = np.uint64(starts[int((max(float(low) - 0.01, top) - top) * scale)])
+        last = np.uint64(starts[int((min(float(high) + 0.01, bottom) - top) * scale) + 1])
+        for slot in range(first, last):
+            crossed = (
+                (low <= vs[slot]) & (vs[slot] < high) & (us[slot] < u0 + (vs[slot] - v0) * slope)
+            )
+            sums[slot] += gain if crossed else np.float32(0)
+    layers = np.empty(count, np.float32)
+    for index in range(count):
+        layers[index] = sums[slots[index]]
     return layers

@@ -13,7 +13,7 @@ from osteoshape.geometry.rigid import as_pose
 from osteoshape.registration.exposures import Exposure, stream_exposures
 from osteoshape.registration.field import sample_field
 from osteoshape.registration.fit import Fit, Status
-from osteoshape.registration.follower import Follower, Look, Outcome
+from osteoshape.registration.follower import Follower, Outcome
 from osteoshape.registration.model import prepare_model
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.sighting import Sighting, contour_segments, folds_of
@@ -30,7 +30,10 @@ class Tracker:
             models = pool.map(prepare_model, trial.bones)
             self._fields = list(pool.map(sample_field, trial.views))
             self._models = dict(zip((bone.name for bone in trial.bones), models, strict=True))
-        self._opaque = {b.name: b.material == "metal" for b in trial.bones if b.material != "auto"}
+        self._opaque = {
+            bone.name: None if bone.material == "auto" else bone.material == "metal"
+            for bone in trial.bones
+        }
 
     def track(
         self,
@@ -60,18 +63,14 @@ class Tracker:
                 frame = exposure.frame
                 held = {name: pinned[frame, name] for name in followers if (frame, name) in pinned}
                 outcomes = self._fit_frame(exposure, followers, held, previous, pool)
-                for name, outcome in outcomes.items():
-                    if name in held:
-                        followers[name].restart(frame, outcome.pose)
-                    else:
-                        followers[name].remember(frame, outcome)
+                self._opaque = {name: each.opaque for name, each in followers.items()}
                 previous = _trusted(outcomes)
                 yield [_fit(frame, name, outcomes[name], name in held) for name in followers]
 
     def contour(self, bone: str, view: int, pose: Floats) -> Floats:
         """The contours of a bone in a view, as line segments (n, 2, 2) of pixels."""
         camera = self.trial.views[view].camera
-        return contour_segments(self._models[bone], camera, pose, self._opaque.get(bone, False))
+        return contour_segments(self._models[bone], camera, pose, bool(self._opaque[bone]))
 
     @property
     def _threads(self) -> int:
@@ -87,7 +86,7 @@ class Tracker:
                 raise InputError(f"{bone.name!r} needs a start: a rough pose in the first frame")
             followers[bone.name] = Follower(
                 self._models[bone.name],
-                self._opaque.get(bone.name, True),
+                self._opaque[bone.name],
                 as_pose(start, f"the start of {bone.name!r}"),
                 self.options,
             )
@@ -102,33 +101,31 @@ class Tracker:
         pool: Executor,
     ) -> dict[str, Outcome]:
         """Glance at each bone alone, then hunt for the unsure ones with the help of the rest."""
+        frame = exposure.frame
 
         def glance(name: str) -> Outcome:
-            look = self._look(exposure, name, {})
+            look = partial(self._sightings, exposure, name, {})
             if name in held:
-                return followers[name].hold(look, held[name])
-            return followers[name].glance(look, exposure.frame)
+                return followers[name].hold(look, frame, held[name])
+            return followers[name].glance(look, frame)
 
         outcomes = dict(zip(followers, pool.map(glance, followers), strict=True))
         for name, follower in followers.items():
-            if name not in held and not follower.is_sure(outcomes[name]):
-                others = {key: pose for key, pose in _trusted(outcomes).items() if key != name}
-                carried = [
-                    pose @ np.linalg.inv(previous[other]) @ follower.last
-                    for other, pose in others.items()
-                    if other in previous
-                ]
-                look = self._look(exposure, name, others)
-                outcomes[name] = follower.hunt(look, exposure.frame, outcomes[name], carried)
+            if name in held:
+                continue
+            others = {key: pose for key, pose in _trusted(outcomes).items() if key != name}
+            metal = {key: pose for key, pose in others.items() if followers[key].opaque}
+            look = partial(self._sightings, exposure, name, metal)
+            if not follower.is_sure(outcomes[name]):
+                moves = [others[k] @ np.linalg.inv(previous[k]) for k in others if k in previous]
+                hints = [move @ follower.last for move in moves]
+                outcomes[name] = follower.hunt(look, frame, outcomes[name], hints)
+            outcomes[name] = follower.conclude(look, frame, outcomes[name])
         return outcomes
 
-    def _look(self, exposure: Exposure, name: str, others: Mapping[str, Floats]) -> Look:
-        return partial(self._sightings, exposure, name, others)
-
     def _sightings(
-        self, exposure: Exposure, name: str, others: Mapping[str, Floats], position: Floats
+        self, exposure: Exposure, name: str, metal: Mapping[str, Floats], position: Floats
     ) -> list[Sighting]:
-        metal = {other: pose for other, pose in others.items() if self._opaque.get(other)}
         return [
             Sighting(
                 self._models[name],

@@ -1,0 +1,121 @@
+"""Accuracy, capture range and speed of tracking, with default settings.
+
+Run `python -m Testing.benchmarks.tracking` with OSTEOSHAPE_DATA set, on an idle machine.
+"""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from osteoshape.geometry.rigid import move_pose, pose_error
+from osteoshape.geometry.simplify import simplify, tidy
+from osteoshape.io.poses import read_poses
+from osteoshape.io.trial_file import read_trial
+from osteoshape.registration.options import TrackingOptions
+from osteoshape.registration.tracker import Tracker
+from osteoshape.registration.warmup import warm_up
+from Testing.benchmarks.common import data_folder, row
+from Testing.support import paper_ecm
+
+BASELINE_TRIANGLES = 13_000  # As many as the product keeps of this femur.
+
+
+def load(name):
+    folder = data_folder() / "xray" / name
+    truth = {(fit.frame, fit.bone): fit.pose for fit in read_poses(folder / "reference.csv")}
+    return read_trial(folder / "trial.toml"), truth
+
+
+def errors_of(fits, truth, bone):
+    return np.array(
+        [
+            (np.inf, np.inf)
+            if fit.pose is None
+            else pose_error(fit.pose, truth[fit.frame, bone.name], bone.mesh.centre)
+            for fit in fits
+        ]
+    )
+
+
+def medians(errors):
+    return "{:.2f} mm, {:.2f}°".format(*np.median(errors, axis=0))
+
+
+def accuracy(name):
+    trial, truth = load(name)
+    tracker = Tracker(trial)
+    wall, busy = time.perf_counter(), time.process_time()
+    frames = list(tracker.track())
+    wall, busy = time.perf_counter() - wall, time.process_time() - busy
+    for bone, fits in zip(trial.bones, zip(*frames, strict=True), strict=True):
+        errors = errors_of(fits, truth, bone)
+        ok = np.array([fit.status == "ok" for fit in fits])
+        worst = "; worst ok {:.2f} mm, {:.2f}°".format(*errors[ok].max(axis=0)) if ok.any() else ""
+        row(f"{name}, {bone.name}", f"{ok.sum()} of {len(ok)} ok; median {medians(errors)}{worst}")
+    row(
+        f"{name}, whole trial", f"{wall / len(frames) * 1e3:.0f} ms a pair; {busy / wall:.1f} cores"
+    )
+
+
+def start_off(pose, bone, distance, rng):
+    """`pose`, moved by `distance` mm and as many degrees, in random directions."""
+    shift, turn = (distance * v / np.linalg.norm(v) for v in rng.normal(size=(2, 3)))
+    return move_pose(pose, bone.mesh.centre, shift, turn)
+
+
+def single_pairs(trial, truth, bone, distance, frames):
+    """The product's errors and median seconds, on one thread, from decoded frames."""
+    rng = np.random.default_rng(distance)
+    starts = [start_off(truth[frame, bone.name], bone, distance, rng) for frame in frames]
+    tracker = Tracker(replace(trial, bones=[bone]), TrackingOptions(threads=1))
+    fits, seconds = [], []
+    for frame, start in zip(frames, starts, strict=True):
+        began = time.perf_counter()
+        [[fit]] = tracker.track([frame], {bone.name: start})
+        seconds.append(time.perf_counter() - began)
+        fits.append(fit)
+    return starts, errors_of(fits, truth, bone), np.median(seconds)
+
+
+def baseline(trial, truth, bone, starts, frames):
+    mesh = simplify(tidy(bone.mesh), BASELINE_TRIANGLES)
+    cameras = [view.camera for view in trial.views]
+    errors, seconds = [], []
+    for frame, start in zip(frames, starts, strict=True):
+        images = [view.frames[frame] for view in trial.views]
+        began = time.perf_counter()
+        pose = paper_ecm.register(mesh.vertices, mesh.faces, cameras, images, start)
+        seconds.append(time.perf_counter() - began)
+        errors.append(pose_error(pose, truth[frame, bone.name], bone.mesh.centre))
+    return np.array(errors), np.median(seconds)
+
+
+def summary(errors, seconds):
+    succeeded = (errors <= (1.5, 2.0)).all(axis=1).mean()
+    return f"{succeeded:.0%} of {len(errors)} succeed; {medians(errors)}; {seconds * 1e3:.0f} ms"
+
+
+def capture_and_speed():
+    trial, truth = load("implant-biplane")
+    trial = replace(trial, views=[replace(view, frames=list(view.frames)) for view in trial.views])
+    femur, frames = trial.bones[0], range(trial.frame_count)
+    for bone in trial.bones:
+        _, *result = single_pairs(trial, truth, bone, 20, [*frames] * 3)
+        row(f"{bone.name} from 20 mm and 20° off", summary(*result))
+    for distance in (1, 5, 20):
+        starts, *ours = single_pairs(trial, truth, femur, distance, frames[::9])
+        theirs = baseline(trial, truth, femur, starts, frames[::9])
+        row(f"femur from {distance} mm and {distance}° off", summary(*ours))
+        row("the same, plain NumPy", f"{summary(*theirs)}: {theirs[1] / ours[1]:.0f} times longer")
+
+
+def main():
+    warm_up(lambda: None)
+    accuracy("implant-biplane")
+    accuracy("knee-simulated")
+    capture_and_speed()
+
+
+if __name__ == "__main__":
+    main()

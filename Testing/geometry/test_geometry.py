@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from osteoshape.errors import InputError
+from osteoshape.geometry.label_surface import label_surface
+from osteoshape.geometry.rigid import as_pose, make_pose, pose_error, transform_points
+from osteoshape.geometry.simplify import area_vectors, simplify, tidy
+from osteoshape.geometry.volume import Volume
+from Testing.support.shapes import ball, camera_at
+
+
+def test_pose_error_is_taken_at_the_centre():
+    quarter_turn = make_pose(Rotation.from_euler("z", 90, degrees=True).as_matrix(), [0, 0, 0])
+    error = pose_error(np.eye(4), quarter_turn, np.array([10.0, 0, 0]))
+    assert error == pytest.approx((10 * np.sqrt(2), 90))
+
+
+@pytest.mark.parametrize(
+    ("matrix", "cause"),
+    [
+        (np.diag([1, 1, -1, 1]), "mirrors"),
+        (np.diag([10, 10, 10, 1]), "scales"),
+        (make_pose(np.eye(3), [1, 2, 3]).T, "transposed"),
+        ([[1, 0], [0]], "rows of 4"),
+    ],
+)
+def test_a_matrix_that_is_no_pose_is_refused_with_its_cause(matrix, cause):
+    with pytest.raises(InputError, match=cause):
+        as_pose(matrix)
+
+
+def test_back_projection_lands_on_its_pixel_at_its_depth():
+    camera = camera_at(30)
+    point = camera.back_project(np.array([12.0, 200.0]), 900)
+    np.testing.assert_allclose(camera.K @ (camera.R @ point + camera.t), [12 * 900, 200 * 900, 900])
+
+
+@pytest.mark.parametrize("handedness", [1, -1])
+def test_the_surface_of_an_oblique_voxel_ball_is_that_ball_facing_outwards(handedness):
+    axes = Rotation.from_rotvec([0.3, 0.5, -0.2]).as_matrix() * [0.6 * handedness, 0.7, 1.2]
+    affine = make_pose(axes, -axes @ [30.2, 27.4, 16.7])
+    places = transform_points(affine, np.indices((60, 55, 34)).T)
+    mesh = label_surface(Volume(np.linalg.norm(places, axis=-1) < 15, affine))
+    errors = np.linalg.norm(mesh.vertices, axis=1) - 15
+    assert abs(errors.mean()) < 0.03
+    assert errors.std() < 0.1
+    assert (np.sum(area_vectors(mesh) * mesh.vertices[mesh.faces[:, 0]], axis=1) >= 0).all()
+
+
+def test_a_very_fine_mesh_is_reduced_without_leaving_its_surface():
+    mesh = simplify(tidy(ball(30, resolution=300)), 8000)
+    assert 7000 < len(mesh.faces) <= 8000
+    np.testing.assert_allclose(np.linalg.norm(mesh.vertices, axis=1), 30, atol=0.08)

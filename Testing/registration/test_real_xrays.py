@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from osteoshape.geometry.rigid import pose_error
+from osteoshape.io.poses import read_poses
+from osteoshape.io.trial_file import read_trial
+from osteoshape.registration.tracker import Tracker
+
+
+@pytest.mark.parametrize(
+    ("name", "limits"),
+    [
+        ("implant-biplane", {"femur": (0.55, 0.55, 1.2, 1.2), "tibia": (0.55, 0.8, 1.5, 2)}),
+        ("knee-simulated", {"femur": (0.2, 0.3, 0.5, 1), "tibia": (0.3, 0.7, 0.5, 1)}),
+    ],
+)
+def test_default_settings_track_within_the_references_median_and_worst_limits(data, name, limits):
+    folder = data / "xray" / name
+    trial = read_trial(folder / "trial.toml")
+    truth = {(fit.frame, fit.bone): fit.pose for fit in read_poses(folder / "reference.csv")}
+    for bone, fits in zip(trial.bones, zip(*Tracker(trial).track(), strict=True), strict=True):
+        trusted = [fit for fit in fits if fit.status == "ok"]
+        errors = [pose_error(f.pose, truth[f.frame, f.bone], bone.mesh.centre) for f in trusted]
+        assert all(mm < 1.5 and degrees < 2 for mm, degrees in errors)
+        if bone.name in limits:
+            assert len(trusted) > 0.9 * len(fits)
+            measured = [*np.median(errors, axis=0), *np.max(errors, axis=0)]
+            assert np.less(measured, limits[bone.name]).all()
