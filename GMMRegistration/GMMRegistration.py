@@ -1,0 +1,1 @@
+"""The file that 3D Slicer loads."""
