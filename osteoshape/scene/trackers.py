@@ -1,0 +1,48 @@
+"""Trackers for jobs. The last trial's models and fields are kept, so that Snap is quick."""
+
+import copy
+import hashlib
+from functools import cache
+
+import numpy as np
+
+from osteoshape.registration.options import TrackingOptions
+from osteoshape.registration.tracker import Tracker
+from osteoshape.registration.trial import Trial
+from osteoshape.registration.warmup import warm_up
+from osteoshape.scene.worker.notes import note
+
+_prepared: dict[object, Tracker] = {}
+
+
+def new_tracker(trial: Trial, options: TrackingOptions) -> Tracker:
+    _load_kernels()
+    return Tracker(trial, options)
+
+
+def kept_tracker(trial: Trial, options: TrackingOptions, revision: str) -> Tracker:
+    """As good as a new one, given that `revision` changes with the views' frames."""
+    key = revision, [len(view.frames) for view in trial.views], _bones_key(trial)
+    if repr(key) not in _prepared:
+        _prepared.clear()
+        prepared = _prepared[repr(key)] = new_tracker(trial, options)
+        del prepared.trial  # The frames must go when their scene does.
+    # A tracker learns as it tracks, and one job must not sway the next.
+    tracker = copy.deepcopy(_prepared[repr(key)])
+    tracker.trial, tracker.options = trial, options
+    return tracker
+
+
+def _bones_key(trial: Trial) -> object:
+    """A model can be edited in the scene without a new revision."""
+    digest = hashlib.sha256()
+    for bone in trial.bones:
+        for array in bone.mesh.vertices, bone.mesh.faces:
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.digest(), [(bone.name, bone.material) for bone in trial.bones]
+
+
+@cache
+def _load_kernels() -> None:
+    warm_up(lambda: note("Compiling for this computer. Later runs skip this step."))
+    note("")
