@@ -1,7 +1,4 @@
-"""Frames and outlines from whatever the user has.
-
-The readers of pictures are imported when needed: they use libraries that Slicer does not bring.
-"""
+"""Frames and outlines from whatever the user has."""
 
 from collections.abc import Sequence
 from os import PathLike
@@ -10,26 +7,32 @@ from pathlib import Path
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
+from osteoshape.io.grey import to_grey
 from osteoshape.registration.trial import Outline
 from osteoshape.scene.drawings import curve_pixels, segment_pixels
 from osteoshape.scene.frames import read_frames
 from osteoshape.scene.nodes import Node, describe, is_a
+from osteoshape.scene.tracking_job import ReadFramesJob
+from osteoshape.scene.worker import run_job
 
 FilePath = str | PathLike[str]
 
 
-def view_frames(source: Node | FilePath, camera: Camera) -> Sequence[Array]:
-    """Grey images of the camera's size, from a path or a node."""
+def view_name(source: Node | FilePath | Sequence[Array]) -> str:
     if isinstance(source, str | PathLike):
-        from osteoshape.io.frames import open_frames
+        return Path(source).stem
+    return str(source.GetName()) if is_a(source, "vtkMRMLNode") else ""  # type: ignore[union-attr]
 
-        return open_frames(Path(source), camera)
-    frames = read_frames(source)
+
+def view_frames(source: Node | FilePath | Sequence[Array], camera: Camera) -> Sequence[Array]:
+    """Grey images of the camera's size, from a path, a node or arrays."""
+    name = repr(view_name(source) or "the view")
+    if isinstance(source, str | PathLike):
+        [source] = run_job(ReadFramesJob(Path(source).absolute()))
+    frames = source if isinstance(source, Sequence) else read_frames(source)
     for index, pixels in enumerate(frames):
-        _check_size(
-            pixels.shape[1], pixels.shape[0], camera, f"frame {index} of {describe(source)}"
-        )
-    return [_grey(pixels) for pixels in frames]
+        _check_size(pixels.shape[1], pixels.shape[0], camera, f"frame {index} of {name}")
+    return [to_grey(pixels) for pixels in frames]
 
 
 def drawn_outline(
@@ -55,11 +58,3 @@ def _check_size(width: int, height: int, camera: Camera, what: str) -> None:
             f"{what} has {width} × {height} pixels, but "
             f"the calibration is for {camera.width} × {camera.height}"
         )
-
-
-def _grey(pixels: Array) -> Array:
-    if pixels.ndim == 2:
-        return pixels
-    from osteoshape.io.pictures import to_grey
-
-    return to_grey(pixels)

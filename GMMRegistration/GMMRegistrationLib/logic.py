@@ -1,19 +1,20 @@
 """What the panel and the Python console call. `docs/console.md` is its manual."""
 
 from collections.abc import Iterable, Sequence
-from os import PathLike
 from pathlib import Path
 
 import slicer
 from numpy.typing import ArrayLike
 
-from GMMRegistrationLib.inputs import FilePath, drawn_outline, view_frames
+from GMMRegistrationLib.history import UndoStack
+from GMMRegistrationLib.inputs import FilePath, drawn_outline, view_frames, view_name
+from GMMRegistrationLib.plots import plot_bone
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
 from GMMRegistrationLib.scene_view import SceneView
-from GMMRegistrationLib.tracking import apply_fits, make_job
+from GMMRegistrationLib.tracking import apply_fits, make_job, neighbour_runs
 from GMMRegistrationLib.trial_import import DETECTOR_MM, import_trial
-from osteoshape.arrays import Floats
+from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import as_pose
@@ -22,10 +23,12 @@ from osteoshape.io.poses import write_poses
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.trial import Bone, Material, Outline, Side, Trial
+from osteoshape.report.history import worst_first
 from osteoshape.scene.nodes import Node, Scene, describe, removed_on_failure
 from osteoshape.scene.parameters import load_fields, store_fields
 from osteoshape.scene.surfaces import read_surface
-from osteoshape.scene.tracking_job import TrackingJob
+from osteoshape.scene.tracking_job import ReadTrialJob, ReportJob, TrackingJob
+from osteoshape.scene.worker import run_job
 
 
 class GMMRegistrationLogic:
@@ -37,6 +40,7 @@ class GMMRegistrationLogic:
     def __init__(self, scene: Scene = None) -> None:
         self.scene = slicer.mrmlScene if scene is None else scene
         self._chosen: Node = None
+        self._undo = UndoStack()
 
     # Trials
 
@@ -53,9 +57,8 @@ class GMMRegistrationLogic:
         self._chosen = node
 
     def loadTrial(self, path: FilePath) -> None:
-        from osteoshape.io.trial_file import read_trial  # Needs libraries that Slicer lacks.
-
-        self.addTrial(read_trial(Path(path)))
+        [trial] = run_job(ReadTrialJob(Path(path).absolute()))
+        self.addTrial(trial)
 
     def addTrial(self, trial: Trial) -> None:
         """Make `trial` the current one, with the same options. An earlier one is kept."""
@@ -81,6 +84,12 @@ class GMMRegistrationLogic:
     def getFrameCount(self) -> int:
         return self._trial.frame_count
 
+    def getCurrentFrame(self) -> int:
+        return max(int(self.getBrowserNode().GetSelectedItemNumber()), 0)
+
+    def setCurrentFrame(self, frame: int) -> None:
+        self.getBrowserNode().SetSelectedItemNumber(self._frame(frame))
+
     def getOptions(self) -> TrackingOptions:
         return load_fields(self._trial.node, TrackingOptions)
 
@@ -97,7 +106,7 @@ class GMMRegistrationLogic:
 
     def addView(
         self,
-        frames: Node | FilePath,
+        frames: Node | FilePath | Sequence[Array],
         camera: Camera | FilePath,
         name: str | None = None,
         detectorMm: float = DETECTOR_MM,
@@ -107,7 +116,7 @@ class GMMRegistrationLogic:
             camera = read_camera(Path(camera))
         images = view_frames(frames, camera)
         if name is None:
-            name = Path(frames).stem if isinstance(frames, str | PathLike) else frames.GetName()
+            name = view_name(frames)
         return self._trial.add_view(name or "view", images, camera, detectorMm)
 
     def addBone(
@@ -182,15 +191,24 @@ class GMMRegistrationLogic:
 
     # Tracking
 
-    def track(self, frames: Iterable[int] | None = None) -> None:
+    def track(
+        self, frames: Iterable[int] | None = None, bones: Sequence[str] | None = None
+    ) -> None:
         """Track `frames` in the given order, or all. Finished frames survive an interruption."""
-        job = self.createJob(frames)
-        for fits in job.run():
+        job = self.createJob(frames, bones)
+        for fits in run_job(job):
             self.applyFits(job, fits)
 
-    def createJob(self, frames: Iterable[int] | None = None) -> TrackingJob:
+    def createJob(
+        self, frames: Iterable[int] | None = None, bones: Sequence[str] | None = None
+    ) -> TrackingJob:
         """Each bone starts from its pose nearest in time to the first of `frames`."""
-        return make_job(self._trial, frames)
+        return make_job(self._trial, frames, bones)
+
+    def createNeighbourJobs(self, bone: str, frame: int) -> list[TrackingJob]:
+        """Jobs that track a bone again outwards from a corrected frame, until it was ok before."""
+        runs = neighbour_runs(self._trial, bone, self._frame(frame))
+        return [self.createJob(run, [bone]) for run in runs]
 
     def applyFits(self, job: TrackingJob, fits: Iterable[Fit]) -> None:
         """Put results of `job.run()` into the scene, one frame's or many."""
@@ -201,18 +219,48 @@ class GMMRegistrationLogic:
 
     def getFits(self) -> list[Fit]:
         """Every result, by frame and then by bone."""
-        tables = [bone.results for bone in self._trial.bones]
-        frames = range(self.getFrameCount())
-        return [fit for frame in frames for table in tables if (fit := table.fit(frame))]
+        fits = [fit for bone in self._trial.bones for fit in bone.results.fits()]
+        return sorted(fits, key=lambda fit: fit.frame)
 
     def clearResults(self) -> None:
         """Forget tracked, placed and pinned poses, and go back to the bones' starts."""
         self._trial.clear_results()
 
+    # Review
+
+    def getWorstFits(self, count: int = 20) -> list[Fit]:
+        return worst_first(self.getFits())[:count]
+
+    def getChart(self, bone: str, quantity: str) -> Node:
+        """The trial's chart node, redrawn to show one of `plots.PLOTTED` by frame."""
+        return plot_bone(self._trial, self._trial.bone(bone), quantity)
+
+    def checkpoint(self) -> None:
+        """Remember the poses and pins as they are now, for `undo`."""
+        self._undo.push(self._trial)
+
+    def canUndo(self) -> bool:
+        return self._undo.can_undo(self._trial)
+
+    def undo(self) -> None:
+        self._undo.undo(self._trial)
+
+    # Export
+
     def exportPoses(self, path: FilePath) -> None:
+        write_poses(Path(path), self._fitsToExport())
+
+    def createReportJob(self, path: FilePath) -> ReportJob:
+        fits, title = self._fitsToExport(), ", ".join(self.getBones())
+        return ReportJob(self.getTrial(), self.getOptions(), fits, Path(path).absolute(), title)
+
+    def exportReport(self, path: FilePath) -> None:
+        list(run_job(self.createReportJob(path)))
+
+    def _fitsToExport(self) -> list[Fit]:
         if not (fits := self.getFits()):
             raise InputError("there are no poses to export: track first")
-        write_poses(Path(path), fits)
+        return fits
 
     @property
     def _trial(self) -> SceneTrial:

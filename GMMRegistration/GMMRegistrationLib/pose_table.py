@@ -39,7 +39,7 @@ class PoseTable:
             self.node.GetTable().SetNumberOfRows(0)
             self.node.GetTable().Modified()
             for frame in range(frame_count):
-                write_row(self.node, frame, _BLANK | {"frame": frame})
+                self.clear(frame)
 
     def write(self, fit: Fit, pinned: bool) -> None:
         numbers = [""] * 12 if fit.pose is None else map(repr, fit.pose[:3].ravel().tolist())
@@ -65,6 +65,26 @@ class PoseTable:
             float(row["support"]),
             float(row["residual_mm"]),
         )
+
+    def fits(self) -> list[Fit]:
+        return [fit for frame in self._frames_with("status") if (fit := self.fit(frame))]
+
+    def clear(self, frame: int) -> None:
+        write_row(self.node, frame, _BLANK | {"frame": frame})
+
+    def copy(self) -> "PoseTable":
+        """A copy outside the scene."""
+        node = self.node.CreateNodeInstance()
+        node.UnRegister(None)
+        node.GetTable().DeepCopy(self.node.GetTable())
+        return PoseTable(node, self.bone)
+
+    def frames_unlike(self, other: "PoseTable") -> list[int]:
+        ours, theirs = (
+            zip(*(map(str, read_column(table.node, title)) for title in _BLANK), strict=True)
+            for table in (self, other)
+        )
+        return [frame for frame, (a, b) in enumerate(zip(ours, theirs, strict=True)) if a != b]
 
     def pose(self, frame: int) -> Floats | None:
         return _pose(read_row(self.node, frame))

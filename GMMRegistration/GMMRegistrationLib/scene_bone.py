@@ -113,6 +113,14 @@ class SceneBone:
                 sure = fit.status == Status.OK
                 self._playback.show(fit.frame, pose_to_ras(fit.pose, self.space), sure)
 
+    def forget(self, frame: int) -> None:
+        self.results.clear(frame)
+        with modifying(self._browser):
+            if frame == 0 and self.start is not None:
+                self._playback.show(0, pose_to_ras(self.start, self.space), sure=False)
+            else:
+                self._playback.hide(frame)
+
     def set_pinned(self, frame: int, pinned: bool) -> None:
         fit = self.results.fit(frame)
         if fit is not None and fit.pose is not None:

@@ -13,6 +13,7 @@ from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.registration.trial import Bone, Side, Trial
+from osteoshape.scene.charts import remove_chart
 from osteoshape.scene.coordinates import Space
 from osteoshape.scene.nodes import (
     Node,
@@ -176,6 +177,7 @@ class SceneTrial:
 
     def remove(self) -> None:
         remove_node(self.node.GetNodeReference("browser"))
+        remove_chart(self.node.GetNodeReference("tracking"))
         for view in self.views:
             view.remove()
         for bone in self.bones:

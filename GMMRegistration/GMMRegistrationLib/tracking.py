@@ -1,20 +1,24 @@
 """The two steps of tracking that touch the scene: making a job, and applying its results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from GMMRegistrationLib.scene_trial import SceneTrial
 from osteoshape.errors import InputError
-from osteoshape.registration.fit import Fit
+from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.scene.nodes import modifying
 from osteoshape.scene.parameters import load_fields
 from osteoshape.scene.tracking_job import TrackingJob
 
+_SETTLED_FRAMES = 5
 
-def make_job(source: SceneTrial, frames: Iterable[int] | None) -> TrackingJob:
+
+def make_job(
+    source: SceneTrial, frames: Iterable[int] | None, bones: Sequence[str] | None
+) -> TrackingJob:
     trial = source.to_trial()
     chosen = source.checked_frames(range(trial.frame_count) if frames is None else frames)
     if not chosen:
@@ -30,7 +34,26 @@ def make_job(source: SceneTrial, frames: Iterable[int] | None) -> TrackingJob:
         for frame, pose in bone.results.pins().items()
     }
     options = load_fields(source.node, TrackingOptions)
-    return TrackingJob(trial, options, chosen, starts, pinned, source.revision)
+    names = None if bones is None else [source.bone(name).name for name in bones]
+    return TrackingJob(trial, options, chosen, starts, pinned, source.revision, names)
+
+
+def neighbour_runs(source: SceneTrial, bone: str, frame: int) -> list[range]:
+    """From `frame` outwards both ways, through any trouble and a few frames that were ok.
+
+    A run stops short of a pinned frame or one that was never tracked.
+    """
+    results = source.bone(bone).results
+    runs = []
+    for step, end in ((-1, -1), (1, source.frame_count)):
+        stop, settled = frame + step, 0
+        while stop != end and settled < _SETTLED_FRAMES and results.pin(stop) is None:
+            fit = results.fit(stop)
+            if fit is None:
+                break
+            stop, settled = stop + step, settled + 1 if fit.status == Status.OK else 0
+        runs.append(range(frame, stop, step))
+    return [run for run in runs if len(run) > 1] or runs[:1]
 
 
 def apply_fits(target: SceneTrial, job: TrackingJob, fits: Iterable[Fit]) -> None:

@@ -13,11 +13,11 @@ from PIL import Image
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
+from osteoshape.io.grey import to_grey
 
 TIFF = (".tif", ".tiff")
 PICTURE_SUFFIXES = (".png", *TIFF, ".jpg", ".jpeg", ".bmp")
 MAX_SIDE = 8192
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def read_picture(path: Path) -> Array:
@@ -34,15 +34,6 @@ def read_picture(path: Path) -> Array:
                 # Faster than Pillow, which would also cut 16-bit colour to 8 bits.
                 return to_grey(imagecodecs.png_decode(path.read_bytes()))
             return np.asarray(picture.convert("L"))
-
-
-def to_grey(pixels: Array) -> Array:
-    """(height, width) from any number of channels last, in the same type. Alpha is dropped."""
-    if pixels.ndim == 3 and pixels.shape[2] >= 3:
-        luma: Array = pixels[..., :3] @ _LUMA
-        return (luma if pixels.dtype.kind == "f" else np.rint(luma)).astype(pixels.dtype.type)
-    grey = pixels if pixels.ndim == 2 else pixels[..., 0]
-    return np.ascontiguousarray(grey, np.uint8 if grey.dtype == bool else grey.dtype.type)
 
 
 def full_pages(tiff: Any) -> list[Any]:

@@ -14,8 +14,9 @@ import SimpleITK as sitk
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
+from osteoshape.io.grey import to_grey
 from osteoshape.io.headers import NRRD, Header, read_header
-from osteoshape.io.pictures import require_bounded, to_grey
+from osteoshape.io.pictures import require_bounded
 from osteoshape.io.volumes import open_image
 
 _CHUNK = 2**18

@@ -16,6 +16,8 @@ from osteoshape.registration.silhouette import (
     NV,
     OUTWARD,
     U0,
+    U1,
+    V0,
     V1,
     U,
     V,
@@ -30,6 +32,7 @@ _COARSE_PIXELS_PER_RADIUS = 16
 # Any coarser, and the edges of bone would drown in the slope of the flesh.
 _COARSEST_DETECTED = 2
 POINT_SPACING = 2.0
+_LONGEST_SEGMENT = 6.0
 _NEEDED_MARGIN = 10
 _SPARE_MARGIN = 8
 
@@ -42,15 +45,22 @@ def folds_of(surface: Surface, camera: Camera, pose: Floats) -> Floats:
 def contour_segments(model: Model, camera: Camera, pose: Floats, opaque: bool) -> Floats:
     """The contours that would show, as line segments (n, 2, 2) of pixels."""
     folds = folds_of(model.fine, camera, pose)
-    segments = folds[:, U0 : V1 + 1].reshape(-1, 2, 2)
-    shown = folds[:, OUTWARD] != 0
-    if opaque:
-        middles = np.zeros((len(folds), INNER + 1))
-        middles[:, U : V + 1] = segments.mean(axis=1)
-        du, dv = (segments[:, 1] - segments[:, 0]).T * folds[:, OUTWARD]
-        middles[:, NU : NV + 1] = np.column_stack([dv, -du]) / (np.hypot(du, dv)[:, None] + 1e-12)
-        shown &= count_layers(folds, middles) <= 0
-    return segments.compress(shown, axis=0)
+    folds, all_folds = folds.compress(folds[:, OUTWARD] != 0, axis=0), folds
+    # A machined part has long edges, of which only a part may be covered.
+    tails, heads = folds[:, U0 : V0 + 1], folds[:, U1 : V1 + 1]
+    lengths = np.linalg.norm(heads - tails, axis=1)
+    pieces = np.minimum(np.ceil(lengths / _LONGEST_SEGMENT), 1000).astype(int)
+    fold = np.repeat(np.arange(len(folds)), pieces)
+    rank = np.arange(len(fold)) - np.repeat(pieces.cumsum() - pieces, pieces)
+    steps = (heads - tails)[fold] / pieces[fold, None]
+    segments: Floats = tails[fold, None] + (rank[:, None] + (0, 1))[..., None] * steps[:, None]
+    if not opaque:
+        return segments
+    middles = np.zeros((len(fold), INNER + 1))
+    middles[:, U : V + 1] = segments.mean(axis=1)
+    middles[:, NU], middles[:, NV] = steps[:, 1], -steps[:, 0]
+    middles[:, NU : NV + 1] *= (folds[fold, OUTWARD] * pieces[fold] / lengths[fold])[:, None]
+    return segments.compress(count_layers(all_folds, middles) <= 0, axis=0)
 
 
 class Sighting:

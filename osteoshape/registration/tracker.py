@@ -40,6 +40,7 @@ class Tracker:
         frames: Sequence[int] | None = None,
         starts: Mapping[str, Floats] | None = None,
         pinned: Mapping[tuple[int, str], Floats] | None = None,
+        bones: Sequence[str] | None = None,
     ) -> Iterator[list[Fit]]:
         """Yield the fits of each frame in turn, one for each bone.
 
@@ -48,6 +49,7 @@ class Tracker:
             starts: Rough poses in the first of those frames, in place of the bones' own.
             pinned: Poses by frame and bone that are judged but not moved. Tracking goes on
                 from them.
+            bones: The names of the bones to track. All by default.
         """
         frames = range(self.trial.frame_count) if frames is None else frames
         pinned = {key: as_pose(pose, "a pinned pose") for key, pose in (pinned or {}).items()}
@@ -56,14 +58,14 @@ class Tracker:
         if not len(frames):
             return
         starts = {**(starts or {}), **{b: p for (f, b), p in pinned.items() if f == frames[0]}}
-        followers = self._followers(starts)
+        followers = self._followers(starts, list(self._models) if bones is None else bones)
         previous: dict[str, Floats] = {}
         with ThreadPoolExecutor(self._threads) as pool:
             for exposure in stream_exposures(self.trial.views, self._fields, frames, self._threads):
                 frame = exposure.frame
                 held = {name: pinned[frame, name] for name in followers if (frame, name) in pinned}
                 outcomes = self._fit_frame(exposure, followers, held, previous, pool)
-                self._opaque = {name: each.opaque for name, each in followers.items()}
+                self._opaque |= {name: each.opaque for name, each in followers.items()}
                 previous = _trusted(outcomes)
                 yield [_fit(frame, name, outcomes[name], name in held) for name in followers]
 
@@ -76,11 +78,11 @@ class Tracker:
     def _threads(self) -> int:
         return self.options.threads or os.cpu_count() or 1
 
-    def _followers(self, starts: Mapping[str, Floats]) -> dict[str, Follower]:
-        for name in starts.keys() - self._models.keys():
+    def _followers(self, starts: Mapping[str, Floats], names: Sequence[str]) -> dict[str, Follower]:
+        for name in {*starts, *names} - self._models.keys():
             raise InputError(f"the trial has no bone named {name!r}")
         followers = {}
-        for bone in self.trial.bones:
+        for bone in (bone for bone in self.trial.bones if bone.name in names):
             start = starts.get(bone.name, bone.start)
             if start is None:
                 raise InputError(f"{bone.name!r} needs a start: a rough pose in the first frame")

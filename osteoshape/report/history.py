@@ -1,7 +1,7 @@
 """A bone's fits over a trial, as curves and figures."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -71,6 +71,19 @@ def histories(trial: Trial, fits: Sequence[Fit], truth: Truth | None = None) -> 
         History(bone, [fit for fit in ordered if fit.bone == bone.name], truth or {})
         for bone in trial.bones
     ]
+
+
+def worst_first(fits: Sequence[Fit]) -> list[Fit]:
+    """By status, then support. Each kind of trouble comes once before any comes twice."""
+    kinds: dict[tuple[str, Status], list[Fit]] = defaultdict(list)
+    for fit in sorted(fits, key=lambda fit: -1 if math.isnan(fit.support) else fit.support):
+        kinds[fit.bone, fit.status].append(fit)
+    ranks = {
+        fit: (status == Status.OK, rank, status != Status.LOST, fit.frame)
+        for (_, status), kind in kinds.items()
+        for rank, fit in enumerate(kind)
+    }
+    return sorted(fits, key=ranks.__getitem__)
 
 
 def median_and_largest(values: Floats) -> tuple[float, float]:

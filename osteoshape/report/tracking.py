@@ -1,6 +1,5 @@
 """The page that shows a tracked trial, with a bounded number of frames however long it is."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ from osteoshape.arrays import Floats
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Trial
 from osteoshape.report.curves import STATUS_COLOURS, draw_curves
-from osteoshape.report.history import History, Truth, histories, median_and_largest
+from osteoshape.report.history import History, Truth, histories, median_and_largest, worst_first
 from osteoshape.report.overlay import Overlay, draw_overlay
 from osteoshape.report.page import render_page
 
@@ -70,16 +69,7 @@ def _sample(frames: list[int]) -> list[int]:
 
 
 def _worst_frames(fits: Sequence[Fit]) -> list[int]:
-    """By status, then support. Each kind of trouble is shown once before any is shown twice."""
-    kinds: dict[tuple[str, Status], list[Fit]] = defaultdict(list)
-    for fit in sorted(fits, key=lambda fit: -1 if math.isnan(fit.support) else fit.support):
-        kinds[fit.bone, fit.status].append(fit)
-    ranked = sorted(
-        (status == Status.OK, rank, status != Status.LOST, fit.frame)
-        for (_, status), kind in kinds.items()
-        for rank, fit in enumerate(kind)
-    )
-    return list(dict.fromkeys(frame for *_, frame in ranked))[:_WORST_FRAMES]
+    return list(dict.fromkeys(fit.frame for fit in worst_first(fits)))[:_WORST_FRAMES]
 
 
 def _overlays(tracker: Contours, fits: list[Fit]) -> list[Overlay]:

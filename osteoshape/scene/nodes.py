@@ -23,10 +23,13 @@ def describe(node: Node) -> str:
     return repr(node.GetName() if is_a(node, "vtkMRMLNode") else node)
 
 
+def plain_name(name: str) -> str:
+    """Slicer saves some names unescaped, and one "&" would make the whole scene unreadable."""
+    return re.sub(r"[^\w .-]", "_", name)
+
+
 def add_node(scene: Scene, kind: str, name: str) -> Node:
-    # Slicer saves some names unescaped, and one "&" would make the whole scene unreadable.
-    plain = re.sub(r"[^\w .-]", "_", name)
-    return scene.AddNewNodeByClass(kind, scene.GenerateUniqueName(plain))
+    return scene.AddNewNodeByClass(kind, scene.GenerateUniqueName(plain_name(name)))
 
 
 def nodes_of_class(scene: Scene, kind: str) -> list[Node]:
