@@ -28,8 +28,9 @@ def view_frames(source: Node | FilePath | Sequence[Array], camera: Camera) -> Se
     """Grey images of the camera's size, from a path, a node or arrays."""
     name = repr(view_name(source) or "the view")
     if isinstance(source, str | PathLike):
-        [source] = run_job(ReadFramesJob(Path(source).absolute()))
-    frames = source if isinstance(source, Sequence) else read_frames(source)
+        [frames] = run_job(ReadFramesJob(Path(source).absolute()))
+    else:
+        frames = source if isinstance(source, Sequence) else read_frames(source)
     for index, pixels in enumerate(frames):
         _check_size(pixels.shape[1], pixels.shape[0], camera, f"frame {index} of {name}")
     return [to_grey(pixels) for pixels in frames]

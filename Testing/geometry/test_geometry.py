@@ -4,10 +4,11 @@ from scipy.spatial.transform import Rotation
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.label_surface import label_surface
+from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import as_pose, make_pose, pose_error, transform_points
 from osteoshape.geometry.simplify import area_vectors, simplify, tidy
 from osteoshape.geometry.volume import Volume
-from Testing.support.shapes import ball, camera_at
+from Testing.support.shapes import ball, camera_at, joined
 
 
 def test_pose_error_is_taken_at_the_centre():
@@ -52,3 +53,12 @@ def test_a_very_fine_mesh_is_reduced_without_leaving_its_surface():
     mesh = simplify(tidy(ball(30, resolution=300)), 8000)
     assert 7000 < len(mesh.faces) <= 8000
     np.testing.assert_allclose(np.linalg.norm(mesh.vertices, axis=1), 30, atol=0.08)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_tidying_keeps_a_cavity_hollow(order):
+    inner = ball(10)
+    hollow = joined(ball(20), Mesh(inner.vertices, inner.faces[:, ::-1]))
+    mesh = tidy(Mesh(hollow.vertices, hollow.faces[:, ::order]))
+    volume = np.sum(area_vectors(mesh) * mesh.vertices[mesh.faces[:, 0]]) / 3
+    assert volume == pytest.approx(4 / 3 * np.pi * (20**3 - 10**3), rel=0.01)

@@ -78,5 +78,10 @@ def _turn_outwards(mesh: Mesh) -> Mesh:
     volumes = np.bincount(
         piece, np.einsum("ij,ij->i", corners - middles[piece], area_vectors(mesh))
     )
-    inside_out = volumes[piece] < 0
+    # A piece that lies within the largest, and faces the other way, is a cavity in it.
+    largest = np.abs(volumes).argmax()
+    hull = corners[piece == largest]
+    strays = ((corners < hull.min(axis=0)) | (corners > hull.max(axis=0))).any(axis=1)
+    cavities = (np.bincount(piece, strays) == 0) & (volumes * volumes[largest] < 0)
+    inside_out = ((volumes < 0) != cavities)[piece]
     return Mesh(mesh.vertices, np.where(inside_out[:, None], mesh.faces[:, ::-1], mesh.faces))

@@ -1,5 +1,6 @@
 """One bone's way through a run of frames: where to expect it, and how hard to look."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -26,6 +27,7 @@ _SUPPORT_KEPT = 0.93
 _RECOVERY_REACH = (3.0, 1.8)
 _RECOVERY_EVERY = 4
 _RECOVERY_BELOW = 0.7
+_SUPPORT_WORTH_A_JUMP = 0.12
 _PREDICTABLE_MM_AND_DEGREES = 1.0
 _JUMP_COST_PER_DEGREE = 0.004
 
@@ -81,14 +83,21 @@ class Follower:
         mm, degrees = self._options.search_mm, self._options.search_degrees
         expected = self._expected(frame)
         outcome = self._search(look, expected, [glanced.pose, expected, *hints], mm, degrees)
+        if outcome.verdict.matched:
+            return outcome
         # A bone that has left the field for good must not slow every later frame.
         patient = self._misses < _RECOVERY_EVERY or self._misses % _RECOVERY_EVERY == 0
-        if outcome.verdict.matched or outcome.verdict.support > _RECOVERY_BELOW or not patient:
-            return outcome
-        around = hints[0] if hints else self.last
-        mm, degrees = mm * _RECOVERY_REACH[0], degrees * _RECOVERY_REACH[1]
-        recovered = self._search(look, around, [outcome.pose], mm, degrees)
-        return recovered if recovered.verdict.status is Status.OK else outcome
+        if patient and not outcome.verdict.support > _RECOVERY_BELOW:
+            around = hints[0] if hints else self.last
+            mm, degrees = mm * _RECOVERY_REACH[0], degrees * _RECOVERY_REACH[1]
+            recovered = self._search(look, around, [outcome.pose], mm, degrees)
+            if recovered.verdict.status is Status.OK:
+                return recovered
+        # Where nothing matches well, a slightly better fit is no reason to jump.
+        sightings = self._sightings(look, expected)
+        near = self._outcome(descend(sightings, [], self._outline_only, [expected, *hints]))
+        worth_it = outcome.verdict.support > near.verdict.support + _SUPPORT_WORTH_A_JUMP
+        return outcome if worth_it or math.isnan(near.verdict.support) else near
 
     def conclude(self, look: Look, frame: int, outcome: Outcome) -> Outcome:
         """Settle the material if this frame shows it, and remember the frame's result."""

@@ -75,7 +75,7 @@ def judge(candidates: Sequence[Candidate], opaque: bool) -> Verdict:
     system = np.sum([view.system for view in views], axis=0) / error**2
     system[:, :-1] += 1e-9 * np.eye(UNKNOWNS)
     doubt = _wrong_size(system, best) or _looseness(system, best, pivot) or _rivalry(candidates)
-    caveat = "one view: depth may be off by a centimetre" if len(views) == 1 else ""
+    caveat = "one view: depth may be off by 1–2 cm" if len(views) == 1 else ""
     status = Status.DOUBTFUL if doubt else Status.OK
     return Verdict(status, doubt or caveat, support, residual, matched=True)
 
