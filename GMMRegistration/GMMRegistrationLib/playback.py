@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import slicer
 
 from osteoshape.arrays import Floats
-from osteoshape.scene.nodes import Node, remove_node
+from osteoshape.scene.nodes import Node, modifying, remove_node
 from osteoshape.scene.sequences import remove_item, set_item
 
 _UNSURE_OPACITY = 0.4
@@ -46,6 +46,20 @@ class Playback:
         remove_item(self.poses, frame)
         self._set_opacity(frame, 0.0)
         self._allow_for_no_poses()
+
+    def preview(self, matrix: Floats) -> None:
+        """Show an unsure pose, until the browser next updates."""
+        self.transform.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(matrix))
+        with modifying(self.display):
+            self.display.SetOpacity(_UNSURE_OPACITY)
+            self.display.SetVisibility(True)
+
+    def set_visible(self, visible: bool) -> None:
+        """The browser overwrites the display node, so every look has to change with it."""
+        for index in range(self.looks.GetNumberOfDataNodes()):
+            self.looks.GetNthDataNode(index).SetVisibility3D(visible)
+        self.looks.StorableModified()
+        self.display.SetVisibility3D(visible)
 
     def _allow_for_no_poses(self) -> None:
         """Slicer logs errors when it plays an empty sequence, and cannot read one back."""

@@ -21,6 +21,7 @@ from osteoshape.scene.transforms import read_matrix
 Color = tuple[float, float, float]
 
 _REMEDY = "remove the bone and add it again"
+_PARTS = ("sequence", "looks", "model", "transform", "table")
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,25 @@ class SceneBone:
     def results(self) -> PoseTable:
         return PoseTable(self.table, self.name)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether none of its nodes has been deleted."""
+        return all(map(self.node.GetNodeReference, ("browser", *_PARTS)))
+
+    @property
+    def visible(self) -> bool:
+        """Whether the user wants to see it where it has a pose."""
+        return bool(self.model.GetDisplayNode().GetVisibility3D())
+
+    def set_visible(self, visible: bool) -> None:
+        self._playback.set_visible(visible)
+
+    def preview(self, matrix: Floats) -> None:
+        """Move `transform`, in RAS, and record nothing."""
+        self._playback.preview(matrix)
+
     def remove(self) -> None:
-        for role in ("sequence", "looks", "model", "transform", "table"):
+        for role in _PARTS:
             remove_node(self.node.GetNodeReference(role))
         remove_node(self.node)
 

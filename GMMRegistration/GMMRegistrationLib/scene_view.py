@@ -1,9 +1,11 @@
 """One calibrated view, as nodes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
+
+import numpy as np
 
 from osteoshape.arrays import Array
 from osteoshape.geometry.camera import Camera
@@ -47,6 +49,7 @@ class SceneView:
         volume = add_node(scene, "vtkMRMLScalarVolumeNode", name)
         volume.CopyContent(sequence.GetNthDataNode(0))
         volume.CreateDefaultSequenceDisplayNodes()
+        _set_window(volume.GetDisplayNode(), read_frames(sequence))
         node = add_parameter_node(scene, f"{name} view", view=name)
         store_fields(node, camera)
         node.SetNodeReferenceID("sequence", sequence.GetID())
@@ -102,6 +105,13 @@ class SceneView:
                 _, frame, bone = key.split("/", 2)
                 texts[bone][int(frame)] = self.node.GetParameter(key)
         return texts
+
+
+def _set_window(display: Node, frames: Sequence[Array]) -> None:
+    """One window for the whole trial, whose first frames may be blank."""
+    sample = [frame[::3, ::3] for frame in frames[:: max(1, len(frames) // 4)]]
+    display.AutoWindowLevelOff()
+    display.SetWindowLevelMinMax(*np.percentile(np.nan_to_num(sample), [0.5, 99.5]))
 
 
 def _outline_key(bone: str, frame: int) -> str:

@@ -1,0 +1,54 @@
+"""A bone's contour on a detector. Slicer lacks Numba, so the tracker's kernels cannot draw it."""
+
+import numpy as np
+
+from GMMRegistrationLib.views.detector import Detector
+from osteoshape.arrays import Floats
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.geometry.simplify import area_vectors, tidy
+
+_NEAREST_MM = 1.0
+_DASHES_ACROSS_FRAME = 100
+
+
+class Contours:
+    """Finds the edges between triangles that face a source and triangles that do not."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        mesh = tidy(mesh)
+        self._vertices = mesh.vertices
+        self._normals = area_vectors(mesh)
+        self._heights = np.einsum("ij,ij->i", self._normals, mesh.vertices[mesh.faces[:, 0]])
+        ends = np.sort(np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], -1).reshape(-1, 2))
+        keys = ends[:, 0].astype(np.int64) * len(mesh.vertices) + ends[:, 1]
+        order = np.argsort(keys)
+        first = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        last = np.append(first[1:], len(order)) - 1
+        self._ends = ends[order[first]]
+        self._left, self._right = order[first] // 3, order[last] // 3
+        self._is_border = first == last
+
+    def on(self, detector: Detector, matrix: Floats) -> Floats:
+        """The lines (n, 2, 3) on the detector, for the mesh moved by `matrix`."""
+        source = transform_points(np.linalg.inv(matrix), detector.source)
+        facing = self._normals @ source > self._heights
+        folds = self._ends[(facing[self._left] != facing[self._right]) | self._is_border]
+        lines = transform_points(matrix, self._vertices[folds])
+        return detector.shadow(lines[(detector.depth(lines) > _NEAREST_MM).all(axis=1)])
+
+
+def dashed(lines: Floats, detector: Detector) -> Floats:
+    """Half of each line. The lines are in no order, so dashes follow a grid on the detector."""
+    dash = detector.size.max() / _DASHES_ACROSS_FRAME
+    spans = lines[:, 1] - lines[:, 0]
+    counts = np.clip(np.linalg.norm(spans, axis=1) / dash * 4, 1, 4 * _DASHES_ACROSS_FRAME)
+    counts = np.ceil(counts).astype(int)
+    line = np.repeat(np.arange(len(lines)), counts)
+    place = np.arange(len(line)) - (np.cumsum(counts) - counts)[line]
+    steps = (spans / counts[:, None])[line]
+    starts = lines[line, 0] + place[:, None] * steps
+    axes = detector.plane[:3, :2]
+    is_wide = np.greater(*np.abs(steps @ axes).T)
+    kept = np.where(is_wide, *(starts @ axes).T) // dash % 2 == 0
+    return np.stack([starts, starts + steps], axis=1)[kept]

@@ -1,0 +1,111 @@
+"""Moving a bone with the mouse, in any of the trial's views."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import slicer
+
+from GMMRegistrationLib.scene_bone import SceneBone
+from GMMRegistrationLib.views.detector import Detector, field_centre
+from GMMRegistrationLib.views.observers import Observers
+from GMMRegistrationLib.views.props import add_prop
+from GMMRegistrationLib.views.xray_view import XrayView
+from osteoshape.arrays import Floats
+from osteoshape.geometry.rigid import make_pose, transform_points
+from osteoshape.scene.coordinates import pose_to_ras
+from osteoshape.scene.nodes import Node, remove_node
+from osteoshape.scene.surfaces import model_mesh
+from osteoshape.scene.transforms import read_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class _Drag:
+    """Where the user has put the bone, and the frame and recorded pose that this replaces."""
+
+    matrix: Floats
+    replaces: object
+
+
+class Handles:
+    """A transform node with Slicer's handles for each view, all tied to the bone's pose.
+
+    A slice view projects handles straight onto its plane. Those of the bone's own transform would
+    sit beside its magnified contour, and move it faster than the mouse.
+    """
+
+    def __init__(self, bone: SceneBone, browser: Node, xrays: list[XrayView], space: Node) -> None:
+        self.bone, self._browser, self._transform = bone, browser, bone.transform
+        self._centre = model_mesh(bone.model, "RAS").centre
+        self._field_centre = field_centre([view.detector for view in xrays])
+        self._drag: _Drag | None = None
+        self._grips: dict[Node, Detector | None] = {_add_grip(space): None}
+        self._grips |= {_add_grip(view.node): view.detector for view in xrays}
+        self._follow()
+        self._observers = Observers()
+        moved = self._transform.TransformModifiedEvent
+        for grip in self._grips:
+            self._observers.add(grip, moved, partial(self._move, grip))
+        self._observers.add(self._transform, moved, self._follow)
+        self._observers.add(bone.model, bone.model.DisplayModifiedEvent, self._follow)
+
+    def remove(self) -> None:
+        self._observers.clear()
+        for grip in self._grips:
+            remove_node(grip)
+        if self._drag is None:
+            self._browser.Modified()  # Hides a bone that was shown only to be taken hold of.
+
+    def _move(self, grip: Node) -> None:
+        held = read_matrix(grip.GetMatrixTransformToParent)
+        centre = held[:3, 3]
+        if detector := self._grips[grip]:
+            depth = detector.depth(transform_points(self._matrix, self._centre))
+            centre = detector.along_rays(centre, depth)
+        matrix = make_pose(held[:3, :3], centre - held[:3, :3] @ self._centre)
+        self._drag = _Drag(matrix, self._recorded())
+        self._follow()
+
+    def _follow(self) -> None:
+        """The browser puts the recorded pose back whenever any of its sequences changes."""
+        if not self.bone.is_whole:
+            return
+        frame, pose = recorded = self._recorded()
+        if self._drag and self._drag.replaces != recorded:
+            self._drag = None
+        if self._drag:
+            self.bone.preview(self._drag.matrix)
+        elif pose is None:
+            self.bone.preview(self._first_guess(frame))
+        self._place_grips()
+
+    def _place_grips(self) -> None:
+        matrix = self._matrix
+        centre = transform_points(matrix, self._centre)
+        for grip, detector in self._grips.items():
+            in_front = detector is None or bool(detector.depth(centre) > 0)
+            grip.GetDisplayNode().SetEditorVisibility(in_front)
+            if in_front:
+                held = make_pose(matrix[:3, :3], detector.shadow(centre) if detector else centre)
+                grip.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(held))
+
+    def _first_guess(self, frame: int) -> Floats:
+        pose = self.bone.nearest_pose(frame)
+        if pose is None:
+            return make_pose(np.eye(3), self._field_centre - self._centre)
+        return pose_to_ras(pose, self.bone.space)
+
+    def _recorded(self) -> tuple[int, bytes | None]:
+        frame = self._browser.GetSelectedItemNumber()
+        pose = self.bone.results.pose(frame)
+        return frame, None if pose is None else pose.tobytes()
+
+    @property
+    def _matrix(self) -> Floats:
+        return read_matrix(self._transform.GetMatrixTransformToParent)
+
+
+def _add_grip(view: Node) -> Node:
+    display = slicer.vtkMRMLTransformDisplayNode()
+    display.SetRotationHandleComponentVisibilitySlice(True, True, True, True)
+    return add_prop(slicer.vtkMRMLLinearTransformNode(), display, "Bone handles", [view])

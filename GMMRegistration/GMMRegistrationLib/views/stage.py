@@ -1,0 +1,49 @@
+"""Everything that is drawn for one set of views and bones."""
+
+from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.views.handles import Handles
+from GMMRegistrationLib.views.layout import Layout
+from GMMRegistrationLib.views.overlay import Overlay
+from GMMRegistrationLib.views.rig import add_rig, look_at_rig
+from GMMRegistrationLib.views.xray_view import XrayView
+from osteoshape.scene.nodes import Node, remove_node
+
+
+class Stage:
+    """Made anew when a view or a bone is added or removed."""
+
+    def __init__(self, trial: SceneTrial, layout: Layout) -> None:
+        self.trial, self.revision, self.browser = trial, trial.revision, trial.browser
+        self._space = layout.space
+        bones = [bone for bone in trial.bones if bone.is_whole]
+        self.xrays = [XrayView(view, index) for index, view in enumerate(trial.views)]
+        layout.arrange([view.node for view in self.xrays])
+        self._rig = [model for view in self.xrays for model in add_rig(view, self._space)]
+        self._overlays = [Overlay(bone, self.xrays, self._space) for bone in bones]
+        self._handles: Handles | None = None
+        volumes = " ".join(view.volume.GetID() for view in self.xrays)
+        if self._space.GetAttribute("OsteoShape.Frames") != volumes:
+            self._space.SetAttribute("OsteoShape.Frames", volumes)
+            look_at_rig(self._space, [view.detector for view in self.xrays])
+
+    @property
+    def bone_models(self) -> list[Node]:
+        return [overlay.model for overlay in self._overlays]
+
+    def give_handles(self, name: str | None) -> None:
+        """To the bone of that name alone, if the trial has one."""
+        bone = next((bone for bone in self.trial.bones if bone.name == name), None)
+        if self._handles and self._handles.bone != bone:
+            self._handles.remove()
+            self._handles = None
+        if bone and not self._handles:
+            self._handles = Handles(bone, self.browser, self.xrays, self._space)
+
+    def remove(self) -> None:
+        self.give_handles(None)
+        for overlay in self._overlays:
+            overlay.remove()
+        for model in self._rig:
+            remove_node(model)
+        for view in self.xrays:
+            view.release()

@@ -1,0 +1,121 @@
+"""What the panel and the console call to see a trial."""
+
+from contextlib import ExitStack
+
+from GMMRegistrationLib.logic import GMMRegistrationLogic
+from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.views.bystanders import Bystanders
+from GMMRegistrationLib.views.layout import Layout
+from GMMRegistrationLib.views.observers import Observers
+from GMMRegistrationLib.views.stage import Stage
+from osteoshape.errors import InputError
+from osteoshape.scene.nodes import Node, modifying
+
+
+class TrialViews:
+    """A layout with a view from each X-ray source, a 3-D view and a plot view."""
+
+    def __init__(self, logic: GMMRegistrationLogic) -> None:
+        self._logic = logic
+        self._layout: Layout | None = None
+        self._stage: Stage | None = None
+        self._dragging: str | None = None
+        self._bystanders = Bystanders()
+        self._observers = Observers()
+        self._after_saving = ExitStack()
+
+    def show(self) -> None:
+        """Switch to the layout of the current trial. A trial without views has none."""
+        self._observers.call(lambda: self._update(self._trial, enter=True))
+
+    def setDragging(self, bone: str | None) -> None:
+        """Give one bone handles, or none. A drag shows in `shown_pose()`, and records nothing.
+
+        Where the bone has no pose, it appears at its nearest one, or else amid the beams.
+        """
+        self._dragging = None if bone is None else self._trial.bone(bone).name
+        if self._stage:
+            self._stage.give_handles(self._dragging)
+
+    def setBoneVisible(self, bone: str, visible: bool) -> None:
+        """Show or hide a bone and its contours, in every frame."""
+        self._trial.bone(bone).set_visible(visible)
+
+    def viewNode(self, view: str | None = None) -> Node:
+        """The slice node of an X-ray view, or without a name the node of the 3-D view."""
+        if not self._stage or not self._layout:
+            raise InputError("no trial is shown: add a view, and call show()")
+        trial = self._stage.trial
+        if view is None:
+            return self._layout.space
+        return self._stage.xrays[trial.views.index(trial.view(view))].node
+
+    def showChart(self, chart: Node) -> None:
+        """Put a chart node, or None, in the plot view."""
+        if self._layout:
+            self._layout.plot.SetPlotChartNodeID(chart.GetID() if chart else None)
+
+    def close(self) -> None:
+        """Go back to the earlier layout, and leave no node or observer behind."""
+        self._strike()
+        if self._layout:
+            self._layout.remove()
+        self._layout = self._dragging = None
+
+    @property
+    def _trial(self) -> SceneTrial:
+        return SceneTrial(self._logic.getParameterNode())
+
+    def _update(self, trial: SceneTrial, enter: bool) -> None:
+        if not trial.views:
+            self.close()
+            return
+        layout = self._layout = self._layout or Layout(self._logic.scene)
+        stage = self._stage
+        if not stage or (stage.trial, stage.revision) != (trial, trial.revision):
+            self._strike()
+            self._stage = stage = Stage(trial, layout)
+            stage.give_handles(self._dragging)
+            self._observe(stage, layout)
+        if enter:
+            layout.enter()
+        self._sort_bystanders()
+
+    def _strike(self) -> None:
+        self._observers.clear()
+        self._bystanders.readmit()
+        if self._stage:
+            self._stage.remove()
+        self._stage = None
+
+    def _observe(self, stage: Stage, layout: Layout) -> None:
+        def follow_revision() -> None:
+            if stage.revision != stage.trial.revision:
+                self._update(stage.trial, enter=False)
+
+        def follow_removal() -> None:
+            if not (stage.browser.GetScene() and stage.trial.node.GetScene()):
+                self.close()
+
+        scene, observe = self._logic.scene, self._observers.add
+        observe(stage.trial.node, "ModifiedEvent", follow_revision)
+        observe(layout.node, "ModifiedEvent", self._sort_bystanders)
+        observe(scene, scene.NodeRemovedEvent, follow_removal)
+        observe(scene, scene.StartCloseEvent, self.close)
+        observe(scene, scene.StartSaveEvent, lambda: self._step_aside(layout))
+        observe(scene, scene.EndSaveEvent, self._after_saving.close)
+
+    def _sort_bystanders(self) -> None:
+        if self._stage and self._layout and self._layout.is_shown:
+            self._bystanders.exclude(self._layout, self._stage.bone_models)
+        else:
+            self._bystanders.readmit()
+
+    def _step_aside(self, layout: Layout) -> None:
+        """A scene saves only its layout's number, and would open with no views at all."""
+        if layout.is_shown:
+            self._after_saving.callback(self._sort_bystanders)
+            self._after_saving.enter_context(modifying(layout.node))
+            self._after_saving.callback(layout.enter)
+            layout.leave()
+            self._bystanders.readmit()
