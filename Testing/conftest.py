@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from Testing.support.desktop.fixture import desktop, slicer_home  # noqa: F401
+
 
 @pytest.fixture(scope="session")
 def data():

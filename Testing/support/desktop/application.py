@@ -1,0 +1,64 @@
+"""`slicer.app`, and the modules that only the desktop application has."""
+
+import os
+import sys
+from types import ModuleType, SimpleNamespace
+
+import slicer
+
+from Testing.support.desktop import ctk, forms, mrml_widgets, qt, scripted_module
+
+
+class Application:
+    """The members of qSlicerApplication that the panels and `slicer.util` use."""
+
+    applicationName = "Slicer"
+
+    def __init__(self, session, home):
+        self._session = session
+        self._window = qt.QMainWindow()
+        self._window.objectName = "qSlicerMainWindow"
+        self.temporaryPath = str(home / "temporary")
+        self.cachePath = str(home / "cache")
+        for folder in "temporary", "cache":
+            (home / folder).mkdir(exist_ok=True)
+
+    def applicationLogic(self):
+        return self._session.app
+
+    def processEvents(self):
+        qt.QApplication.processEvents()
+
+    def startupEnvironment(self):
+        environment = qt.QProcessEnvironment()
+        for name, value in os.environ.items():
+            environment.insert(name, value)
+        environment.remove("PYTEST_CURRENT_TEST")  # A change would restart the worker.
+        return environment
+
+    def testingEnabled(self):
+        return False
+
+    def topLevelWidgets(self):
+        return (self._window,)
+
+
+def install(monkeypatch, session, home):
+    """Make this process look like desktop Slicer, until `monkeypatch` is undone."""
+    i18n = ModuleType("slicer.i18n")
+    i18n.tr = lambda text: text
+    i18n.translate = lambda context, text: text
+    submodules = {"i18n": i18n, "ScriptedLoadableModule": scripted_module}
+    modules = {f"slicer.{name}": module for name, module in submodules.items()}
+    for name, module in (modules | {"qt": qt, "ctk": ctk}).items():
+        monkeypatch.setitem(sys.modules, name, module)
+
+    logics = {
+        name.lower(): SimpleNamespace(logic=lambda logic=logic: logic)
+        for name, logic in session.logics.items()
+    }
+    widgets = {name: kind for name, kind in vars(mrml_widgets).items() if name.startswith("qMRML")}
+    application = {"app": Application(session, home), "modules": SimpleNamespace(**logics)}
+    for name, value in (submodules | widgets | application).items():
+        monkeypatch.setattr(slicer, name, value, raising=False)
+    monkeypatch.setattr(slicer.util, "loadUI", forms.load_ui)

@@ -1,0 +1,1 @@
+"""What the modules' panels share. These files need desktop Slicer's `qt`."""

@@ -1,0 +1,130 @@
+"""The base of each module's Widget."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
+from slicer.util import VTKObservationMixin
+from vtkmodules.vtkCommonCore import vtkCommand
+
+from osteoshape.panels.controls import Control
+from osteoshape.panels.jobs import JobRunner
+from osteoshape.panels.messages import showing_errors
+from osteoshape.panels.settings import Settings
+from osteoshape.scene.nodes import Node
+
+
+class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[misc]
+    """Shows `Resources/UI/<module>.ui` and keeps it in step with the scene.
+
+    A subclass supplies `createLogic`, `connectControls` and `refresh`.
+
+    Attributes:
+        ui: The form's controls, by name.
+        jobs: Runs long work. Its progress bar is above the form.
+    """
+
+    def createLogic(self) -> Any:
+        """The module's Logic, which has a `getParameterNode`."""
+        raise NotImplementedError
+
+    def connectControls(self) -> None:
+        """Call `on` and `bindSettings`."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        """Make the controls show the scene. Signals that this causes reach no action."""
+        raise NotImplementedError
+
+    def watchedNodes(self) -> Iterable[Node]:
+        """The nodes, besides the parameter node, whose changes call for a refresh."""
+        return ()
+
+    def on(self, signal: Any, action: Callable[[], object]) -> None:
+        """When the user causes `signal`, call `action`, show what it raises, and refresh."""
+
+        def slot() -> None:
+            if not self._refreshing and not slicer.mrmlScene.IsBatchProcessing():
+                try:
+                    with showing_errors():
+                        action()
+                finally:
+                    self.requestRefresh()
+
+        signal.connect(slot)
+
+    def bindSettings(self, kind: type[Any], **controls: Control) -> None:
+        """Keep each field of the dataclass `kind` and its control equal."""
+        settings = Settings(kind, controls)
+        self._settings.append(settings)
+        for field in controls:
+            self.on(settings.signal(field), partial(self._store, settings, field))
+
+    def requestRefresh(self, *_event: object) -> None:
+        """Refresh once the event loop is back, when no change to the scene is half made."""
+        self._timer.start()
+
+    # Slicer calls these.
+
+    def setup(self) -> None:
+        super().setup()
+        self._entered = self._refreshing = False
+        self._settings: list[Settings] = []
+        self._watched = VTKObservationMixin()
+        form = slicer.util.loadUI(self.resourcePath(f"UI/{self.moduleName}.ui"))
+        self.ui = slicer.util.childWidgetVariables(form)
+        self._timer = qt.QTimer(form)
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(self._refreshNow)
+        self.jobs = JobRunner(self.requestRefresh)
+        self.layout.addWidget(self.jobs.progress.widget)
+        self.layout.addWidget(form)
+
+        scene = slicer.mrmlScene
+        form.setMRMLScene(scene)
+        self.addObserver(scene, scene.StartCloseEvent, self._onSceneClosing)
+        for event in scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent:
+            self.addObserver(scene, event, self.requestRefresh)
+        self.logic = self.createLogic()
+        self.connectControls()
+
+    def enter(self) -> None:
+        self._entered = True
+        self._refreshNow()
+
+    def exit(self) -> None:
+        """A job goes on while another module is shown."""
+        self._entered = False
+        self._watched.removeObservers()
+
+    def cleanup(self) -> None:
+        self.exit()
+        self.jobs.abandon()
+        self.removeObservers()
+
+    def _store(self, settings: Settings, field: str) -> None:
+        settings.store(self.logic.getParameterNode(), field)
+
+    def _onSceneClosing(self, *_event: object) -> None:
+        self.jobs.abandon(_("The scene was closed, so the running job was stopped."))
+
+    def _refreshNow(self) -> None:
+        # Asking for the parameter node may make one, which a hidden panel has no reason to do.
+        if not self._entered or self._refreshing or slicer.mrmlScene.IsBatchProcessing():
+            return
+        self._refreshing = True
+        try:
+            self._watched.removeObservers()
+            node = self.logic.getParameterNode()
+            for watched in {node, *self.watchedNodes()}:
+                self._watched.addObserver(watched, vtkCommand.ModifiedEvent, self.requestRefresh)
+            for settings in self._settings:
+                settings.show(node)
+            self.refresh()
+        finally:
+            self._refreshing = False
+            self._timer.stop()  # What a refresh changes must not ask for the next, without end.

@@ -1,0 +1,41 @@
+"""Small helpers for Qt's controls."""
+
+import html
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from slicer.i18n import tr as _
+
+# PythonQt's classes have no type information.
+Control: TypeAlias = Any
+
+_OWN_TOOLTIP = "ownToolTip"
+
+
+def enable(control: Control, missing: str | None) -> None:
+    """Enable a control, or disable it and add to its tooltip what is `missing`."""
+    if control.property(_OWN_TOOLTIP) is None:
+        control.setProperty(_OWN_TOOLTIP, control.toolTip)
+    tooltip = control.property(_OWN_TOOLTIP)
+    if missing:
+        reason = _("Not available: {reason}").format(reason=missing)
+        tooltip = f"<p>{_as_html(tooltip)}</p><p><b>{_as_html(reason)}</b></p>"
+    control.toolTip = tooltip
+    control.enabled = not missing
+
+
+def set_choices(combo: Control, choices: Mapping[str, str]) -> None:
+    """Offer texts by key, and keep the choice if it is still there. `currentData` is its key."""
+    shown = [(combo.itemData(row), combo.itemText(row)) for row in range(combo.count)]
+    if shown == list(choices.items()):
+        return  # Filling it again would disturb an open list.
+    chosen = combo.currentData
+    combo.clear()
+    for key, text in choices.items():
+        combo.addItem(text, key)
+    if chosen in choices:
+        combo.currentIndex = list(choices).index(chosen)
+
+
+def _as_html(text: str) -> str:
+    return html.escape(text, quote=False)

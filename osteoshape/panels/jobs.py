@@ -1,0 +1,144 @@
+"""Runs a panel's long work in the worker, with a progress bar and Cancel."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from osteoshape.errors import InputError
+from osteoshape.panels.messages import confirm, show_error, showing_errors
+from osteoshape.panels.progress import Progress
+from osteoshape.scene.worker import Job, Run, shared_worker
+
+_POLL_MS = 15
+
+
+@dataclass
+class _Work:
+    run: Run[Any]
+    on_result: Callable[[Any], object]
+    on_done: Callable[[], object] | None
+    total: int | None
+    label: str
+    done: int = 0
+
+
+class JobRunner:
+    """One job at a time. `on_change` is called after each start, result and end."""
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.progress = Progress()
+        self.progress.cancel_button.clicked.connect(lambda: self.cancel())
+        self._on_change = on_change
+        self._work: _Work | None = None
+        # Started anew after each poll, so that a dialog's event loop cannot poll within a poll.
+        self._timer = qt.QTimer(self.progress.widget)
+        self._timer.setSingleShot(True)
+        self._timer.interval = _POLL_MS
+        self._timer.timeout.connect(self._poll)
+        self._worker = shared_worker()
+        self._worker.configure(shutil.which("PythonSlicer"), slicer.util.startupEnvironment())
+
+    @property
+    def busy(self) -> bool:
+        return self._work is not None
+
+    def start(
+        self,
+        job: Job[Any],
+        on_result: Callable[[Any], object],
+        on_done: Callable[[], object] | None = None,
+        total: int | None = None,
+        label: str = "",
+    ) -> None:
+        """Hand each of about `total` results to `on_result`.
+
+        `on_done` follows only a job that neither failed nor was cancelled. It may start the next.
+        """
+        if self.busy:
+            raise InputError(_("Wait for the running job to finish, or cancel it."))
+
+        def submit() -> None:
+            self._begin(_Work(self._worker.submit(job), on_result, on_done, total, label))
+
+        if not (missing := self._worker.missing_packages()):
+            submit()
+        elif confirm(_install_question(missing)):
+            label_now = _("Installing libraries…")
+            self._begin(_Work(self._worker.install(), lambda result: None, submit, None, label_now))
+
+    def cancel(self) -> None:
+        """Stop, and keep the results that are finished."""
+        if self._work:
+            self._work.run.cancel()
+            self._poll()
+
+    def abandon(self, message: str | None = None) -> None:
+        """Stop and take no more results, since they have nowhere to go."""
+        if not self._work:
+            return
+        self._end()
+        if message:
+            # Not at once: the caller may be in the middle of changing the scene.
+            qt.QTimer.singleShot(0, partial(show_error, message))
+
+    def _begin(self, work: _Work) -> None:
+        self._work = work
+        self._continue(work)
+        self._on_change()
+
+    def _continue(self, work: _Work) -> None:
+        self.progress.show(work.run.note or work.label, work.done, work.total)
+        self._timer.start()
+
+    def _end(self) -> None:
+        work, self._work = self._work, None
+        if work:
+            work.run.cancel()
+        self._timer.stop()
+        self.progress.hide()
+        self._on_change()
+
+    def _poll(self) -> None:
+        if not (work := self._work):
+            return
+        with showing_errors():
+            try:
+                self._deliver(work)
+            except BaseException:
+                self._end()
+                raise
+            if self._work is not work:
+                return
+            if work.run.finished:
+                self._finish(work)
+            else:
+                self._continue(work)
+
+    def _deliver(self, work: _Work) -> None:
+        for result in work.run.poll():
+            if self._work is work:
+                work.on_result(result)
+                work.done += 1
+                self._on_change()
+
+    def _finish(self, work: _Work) -> None:
+        self._end()
+        if work.run.error is not None:
+            show_error(work.run.error)
+        elif work.on_done and not work.run.cancelled:
+            work.on_done()
+
+
+def _install_question(missing: list[str]) -> str:
+    question: str = _(
+        "This needs Python libraries that Slicer lacks: {names}.\n\n"
+        "Download them now? They are installed once, in a folder of their own, "
+        "and Slicer's packages are not changed."
+    )
+    return question.format(names=", ".join(missing))

@@ -1,0 +1,31 @@
+"""Message boxes. Their text is plain, since it may quote the names of files and nodes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from osteoshape.errors import InputError
+
+
+def show_error(text: str) -> None:
+    slicer.util.errorDisplay(text, textFormat=qt.Qt.PlainText)
+
+
+def confirm(question: str) -> bool:
+    return bool(slicer.util.confirmOkCancelDisplay(question, textFormat=qt.Qt.PlainText))
+
+
+@contextmanager
+def showing_errors() -> Iterator[None]:
+    """PythonQt only prints what a slot raises, and the user would see nothing happen."""
+    try:
+        yield
+    except InputError as error:
+        show_error(str(error))
+    except Exception as error:
+        text = _("Unexpected error: {error}\nThe Python console has the details.")
+        show_error(text.format(error=repr(error)))
+        raise

@@ -1,0 +1,33 @@
+"""What a panel shows while a job runs."""
+
+import qt
+from slicer.i18n import tr as _
+
+
+class Progress:
+    def __init__(self) -> None:
+        self.label = qt.QLabel()
+        self.label.textFormat = qt.Qt.PlainText
+        self.label.wordWrap = True
+        self.bar = qt.QProgressBar()
+        self.bar.format = "%v / %m"
+        self.cancel_button = qt.QPushButton(_("Cancel"))
+        self.cancel_button.objectName = "cancelButton"
+        self.cancel_button.toolTip = _("Stop the work. Results that are finished are kept.")
+        self.widget = qt.QWidget()
+        layout = qt.QGridLayout(self.widget)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.label, 0, 0, 1, 2)
+        layout.addWidget(self.bar, 1, 0)
+        layout.addWidget(self.cancel_button, 1, 1)
+        self.hide()
+
+    def show(self, text: str, done: int, total: int | None) -> None:
+        """Without a total, the bar only shows that work goes on."""
+        self.label.text = text
+        self.bar.maximum = total or 0
+        self.bar.value = min(done, self.bar.maximum)
+        self.widget.show()
+
+    def hide(self) -> None:
+        self.widget.hide()

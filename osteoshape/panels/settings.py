@@ -1,0 +1,57 @@
+"""Controls bound to the fields of an options dataclass, which the parameter node keeps."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from osteoshape.panels.controls import Control
+from osteoshape.scene.nodes import Node
+from osteoshape.scene.parameters import load_fields, store_fields
+
+
+class _Access(NamedTuple):
+    value: str
+    signal: str
+
+
+_BY_CLASS = {
+    "QAbstractButton": _Access("checked", "toggled"),
+    "QComboBox": _Access("currentData", "currentIndexChanged"),
+    "QDoubleSpinBox": _Access("value", "valueChanged"),
+    "QSpinBox": _Access("value", "valueChanged"),
+}
+
+
+class Settings:
+    """Spin boxes, check boxes and combo boxes (by their items' data), by field name."""
+
+    def __init__(self, kind: type[Any], controls: Mapping[str, Control]) -> None:
+        self._kind = kind
+        self._controls = controls
+        for control in controls.values():
+            if control.inherits("QAbstractSpinBox"):
+                # Otherwise a refresh would rewrite a number while it is being typed.
+                control.keyboardTracking = False
+
+    def signal(self, field: str) -> Any:
+        control = self._controls[field]
+        return getattr(control, _access(control).signal)
+
+    def store(self, node: Node, field: str) -> None:
+        """Only this field, since another control may show a rounded value."""
+        control = self._controls[field]
+        change = {field: getattr(control, _access(control).value)}
+        store_fields(node, dataclasses.replace(load_fields(node, self._kind), **change))
+
+    def show(self, node: Node) -> None:
+        options = load_fields(node, self._kind)
+        for field, control in self._controls.items():
+            name, value = _access(control).value, getattr(options, field)
+            if name == "currentData":
+                control.currentIndex = control.findData(value)
+            elif getattr(control, name) != value:
+                setattr(control, name, value)
+
+
+def _access(control: Control) -> _Access:
+    return next(access for kind, access in _BY_CLASS.items() if control.inherits(kind))
