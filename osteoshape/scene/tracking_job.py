@@ -96,8 +96,6 @@ class ReportJob:
 @dataclass(frozen=True)
 class DemoJob:
     folder: Path
-    frames: int = 24
-    size: int = 768
 
     def run(self) -> Iterator[Path]:
         """Simulate a bending knee, and yield the path of its trial file."""

@@ -138,9 +138,9 @@ class Worker:
                 for details in getattr(error, "__notes__", []):
                     logging.getLogger(__name__).error(details)
                 task.run.end(error)
-                self._current = None
                 if isinstance(task.job, packages.InstallJob):
                     self._discard_process()  # It has already imported the host's NumPy.
+                self._current = None
 
     def _cancel(self, run: Run[Any]) -> None:
         self._queue = deque(task for task in self._queue if task.run is not run)
@@ -154,7 +154,6 @@ class Worker:
         self._collect(task.deadline)
         if isinstance(task.job, packages.InstallJob):
             self._discard_process()
-            packages.remove_partial(self._packages)
 
     def _abandon(self, task: _Task, what: str, error: BaseException) -> None:
         """After a half-finished exchange, the process cannot be trusted to be in step."""
@@ -166,4 +165,6 @@ class Worker:
     def _discard_process(self) -> None:
         if self._process:
             self._process.close()
+        if self._current and isinstance(self._current.job, packages.InstallJob):
+            self._current.job.clean_up()
         self._process = self._current = None

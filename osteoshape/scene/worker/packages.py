@@ -2,14 +2,15 @@
 
 import hashlib
 import os
+import secrets
 import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
+import time
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata, util
 from pathlib import Path
@@ -30,6 +31,8 @@ REQUIREMENTS = (
 )
 _PIP = ("-m", "pip", "install", "--only-binary=:all:", "--no-input", "--no-warn-conflicts")
 _SHOWN_LINES = 5
+_PARTIAL = ".installing-"
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def default_folder() -> Path:
@@ -51,24 +54,35 @@ def missing_here() -> tuple[str, ...]:
     return tuple(each.name for each in map(Requirement, REQUIREMENTS) if not _is_met(each))
 
 
-def remove_partial(library: Path) -> None:
-    for partial in library.parent.glob(f"{library.name}.partial-*"):
-        shutil.rmtree(partial, ignore_errors=True)
-
-
 @dataclass(frozen=True)
 class InstallJob:
+    """Installs beside `library`, checks the result, and only then gives it that name."""
+
     library: Path
+    token: str = field(default_factory=lambda: secrets.token_hex(4))
 
     def run(self) -> Iterator[None]:
         if not self.library.is_dir():
-            self.library.parent.mkdir(parents=True, exist_ok=True)
-            remove_partial(self.library)
-            prefix = f"{self.library.name}.partial-"
-            with tempfile.TemporaryDirectory(prefix=prefix, dir=self.library.parent) as scratch:
-                _install(Path(scratch, "new"))
-                Path(scratch, "new").rename(self.library)
+            self._scratch.mkdir(parents=True)
+            _remove_abandoned(self.library.parent)
+            _install(self._scratch / "new")
+            if not self.library.is_dir():  # Another Slicer may have been quicker.
+                (self._scratch / "new").rename(self.library)
         yield from ()
+
+    def clean_up(self) -> None:
+        """The host calls this once the process has ended, however it ended."""
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    @property
+    def _scratch(self) -> Path:
+        return self.library.with_name(f"{_PARTIAL}{self.token}")
+
+
+def _remove_abandoned(folder: Path) -> None:
+    for partial in folder.glob(f"{_PARTIAL}*"):
+        if time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS:
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 def _install(target: Path) -> None:

@@ -83,5 +83,5 @@ def kill_tree(pid: int) -> None:
         command = ["taskkill", "/F", "/T", "/PID", str(pid)]
         subprocess.run(command, capture_output=True, creationflags=NO_WINDOW)
     else:
-        with suppress(ProcessLookupError):
+        with suppress(ProcessLookupError, PermissionError):  # Gone, or a zombie on macOS.
             os.killpg(os.getpgid(pid), signal.SIGKILL)
