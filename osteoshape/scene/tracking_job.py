@@ -102,7 +102,7 @@ class DemoJob:
         from osteoshape.io.trial_writer import write_demo_trial
 
         note("Simulating a CT and biplane fluoroscopy of a bending knee…")
-        yield write_demo_trial(Path(self.folder), self.frames, self.size)
+        yield write_demo_trial(Path(self.folder))
 
 
 def _with_encoded_outlines(view: View) -> View:

@@ -13,7 +13,13 @@ from osteoshape.io.trial_file import read_trial
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Outline
-from osteoshape.scene.tracking_job import ReadFramesJob, ReadTrialJob, ReportJob, TrackingJob
+from osteoshape.scene.tracking_job import (
+    DemoJob,
+    ReadFramesJob,
+    ReadTrialJob,
+    ReportJob,
+    TrackingJob,
+)
 from osteoshape.scene.worker import Worker
 
 
@@ -114,3 +120,10 @@ def test_a_damaged_frame_is_named_and_the_next_job_works(worker, trial_file, tmp
     np.testing.assert_array_equal(
         trial.views[1].frames, list(read_trial(trial_file).views[1].frames)
     )
+
+
+def test_the_demo_is_not_written_over_a_users_files(worker, tmp_path):
+    (tmp_path / "trial.toml").write_text("mine")
+    with pytest.raises(InputError, match=tmp_path.name):
+        list(worker.run(DemoJob(tmp_path)))
+    assert (tmp_path / "trial.toml").read_text() == "mine"
