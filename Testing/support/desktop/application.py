@@ -26,6 +26,9 @@ class Application:
     def applicationLogic(self):
         return self._session.app
 
+    def coreIOManager(self):
+        return SimpleNamespace(saveNodes=self._save_scene)
+
     def processEvents(self):
         qt.QApplication.processEvents()
 
@@ -41,6 +44,10 @@ class Application:
 
     def topLevelWidgets(self):
         return (self._window,)
+
+    def _save_scene(self, kind, properties, messages):
+        assert kind == "SceneFile" and properties["fileName"].endswith(".mrb")
+        return self._session.scene.WriteToMRB(properties["fileName"], None, messages)
 
 
 def install(monkeypatch, session, home):
