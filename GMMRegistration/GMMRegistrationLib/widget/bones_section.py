@@ -1,0 +1,55 @@
+"""Step 1: adding and removing bones."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.widget.choices import offer_names, offer_segments, segment_changes
+from GMMRegistrationLib.widget.placement import centre_bone
+from GMMRegistrationLib.widget.section import Section, Watch
+from GMMRegistrationLib.widget.state import State
+from osteoshape.panels.controls import enable
+from osteoshape.panels.messages import confirm
+from osteoshape.registration.trial import Material, Side
+
+_SIDES = (None, *get_args(Side))
+
+
+class BonesSection(Section):
+    def connect(self) -> None:
+        self.panel.refreshOn(self.ui.surfaceSelector.currentNodeIDChanged)
+        self.panel.onAction(self.ui.addBoneButton.clicked, self._add)
+        self.panel.onAction(self.ui.removeBoneButton.clicked, self._remove)
+        self.panel.onAction(self.ui.sideCombo.currentIndexChanged, self._set_side)
+
+    def watched(self, state: State) -> Iterable[Watch]:
+        return segment_changes(self.ui.surfaceSelector.currentNode())
+
+    def refresh(self, state: State) -> None:
+        surface = self.ui.surfaceSelector.currentNode()
+        offer_segments(self.ui.boneSegmentCombo, surface)
+        no_surface = None if surface else _("Choose a segmentation or a model.")
+        enable(self.ui.addBoneButton, state.missing("idle") or no_surface)
+        offer_names(self.ui.removeBoneCombo, state.bones)
+        enable(self.ui.removeBoneButton, state.missing("idle", "bone"))
+        self.ui.sideCombo.currentIndex = _SIDES.index(self.logic.getSide())
+
+    def _add(self) -> None:
+        bone = self.logic.addBone(
+            self.ui.surfaceSelector.currentNode(),
+            self.ui.boneSegmentCombo.currentData,
+            self.ui.boneNameEdit.text.strip() or None,
+            material=get_args(Material)[self.ui.materialCombo.currentIndex],
+        )
+        self.ui.boneNameEdit.text = ""
+        if self.logic.getViews():
+            centre_bone(self.logic, bone.name, self.logic.getCurrentFrame())
+        self.panel.chooseBone(bone.name)
+
+    def _remove(self) -> None:
+        if confirm(_("Remove this bone, its poses and its outlines?")):
+            self.logic.removeBone(self.ui.removeBoneCombo.currentData)
+
+    def _set_side(self) -> None:
+        self.logic.setSide(_SIDES[self.ui.sideCombo.currentIndex])

@@ -1,0 +1,53 @@
+"""Turning a drag of a bone's handles into its pose."""
+
+import numpy as np
+
+from GMMRegistrationLib.logic import GMMRegistrationLogic
+from GMMRegistrationLib.scene_bone import SceneBone
+from GMMRegistrationLib.views import TrialViews
+from GMMRegistrationLib.widget.placement import centre_bone
+
+
+class Drag:
+    """One bone's handles in one frame. However many moves it has, one Undo takes them back."""
+
+    def __init__(self, logic: GMMRegistrationLogic, views: TrialViews, bone: str) -> None:
+        self._logic, self._views = logic, views
+        self.bone: SceneBone = logic.getBones()[bone]
+        self._frame = logic.getCurrentFrame()
+        self._undoable = False
+        if self.bone.nearest_pose(self._frame) is None:
+            self._checkpoint()
+            centre_bone(logic, bone, self._frame)
+        views.setDragging(bone)
+        self._kept, self._recorded = self.bone.shown_pose(), self._record()
+
+    def is_current(self, bone: str, frame: int) -> bool:
+        """False once the user has moved on, or anything but the handles has set the pose."""
+        return (
+            self._logic.getBones()[bone] == self.bone
+            and frame == self._frame
+            and self._record() == self._recorded
+        )
+
+    def keep(self) -> bool:
+        """Record the pose that is shown, if the handles have moved."""
+        shown = self.bone.shown_pose()
+        if np.array_equal(shown, self._kept):
+            return False
+        self._checkpoint()
+        self._logic.setPose(self.bone.name, self._frame, shown)
+        self._kept, self._recorded = self.bone.shown_pose(), self._record()
+        return True
+
+    def end(self) -> None:
+        self._views.setDragging(None)
+
+    def _record(self) -> bytes | None:
+        pose = self.bone.results.pose(self._frame)
+        return None if pose is None else pose.tobytes()
+
+    def _checkpoint(self) -> None:
+        if not self._undoable:
+            self._logic.checkpoint()
+            self._undoable = True

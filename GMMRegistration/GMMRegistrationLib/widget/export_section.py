@@ -1,0 +1,67 @@
+"""Step 6: poses, the report and the scene, as files."""
+
+from pathlib import Path
+
+import qt
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.widget.section import Section
+from GMMRegistrationLib.widget.state import State
+from osteoshape.errors import InputError
+from osteoshape.io.atomic import atomic_file
+from osteoshape.panels.controls import enable
+
+
+class ExportSection(Section):
+    def connect(self) -> None:
+        self._folder = Path()
+        self.ui.exportSummary.setVisible(False)
+        self.panel.onAction(self.ui.exportPosesButton.clicked, self._export_poses)
+        self.panel.onAction(self.ui.exportReportButton.clicked, self._export_report)
+        self.panel.onAction(self.ui.saveSceneButton.clicked, self._save_scene)
+
+    def refresh(self, state: State) -> None:
+        enable(self.ui.exportPosesButton, state.missing("idle", "view", "results"))
+        enable(self.ui.exportReportButton, state.missing("idle", "view", "results"))
+        enable(self.ui.saveSceneButton, state.missing("idle", "view"))
+
+    def _export_poses(self) -> None:
+        if path := self._ask(_("Export poses"), "poses.csv", _("Tables (*.csv)")):
+            self.logic.exportPoses(path)
+            self._announce(path)
+
+    def _export_report(self) -> None:
+        if path := self._ask(_("Export report"), "report.html", _("Web pages (*.html)")):
+            self.panel.jobs.start(
+                self.logic.createReportJob(path),
+                lambda _result: self._announce(path),
+                label=_("Drawing the report"),
+            )
+
+    def _save_scene(self) -> None:
+        if path := self._ask(_("Save scene"), "trial.mrb", _("Slicer scenes (*.mrb)")):
+            with atomic_file(path) as staged:
+                if not self.logic.scene.WriteToMRB(str(staged)):
+                    raise InputError(_("the scene could not be saved as {path}").format(path=path))
+            self._announce(path)
+
+    def _ask(self, title: str, name: str, kinds: str) -> Path | None:
+        suggestion = self._folder / name
+        answer = qt.QFileDialog.getSaveFileName(self.panel.parent, title, str(suggestion), kinds)
+        if not answer:
+            return None
+        path = Path(answer)
+        self._folder = path.parent
+        if path.suffix.lower() == suggestion.suffix:
+            return path
+        # Linux's dialog adds no suffix, and so has not asked about this file.
+        path = Path(answer + suggestion.suffix)
+        if path.exists():
+            raise InputError(
+                _("{path} exists: give its whole name to replace it").format(path=path)
+            )
+        return path
+
+    def _announce(self, path: Path) -> None:
+        self.ui.exportSummary.text = _("Wrote {path}").format(path=path)
+        self.ui.exportSummary.setVisible(True)

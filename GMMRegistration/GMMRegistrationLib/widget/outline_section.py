@@ -1,0 +1,69 @@
+"""Step 3: outlines drawn by the user."""
+
+from collections.abc import Iterable
+
+import slicer
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.widget.choices import offer_names, offer_segments, segment_changes
+from GMMRegistrationLib.widget.section import Section, Watch
+from GMMRegistrationLib.widget.state import State
+from osteoshape.panels.controls import enable
+from osteoshape.scene.nodes import add_node
+
+
+class OutlineSection(Section):
+    def connect(self) -> None:
+        self.panel.refreshOn(self.ui.drawingSelector.currentNodeIDChanged)
+        self.panel.refreshOn(self.ui.outlineViewCombo.currentIndexChanged)
+        self.panel.onAction(self.ui.drawCurveButton.clicked, self._draw)
+        self.panel.onAction(self.ui.useOutlineButton.clicked, self._use)
+        self.panel.onAction(self.ui.removeOutlineButton.clicked, self._remove)
+
+    def watched(self, state: State) -> Iterable[Watch]:
+        return segment_changes(self.ui.drawingSelector.currentNode())
+
+    def refresh(self, state: State) -> None:
+        drawing, missing = self.ui.drawingSelector.currentNode(), state.missing_to_edit()
+        offer_names(self.ui.outlineViewCombo, state.views)
+        offer_segments(self.ui.outlineSegmentCombo, drawing)
+        outlined = [] if state.missing("view", "bone") else self._outlined_views(state)
+        no_drawing = None if drawing else _("Draw a curve, or choose a drawing.")
+        no_outline = None if self._view in outlined else _("This view has no outline to remove.")
+        enable(self.ui.drawCurveButton, missing)
+        enable(self.ui.useOutlineButton, missing or no_drawing)
+        enable(self.ui.removeOutlineButton, missing or no_outline)
+        self.ui.outlineSummary.text = (
+            _("In this frame the bone is outlined in: {views}.").format(views=", ".join(outlined))
+            if outlined
+            else _("In this frame the bone is fitted to automatic edges.")
+        )
+
+    @property
+    def _view(self) -> str:
+        return str(self.ui.outlineViewCombo.currentData)
+
+    def _outlined_views(self, state: State) -> list[str]:
+        return [v for v in state.views if self.logic.getOutline(state.bone, v, state.frame)]
+
+    def _draw(self) -> None:
+        name = _("{bone} outline").format(bone=self.panel.state.bone)
+        curve = add_node(self.logic.scene, "vtkMRMLMarkupsCurveNode", name)
+        curve.CreateDefaultDisplayNodes()
+        curve.GetDisplayNode().AddViewNodeID(self.panel.views.viewNode(self._view).GetID())
+        curve.GetDisplayNode().SetPropertiesLabelVisibility(False)
+        self.ui.drawingSelector.setCurrentNode(curve)
+        application = slicer.app.applicationLogic()
+        selection = application.GetSelectionNode()
+        selection.SetReferenceActivePlaceNodeClassName(curve.GetClassName())
+        selection.SetReferenceActivePlaceNodeID(curve.GetID())
+        application.GetInteractionNode().SwitchToPersistentPlaceMode()
+
+    def _use(self) -> None:
+        state, drawing = self.panel.state, self.ui.drawingSelector.currentNode()
+        segment = self.ui.outlineSegmentCombo.currentData
+        self.logic.setOutline(state.bone, self._view, state.frame, drawing, segment)
+        slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
+
+    def _remove(self) -> None:
+        self.logic.removeOutline(self.panel.state.bone, self._view, self.panel.state.frame)

@@ -1,0 +1,85 @@
+"""Step 3: putting a bone roughly into place, and fitting one frame."""
+
+from collections.abc import Iterable
+
+import slicer
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.widget.choices import offer_names
+from GMMRegistrationLib.widget.dragging import Drag
+from GMMRegistrationLib.widget.placement import centre_bone
+from GMMRegistrationLib.widget.section import Section, Watch
+from GMMRegistrationLib.widget.state import State
+from osteoshape.arrays import Floats
+from osteoshape.panels.controls import enable
+from osteoshape.scene.coordinates import pose_from_ras, pose_to_ras
+
+
+class PlaceSection(Section):
+    def connect(self) -> None:
+        self._drag: Drag | None = None
+        self.panel.onAction(self.ui.dragButton.clicked, self._toggle_drag)
+        self.panel.onAction(self.ui.centreButton.clicked, self._centre)
+        self.panel.onAction(self.ui.copyPoseButton.clicked, self._copy_pose)
+        self.panel.onAction(self.ui.snapButton.clicked, self._snap)
+        self.panel.refreshOn(self.ui.copyPoseCombo.currentIndexChanged)
+
+    def watched(self, state: State) -> Iterable[Watch]:
+        moved = slicer.vtkMRMLTransformNode.TransformModifiedEvent
+        return [(self._drag.bone.transform, moved)] if self._drag else []
+
+    def refresh(self, state: State) -> None:
+        missing = state.missing_to_edit()
+        pinned = _("This pose is pinned: unpin it first.") if state.pinned else None
+        self.ui.dragButton.checked = self._drag is not None
+        enable(self.ui.dragButton, missing or pinned)
+        enable(self.ui.centreButton, missing or pinned)
+        enable(self.ui.snapButton, state.missing_to_track([state.bone]) or pinned)
+        offer_names(self.ui.copyPoseCombo, [bone for bone in state.bones if bone != state.bone])
+        if not missing and self._other_pose(state) is None:
+            missing = _("Choose another bone that has a pose in this frame.")
+        enable(self.ui.copyPoseButton, missing or pinned)
+
+    def keep_drag(self, state: State) -> bool:
+        """Record where the handles have put the bone, and say whether that changed its pose."""
+        if self._drag is None:
+            return False
+        editable = not state.missing_to_edit() and not state.pinned
+        if editable and self._drag.is_current(state.bone, state.frame):
+            return self._drag.keep()
+        self.end_drag()
+        return False
+
+    def end_drag(self) -> None:
+        if self._drag is not None:
+            self._drag.end()
+            self._drag = None
+
+    def _toggle_drag(self) -> None:
+        if self._drag is None:
+            self._drag = Drag(self.logic, self.panel.views, self.panel.state.bone)
+        else:
+            self.end_drag()
+
+    def _centre(self) -> None:
+        self.logic.checkpoint()
+        centre_bone(self.logic, self.panel.state.bone, self.panel.state.frame)
+
+    def _copy_pose(self) -> None:
+        state = self.panel.state
+        if (pose := self._other_pose(state)) is not None:
+            self.logic.checkpoint()
+            self.logic.setPose(state.bone, state.frame, pose)
+
+    def _other_pose(self, state: State) -> Floats | None:
+        other = self.ui.copyPoseCombo.currentData
+        pose = self.logic.getPose(other, state.frame) if other else None
+        if pose is None:
+            return None
+        # One bone's file may be in RAS and the other's in LPS.
+        bones = self.logic.getBones()
+        return pose_from_ras(pose_to_ras(pose, bones[other].space), bones[state.bone].space)
+
+    def _snap(self) -> None:
+        state = self.panel.state
+        self.panel.tracking.start([self.logic.createJob([state.frame], [state.bone])])

@@ -1,0 +1,98 @@
+"""What the sections show, read from the scene once for each refresh."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.logic import GMMRegistrationLogic
+from osteoshape.errors import InputError
+from osteoshape.registration.fit import Fit, Status
+
+Need = Literal["idle", "view", "bone", "pose", "results"]
+
+
+@dataclass(frozen=True)
+class State:
+    """
+    Attributes:
+        bone: The chosen bone, or "" if there is none. `fit` and `pinned` are its, in `frame`.
+        unplaced: The bones that have no pose in any frame.
+        damage: What to do about a node of the trial that was deleted.
+    """
+
+    busy: bool
+    views: list[str] = field(default_factory=list)
+    bones: list[str] = field(default_factory=list)
+    bone: str = ""
+    frame_count: int = 0
+    frame: int = 0
+    fit: Fit | None = None
+    pinned: bool = False
+    unplaced: list[str] = field(default_factory=list)
+    has_results: bool = False
+    damage: str = ""
+
+    @classmethod
+    def read(cls, logic: GMMRegistrationLogic, chosen: str, busy: bool) -> Self:
+        views, bones = list(logic.getViews()), logic.getBones()
+        bone = chosen if chosen in bones else next(iter(bones), "")
+        try:
+            for each in bones.values():
+                if not each.is_whole:
+                    text = _("A node of {bone} was deleted: remove the bone and add it again.")
+                    raise InputError(text.format(bone=each.name))
+            count = logic.getFrameCount()
+            frame = logic.getCurrentFrame() if count else 0
+            if not count or not bone:
+                return cls(busy, views, list(bones), bone, count, frame)
+            posed = [name for name, each in bones.items() if each.results.frames_with_pose()]
+            return cls(
+                busy,
+                views,
+                list(bones),
+                bone,
+                count,
+                frame,
+                fit=logic.getFit(bone, frame),
+                pinned=bones[bone].results.pin(frame) is not None,
+                unplaced=[
+                    name for name in bones if name not in posed and bones[name].start is None
+                ],
+                has_results=bool(posed),
+            )
+        except InputError as error:
+            return cls(busy, views, list(bones), bone, damage=str(error))
+
+    def missing(self, *needs: Need) -> str | None:
+        """What the user must do for the first of `needs` that is not met."""
+        has_pose = self.fit is not None and self.fit.pose is not None
+        remedies = {
+            "idle": self.busy and _("Wait for the running job, or cancel it."),
+            "view": self.damage or (not self.views and _("Open a trial, or add a view.")),
+            "bone": not self.bones and _("Open a trial, or add a bone."),
+            "pose": not has_pose and _("Snap or drag the bone into place in this frame."),
+            "results": not self.has_results and _("Track some frames first."),
+        }
+        return next((str(remedies[need]) for need in needs if remedies[need]), None)
+
+    def missing_to_edit(self) -> str | None:
+        return self.missing("idle", "view", "bone")
+
+    def missing_to_track(self, bones: list[str]) -> str | None:
+        unplaced = ", ".join(bone for bone in bones if bone in self.unplaced)
+        remedy = _("Drag into place first: {bones}.").format(bones=unplaced) if unplaced else None
+        return self.missing_to_edit() or remedy
+
+
+def status_text(status: Status) -> str:
+    return str({Status.OK: _("ok"), Status.DOUBTFUL: _("doubtful"), Status.LOST: _("lost")}[status])
+
+
+def describe_fit(fit: Fit) -> str:
+    parts = [status_text(fit.status)]
+    if fit.support > 0:
+        parts.append(_("support {share:.0%}").format(share=fit.support))
+    if fit.residual_mm >= 0:
+        parts.append(_("residual {mm:.2f} mm").format(mm=fit.residual_mm))
+    return ", ".join(parts) + (f" ({fit.reason})" if fit.reason else "")

@@ -1,0 +1,82 @@
+"""Step 1: opening and closing trials."""
+
+from pathlib import Path
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
+from GMMRegistrationLib.widget.choices import offer
+from GMMRegistrationLib.widget.section import Section
+from GMMRegistrationLib.widget.state import State
+from osteoshape.panels.controls import enable
+from osteoshape.panels.messages import confirm
+from osteoshape.scene.tracking_job import DemoJob, ReadTrialJob
+
+
+class TrialSection(Section):
+    def connect(self) -> None:
+        self.panel.onAction(self.ui.openTrialButton.clicked, self._browse)
+        self.panel.onAction(self.ui.demoButton.clicked, self._simulate)
+        self.panel.onAction(self.ui.closeTrialButton.clicked, self._close)
+        self.panel.onAction(self.ui.trialCombo.currentIndexChanged, self._choose)
+
+    def refresh(self, state: State) -> None:
+        enable(self.ui.openTrialButton, state.missing("idle"))
+        enable(self.ui.demoButton, state.missing("idle"))
+        empty = None if state.views or state.bones else _("No trial is open.")
+        enable(self.ui.closeTrialButton, state.missing("idle") or empty)
+        self.ui.trialSummary.text = state.damage or _summary(state)
+        self._offer_trials()
+        enable(self.ui.trialCombo, state.missing("idle"))
+
+    def _offer_trials(self) -> None:
+        current = self.logic.getParameterNode()
+        trials = [SceneTrial(node) for node in trial_nodes(self.logic.scene)]
+        listed = [each for each in trials if each.views or each.bones or each.node is current]
+        titles = {
+            trial.node.GetID(): _("Trial {number}: {views}").format(
+                number=number, views=", ".join(view.name for view in trial.views)
+            )
+            for number, trial in enumerate(listed, 1)
+        }
+        offer(self.ui.trialCombo, titles, current.GetID())
+        self.ui.trialCombo.setVisible(len(titles) > 1)
+
+    def _browse(self) -> None:
+        path = qt.QFileDialog.getOpenFileName(
+            self.panel.parent, _("Open trial"), "", _("Trial files (*.toml)")
+        )
+        if path:
+            self._open(Path(path))
+
+    def _simulate(self) -> None:
+        folder = Path(slicer.app.temporaryPath) / "OsteoShape-demo"
+        paths: list[Path] = []
+        self.panel.jobs.start(
+            DemoJob(folder),
+            paths.append,
+            on_done=lambda: self._open(paths[0]),
+            label=_("Simulating a bending knee"),
+        )
+
+    def _open(self, path: Path) -> None:
+        self.panel.jobs.start(ReadTrialJob(path), self.logic.addTrial, label=_("Reading the trial"))
+
+    def _close(self) -> None:
+        if confirm(_("Remove this trial and its poses from the scene?")):
+            self.logic.removeTrial()
+
+    def _choose(self) -> None:
+        self.logic.setParameterNode(self.logic.scene.GetNodeByID(self.ui.trialCombo.currentData))
+
+
+def _summary(state: State) -> str:
+    if not state.views and not state.bones:
+        return str(_("Open a trial file, load the demo, or add views and bones below."))
+    return str(_("Frames: {count}.  Views: {views}.  Bones: {bones}.")).format(
+        count=state.frame_count,
+        views=", ".join(state.views) or _("none yet"),
+        bones=", ".join(state.bones) or _("none yet"),
+    )
