@@ -16,9 +16,9 @@ class Drag:
         self.bone: SceneBone = logic.getBones()[bone]
         self._frame = logic.getCurrentFrame()
         self._undoable = False
-        if self.bone.nearest_pose(self._frame) is None:
-            self._checkpoint()
-            centre_bone(logic, bone, self._frame)
+        if self._record() is None:
+            self._bring_into_frame()
+        views.setBoneVisible(bone, True)
         views.setDragging(bone)
         self._kept, self._recorded = self.bone.shown_pose(), self._record()
 
@@ -42,6 +42,13 @@ class Drag:
 
     def end(self) -> None:
         self._views.setDragging(None)
+
+    def _bring_into_frame(self) -> None:
+        self._checkpoint()
+        if (nearest := self.bone.nearest_pose(self._frame)) is None:
+            centre_bone(self._logic, self.bone.name, self._frame)
+        else:
+            self._logic.setPose(self.bone.name, self._frame, nearest)
 
     def _record(self) -> bytes | None:
         pose = self.bone.results.pose(self._frame)

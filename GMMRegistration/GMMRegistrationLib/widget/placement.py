@@ -3,10 +3,15 @@
 import numpy as np
 
 from GMMRegistrationLib.logic import GMMRegistrationLogic
-from GMMRegistrationLib.views.detector import Detector, field_centre
+from GMMRegistrationLib.views.detector import Detector
+from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import make_pose
 from osteoshape.scene.coordinates import pose_from_ras
 from osteoshape.scene.surfaces import model_mesh
+
+_USUAL_SHARE_OF_THE_WAY = 0.8
+# Two rays less than about 6° apart say too little of where they meet.
+_PARALLEL = 0.0025
 
 
 def centre_bone(logic: GMMRegistrationLogic, bone: str, frame: int) -> None:
@@ -15,5 +20,19 @@ def centre_bone(logic: GMMRegistrationLogic, bone: str, frame: int) -> None:
     target = logic.getBones()[bone]
     right, up, to_source = detectors[0].plane[:3, :3].T
     rotation = np.column_stack([-right, to_source, up])
-    shift = field_centre(detectors) - rotation @ model_mesh(target.model, "RAS").centre
+    shift = _middle(detectors) - rotation @ model_mesh(target.model, "RAS").centre
     logic.setPose(bone, frame, pose_from_ras(make_pose(rotation, shift), target.space))
+
+
+def _middle(detectors: list[Detector]) -> Floats:
+    """The point nearest to every central ray, and to the usual depth if they leave that open."""
+    first = detectors[0]
+    usual = first.source + _USUAL_SHARE_OF_THE_WAY * (first.middle - first.source)
+    system, target = np.zeros((3, 3)), np.zeros(3)
+    for detector in detectors:
+        ray = detector.middle - detector.source
+        across = np.eye(3) - np.outer(ray, ray) / (ray @ ray)
+        system += across
+        target += across @ (detector.source - usual)
+    middle: Floats = usual + np.linalg.lstsq(system, target, rcond=_PARALLEL)[0]
+    return middle

@@ -1,0 +1,180 @@
+"""Tracking through the panel alone, in the real worker, against the simulation's exact poses."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+pytest.importorskip("slicer")
+
+from osteoshape.geometry.rigid import move_pose, transform_points
+from osteoshape.io.poses import read_poses
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.scene.transforms import ijk_to_world
+from Testing.GMMRegistration.panel_user import PanelUser, true_poses
+
+# In mm and degrees. The test's frames are coarse: a pixel is about 0.7 mm at the bone.
+CLOSE = 1.5
+
+
+@pytest.fixture(scope="module")
+def truth(demo_trial):
+    return true_poses(demo_trial)
+
+
+@pytest.fixture
+def user(desktop, demo_trial):
+    """With the demo open, and its femur alone to be tracked."""
+    user = PanelUser(desktop)
+    user.press("openTrial", demo_trial)
+    user.choose("scope", "The chosen bone only")
+    yield user
+    assert desktop.messages == []
+
+
+def tracked(user):
+    return [(fit.frame, fit.bone) for fit in user.logic.getFits() if fit.status is Status.OK]
+
+
+def femur_in(*frames):
+    return [(frame, "femur") for frame in frames]
+
+
+def rough(user, truth, bone, frame):
+    return move_pose(truth[frame, bone], user.centre(bone), [5, -4, 3], [3, -3, 4])
+
+
+def silhouette(mesh, camera, pose):
+    image = Image.new("L", (camera.width, camera.height))
+    draw = ImageDraw.Draw(image)
+    for corners in np.rint(camera.project(transform_points(pose, mesh.vertices)))[mesh.faces]:
+        draw.polygon(corners.ravel().tolist(), fill=1)
+    return np.array(image)
+
+
+def test_a_segmented_ct_and_frames_become_exported_poses(desktop, demo_trial, truth, tmp_path):
+    session, folder, user = desktop.session, demo_trial.parent, PanelUser(desktop)
+    pictures = [np.array(Image.open(file)) for file in sorted((folder / "cam1").iterdir())]
+    user.ui.calibrationPath.currentPath = str(folder / "cam1.txt")
+    user.ui.framesSelector.setCurrentNode(session.add_sequence(pictures, "front"))
+    user.press("addView")
+    user.ui.calibrationPath.currentPath = str(folder / "cam2.txt")
+    user.press("addViewFolder", folder / "cam2")
+    user.ui.surfaceSelector.setCurrentNode(session.load_segmentation(folder / "bones.nrrd"))
+    for segment, bone in ("Segment_1", "femur"), ("Segment_2", "tibia"):
+        user.choose("boneSegment", segment)
+        user.ui.boneNameEdit.text = bone
+        user.press("addBone")
+        user.press("drag")
+        user.drag_to(bone, rough(user, truth, bone, 0))
+        assert user.error(bone, 0, truth[0, bone]) > 5
+        user.press("snap")
+        assert user.error(bone, 0, truth[0, bone]) < CLOSE
+    user.press("forwards")
+    assert user.ui.trackSummary.text == "Last run: 8 ok, 0 doubtful, 0 lost."
+    assert user.ui.frameSlider.value == 3
+    user.press("exportPoses", tmp_path / "poses.csv")
+    user.press("exportReport", tmp_path / "report.html")
+
+    assert desktop.messages == []
+    exported = read_poses(tmp_path / "poses.csv")
+    assert len(exported) == 8
+    for fit in exported:
+        assert user.error(fit.bone, fit.frame, fit.pose) < 1e-3
+        assert user.error(fit.bone, fit.frame, truth[fit.frame, fit.bone]) < CLOSE
+    assert "tibia" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_tracking_runs_backwards_and_over_a_range_and_is_undone(user, truth):
+    user.go_to(2)
+    user.press("drag")
+    user.drag_to("femur", rough(user, truth, "femur", 2))
+    user.press("backwards")
+    assert (tracked(user), user.ui.frameSlider.value) == (femur_in(0, 1, 2), 0)
+    before = user.results()
+    user.ui.firstSpin.value = 2
+    user.press("range")
+    assert tracked(user) == femur_in(0, 1, 2, 3)
+    assert all(user.error("femur", frame, truth[frame, "femur"]) < CLOSE for frame in range(4))
+    user.press("undo")
+    assert user.results() == before
+
+
+def test_snap_fits_a_drawn_outline_and_not_the_frame(session, user, truth):
+    elsewhere = move_pose(truth[0, "femur"], user.centre("femur"), [6, 0, 5], [0, 0, 0])
+    mesh = user.logic.getBones()["femur"].to_bone().mesh
+    for name, view in user.logic.getViews().items():
+        mask = silhouette(mesh, view.camera, elsewhere)[np.newaxis]
+        user.choose("outlineView", name)
+        painted = session.add_segmentation(mask, ijk_to_world(view.volume))
+        user.ui.drawingSelector.setCurrentNode(painted)
+        user.press("useOutline")
+    user.press("snap")
+    assert user.error("femur", 0, elsewhere) < 2
+
+
+def test_a_correction_is_pinned_and_spreads_to_its_neighbours(user, truth):
+    lost = [Fit(frame, "femur", Status.LOST, None) for frame in range(4)]
+    user.logic.applyFits(user.logic.createJob(), lost)
+    user.desktop.settle()
+    user.ui.worstList.setCurrentRow(2)
+    user.press("drag")
+    user.drag_to("femur", rough(user, truth, "femur", 2))
+    user.press("snap")
+    before, corrected = user.results(), user.logic.getPose("femur", 2)
+    user.press("neighbours")
+    assert (tracked(user), user.logic.getPinnedFrames("femur")) == (femur_in(0, 1, 2, 3), [2])
+    assert np.array_equal(user.logic.getPose("femur", 2), corrected)
+    assert user.ui.frameSlider.value == 2
+    user.press("undo")
+    assert (user.results(), user.logic.getPinnedFrames("femur")) == (before, [])
+
+
+def test_cancel_keeps_earlier_frames_and_tracking_goes_on(user):
+    user.press("snap")
+    user.go_to(1)
+    user.choose("scope", "All bones")
+    user.ui.forwardsButton.click()
+    user.desktop.click(user.panel.jobs.progress.cancel_button)
+    user.finish()
+    assert (0, "femur") in tracked(user) and user.logic.getFit("femur", 3) is None
+    user.press("forwards")
+    assert set(femur_in(0, 1, 2, 3)) <= set(tracked(user))
+
+
+def test_a_scene_closed_during_a_run_stops_it_with_a_message(session, user, demo_trial):
+    user.start("forwards")
+    assert "Wait for the running job" in user.why_not("removeBone")
+    session.scene.Clear()
+    user.desktop.wait(lambda: user.desktop.messages)
+    assert "scene was closed" in user.desktop.messages.pop()
+    assert "Open a trial" in user.why_not("forwards")
+    user.press("openTrial", demo_trial)
+    user.press("snap")
+    assert tracked(user) == femur_in(0)
+
+
+def test_a_saved_scene_reopens_with_its_settings_and_tracks_on(session, user, truth, tmp_path):
+    user.ui.searchDistanceSpin.value = 21
+    user.ui.lastSpin.value = 1
+    user.press("range")
+    user.press("pin")
+    before = user.results()
+    user.press("saveScene", tmp_path / "walk.mrb")
+    session.scene.Clear()
+    user.desktop.settle()
+    assert (user.ui.searchDistanceSpin.value, user.ui.worstList.count) == (30, 0)
+    assert session.scene.ReadFromMRB(str(tmp_path / "walk.mrb"))
+    user.desktop.settle()
+    assert user.results() == before
+    assert (user.ui.searchDistanceSpin.value, user.ui.worstList.count) == (21, 2)
+    assert (user.ui.frameSlider.value, user.ui.pinButton.checked) == (1, True)
+    assert user.panel.views.viewNode("cam2").GetScene() is session.scene
+    user.press("forwards")
+    assert user.error("femur", 3, truth[3, "femur"]) < CLOSE
+
+
+def test_a_bad_trial_file_is_named_and_the_open_trial_stays(user, tmp_path):
+    (tmp_path / "broken.toml").write_text("[[view")
+    user.press("openTrial", tmp_path / "broken.toml")
+    assert "broken.toml" in user.desktop.messages.pop()
+    assert user.ui.trialSummary.text.startswith("Frames: 4.")
