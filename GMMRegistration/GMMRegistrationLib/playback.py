@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import slicer
 
 from osteoshape.arrays import Floats
-from osteoshape.scene.nodes import Node, modifying, remove_node
+from osteoshape.scene.nodes import Node, remove_node
 from osteoshape.scene.sequences import remove_item, set_item
 
 _UNSURE_OPACITY = 0.4
@@ -50,9 +50,7 @@ class Playback:
     def preview(self, matrix: Floats) -> None:
         """Show an unsure pose, until the browser next updates."""
         self.transform.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(matrix))
-        with modifying(self.display):
-            self.display.SetOpacity(_UNSURE_OPACITY)
-            self.display.SetVisibility(True)
+        self.display.SetOpacity(_UNSURE_OPACITY)
 
     def set_visible(self, visible: bool) -> None:
         """The browser overwrites the display node, so every look has to change with it."""

@@ -32,7 +32,7 @@ def render(session, node, size=(480, 360)):
 
 
 class Screen:
-    """What the desktop's view widget is to a view node. Positions are (column, row) of `picture`."""
+    """Stands in for a view's widget. Positions are (column, row) of `picture`."""
 
     def __init__(self, session, node, size=(480, 360)):
         if not ctypes.util.find_library("OSMesa"):

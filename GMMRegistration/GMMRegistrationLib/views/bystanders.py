@@ -1,7 +1,7 @@
 """Keeps the scene's other nodes out of the trial's views."""
 
 from GMMRegistrationLib.views.layout import Layout, is_own_view
-from osteoshape.scene.nodes import Node, is_a, modifying, nodes_of_class
+from osteoshape.scene.nodes import Node, Scene, is_a, modifying, nodes_of_class
 from osteoshape.scene.segments import LABELMAP
 
 _DISPLAYS = (
@@ -10,39 +10,34 @@ _DISPLAYS = (
     "vtkMRMLMarkupsDisplayNode",
     "vtkMRMLVolumeRenderingDisplayNode",
 )
+# Holds the views that were listed here, so that a saved scene can be put right too.
+_LISTED = "OsteoShape.ListedViews"
 
 
-class Bystanders:
-    """A display node can list the views it is in, but not those it is not in.
+def exclude_bystanders(layout: Layout, bones: list[Node]) -> None:
+    """List every other view in the nodes that list none, since none can be listed as unwanted."""
+    scene = layout.node.GetScene()
+    views = nodes_of_class(scene, "vtkMRMLAbstractViewNode")
+    usual = [view.GetID() for view in views if not is_own_view(view)]
+    for display in nodes_of_class(scene, "vtkMRMLDisplayNode"):
+        if not is_a(display, *_DISPLAYS) or display.GetNumberOfViewNodeIDs():
+            continue
+        node = display.GetDisplayableNode()
+        if node and not (node in bones or node.GetHideFromEditors() or _may_be_outline(node)):
+            # An empty list means every view, and the plot view draws none of these nodes.
+            listed = usual or [layout.plot.GetID()]
+            with modifying(display):
+                display.SetViewNodeIDs(listed)
+                display.SetAttribute(_LISTED, " ".join(listed))
 
-    Such a list would keep it out of views made later, so it is only ever set for a while.
-    """
 
-    def __init__(self) -> None:
-        self._lists: dict[Node, tuple[str, ...]] = {}
-
-    def exclude(self, layout: Layout, bones: list[Node]) -> None:
-        scene = layout.node.GetScene()
-        views = nodes_of_class(scene, "vtkMRMLAbstractViewNode")
-        # An empty list means every view, and the plot view draws none of these nodes.
-        elsewhere = [layout.plot, *(view for view in views if not is_own_view(view))]
-        for display in nodes_of_class(scene, "vtkMRMLDisplayNode"):
-            if not is_a(display, *_DISPLAYS) or display.GetNumberOfViewNodeIDs():
-                continue
-            node = display.GetDisplayableNode()
-            if node and not (node in bones or node.GetHideFromEditors() or _may_be_outline(node)):
-                with modifying(display):
-                    for view in elsewhere:
-                        display.AddViewNodeID(view.GetID())
-                self._lists[display] = display.GetViewNodeIDs()
-
-    def readmit(self) -> None:
-        """Undo `exclude`, except where the user has chosen views since."""
-        for display, listed in self._lists.items():
-            scene = display.GetScene()
-            if scene and set(display.GetViewNodeIDs()) == set(filter(scene.GetNodeByID, listed)):
+def readmit_bystanders(scene: Scene) -> None:
+    """Undo `exclude_bystanders`, except where the user has chosen views since."""
+    for display in nodes_of_class(scene, "vtkMRMLDisplayNode"):
+        if listed := display.GetAttribute(_LISTED):
+            if " ".join(display.GetViewNodeIDs()) == listed:
                 display.RemoveAllViewNodeIDs()
-        self._lists.clear()
+            display.RemoveAttribute(_LISTED)
 
 
 def _may_be_outline(node: Node) -> bool:

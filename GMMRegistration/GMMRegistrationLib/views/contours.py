@@ -18,8 +18,9 @@ class Contours:
     def __init__(self, mesh: Mesh) -> None:
         mesh = tidy(mesh)
         self._vertices = mesh.vertices
-        self._normals = area_vectors(mesh)
-        self._heights = np.einsum("ij,ij->i", self._normals, mesh.vertices[mesh.faces[:, 0]])
+        normals = area_vectors(mesh)
+        self._normals = np.ascontiguousarray(normals.T)
+        self._heights = np.einsum("ij,ij->i", normals, mesh.vertices[mesh.faces[:, 0]])
         ends = np.sort(np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], -1).reshape(-1, 2))
         keys = ends[:, 0].astype(np.int64) * len(mesh.vertices) + ends[:, 1]
         order = np.argsort(keys)
@@ -32,8 +33,9 @@ class Contours:
     def on(self, detector: Detector, matrix: Floats) -> Floats:
         """The lines (n, 2, 3) on the detector, for the mesh moved by `matrix`."""
         source = transform_points(np.linalg.inv(matrix), detector.source)
-        facing = self._normals @ source > self._heights
-        folds = self._ends[(facing[self._left] != facing[self._right]) | self._is_border]
+        facing = np.einsum("i,ij->j", source, self._normals) > self._heights
+        is_fold = facing.take(self._left) != facing.take(self._right)
+        folds = self._ends[np.flatnonzero(is_fold | self._is_border)]
         lines = transform_points(matrix, self._vertices[folds])
         return detector.shadow(lines[(detector.depth(lines) > _NEAREST_MM).all(axis=1)])
 

@@ -62,15 +62,3 @@ class Detector:
     def shadow(self, points: Floats) -> Floats:
         """Where the rays through points (..., 3) meet the detector."""
         return self.along_rays(points, self.depth(self.middle))
-
-
-def field_centre(detectors: list[Detector]) -> Floats:
-    """The point nearest to every view's middle ray; where that is open, towards the detectors."""
-    weight = 1e-2
-    lhs, rhs = np.zeros((3, 3)), np.zeros(3)
-    for detector in detectors:
-        ray = detector.middle - detector.source
-        across = (1 + weight) * np.eye(3) - np.outer(ray, ray) / (ray @ ray)
-        lhs += across
-        rhs += across @ (detector.source + 0.8 * ray)
-    return np.asarray(np.linalg.solve(lhs, rhs), float)

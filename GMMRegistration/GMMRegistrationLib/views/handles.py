@@ -7,13 +7,12 @@ import numpy as np
 import slicer
 
 from GMMRegistrationLib.scene_bone import SceneBone
-from GMMRegistrationLib.views.detector import Detector, field_centre
+from GMMRegistrationLib.views.detector import Detector
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.props import add_prop
 from GMMRegistrationLib.views.xray_view import XrayView
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import make_pose, transform_points
-from osteoshape.scene.coordinates import pose_to_ras
 from osteoshape.scene.nodes import Node, remove_node
 from osteoshape.scene.surfaces import model_mesh
 from osteoshape.scene.transforms import read_matrix
@@ -37,7 +36,6 @@ class Handles:
     def __init__(self, bone: SceneBone, browser: Node, xrays: list[XrayView], space: Node) -> None:
         self.bone, self._browser, self._transform = bone, browser, bone.transform
         self._centre = model_mesh(bone.model, "RAS").centre
-        self._field_centre = field_centre([view.detector for view in xrays])
         self._drag: _Drag | None = None
         self._grips: dict[Node, Detector | None] = {_add_grip(space): None}
         self._grips |= {_add_grip(view.node): view.detector for view in xrays}
@@ -53,8 +51,6 @@ class Handles:
         self._observers.clear()
         for grip in self._grips:
             remove_node(grip)
-        if self._drag is None:
-            self._browser.Modified()  # Hides a bone that was shown only to be taken hold of.
 
     def _move(self, grip: Node) -> None:
         held = read_matrix(grip.GetMatrixTransformToParent)
@@ -70,34 +66,28 @@ class Handles:
         """The browser puts the recorded pose back whenever any of its sequences changes."""
         if not self.bone.is_whole:
             return
-        frame, pose = recorded = self._recorded()
-        if self._drag and self._drag.replaces != recorded:
-            self._drag = None
-        if self._drag:
+        if self._drag and self._drag.replaces == self._recorded():
             self.bone.preview(self._drag.matrix)
-        elif pose is None:
-            self.bone.preview(self._first_guess(frame))
+        # Asked again, since whoever watches the bone may have recorded the preview.
+        if self._drag and self._drag.replaces != self._recorded():
+            self._drag = None
         self._place_grips()
 
     def _place_grips(self) -> None:
         matrix = self._matrix
         centre = transform_points(matrix, self._centre)
+        shown = self.bone.visible and self.bone.model.GetDisplayVisibility()
         for grip, detector in self._grips.items():
-            in_front = detector is None or bool(detector.depth(centre) > 0)
-            grip.GetDisplayNode().SetEditorVisibility(in_front)
+            in_front = detector is None or detector.depth(centre) > 0
+            grip.GetDisplayNode().SetEditorVisibility(bool(shown and in_front))
             if in_front:
                 held = make_pose(matrix[:3, :3], detector.shadow(centre) if detector else centre)
                 grip.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(held))
 
-    def _first_guess(self, frame: int) -> Floats:
-        pose = self.bone.nearest_pose(frame)
-        if pose is None:
-            return make_pose(np.eye(3), self._field_centre - self._centre)
-        return pose_to_ras(pose, self.bone.space)
-
     def _recorded(self) -> tuple[int, bytes | None]:
         frame = self._browser.GetSelectedItemNumber()
-        pose = self.bone.results.pose(frame)
+        has_row = 0 <= frame < self.bone.table.GetNumberOfRows()
+        pose = self.bone.results.pose(frame) if has_row else None
         return frame, None if pose is None else pose.tobytes()
 
     @property

@@ -15,13 +15,14 @@ def xray_tag(index: int) -> str:
 
 
 def singleton(scene: Scene, kind: str, tag: str) -> Node:
-    """The node that a layout knows by `tag`, added if it is missing."""
+    """The node that a layout knows by `tag`, added if it is missing, and never saved."""
     node = scene.GetSingletonNode(tag, kind)
     if node is None:
         node = getattr(slicer, kind)()
         node.SetSingletonTag(tag)
         node.SetName(tag)
         scene.AddNode(node)
+    node.SetSaveWithScene(False)
     return node
 
 
@@ -37,7 +38,7 @@ class Layout:
         self.space.SetLayoutLabel("3D")
         self.space.SetBoxVisible(False)
         self.space.SetAxisLabelsVisible(False)
-        self._usual = self.node.SlicerLayoutFourUpView
+        self._usual = self.node.SlicerLayoutNone
 
     @property
     def is_shown(self) -> bool:
@@ -58,16 +59,17 @@ class Layout:
 
     def enter(self) -> None:
         if not self.is_shown:
-            if self.node.GetCurrentLayoutDescription():
-                self._usual = self.node.GetViewArrangement()
+            self._usual = self.node.GetViewArrangement()
             self.node.SetViewArrangement(LAYOUT_ID)
 
-    def leave(self) -> None:
-        if self.is_shown:
-            self.node.SetViewArrangement(self._usual)
+    def keep_out_of_saved_scenes(self) -> None:
+        """A scene saves only the number of its layout, and with ours would open without views."""
+        self.node.SetSaveWithScene(not self.is_shown)
 
     def remove(self) -> None:
-        self.leave()
+        if self.is_shown:
+            self.node.SetViewArrangement(self._usual)
+        self.keep_out_of_saved_scenes()
         self._remove_all_but([])
 
     def _remove_all_but(self, views: list[Node]) -> None:

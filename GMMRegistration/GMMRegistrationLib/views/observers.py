@@ -1,5 +1,6 @@
 """Observers that are dropped together."""
 
+import weakref
 from collections.abc import Callable
 
 from osteoshape.scene.nodes import Node
@@ -11,6 +12,9 @@ class Observers:
     def __init__(self) -> None:
         self._tags: list[tuple[Node, int]] = []
         self._busy = False
+        # Keeps the callbacks from Python's collector, which empties them before a dying scene
+        # sends its last events, and so crashes.
+        weakref.finalize(self, _remove, self._tags)
 
     def add(self, subject: Node, event: int | str, callback: Callable[[], None]) -> None:
         self._tags.append((subject, subject.AddObserver(event, lambda *_: self.call(callback))))
@@ -25,6 +29,10 @@ class Observers:
             self._busy = False
 
     def clear(self) -> None:
-        for subject, tag in self._tags:
-            subject.RemoveObserver(tag)
-        self._tags.clear()
+        _remove(self._tags)
+
+
+def _remove(tags: list[tuple[Node, int]]) -> None:
+    while tags:
+        subject, tag = tags.pop()
+        subject.RemoveObserver(tag)

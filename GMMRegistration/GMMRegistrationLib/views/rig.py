@@ -3,13 +3,14 @@
 import numpy as np
 from vtkmodules.vtkFiltersSources import vtkPlaneSource, vtkSphereSource
 
-from GMMRegistrationLib.views.detector import Detector, field_centre
+from GMMRegistrationLib.views.detector import Detector
 from GMMRegistrationLib.views.layout import singleton
 from GMMRegistrationLib.views.props import add_unlit_model, line_polydata
 from GMMRegistrationLib.views.xray_view import XrayView
 from osteoshape.scene.nodes import Node
 
 _SOURCE_RADIUS_MM = 15.0
+_MARGIN = 1.03
 _BEAM_COLOR = (0.94, 0.89, 0.26)
 
 
@@ -42,15 +43,16 @@ def add_rig(view: XrayView, space: Node) -> list[Node]:
 def look_at_rig(space: Node, detectors: list[Detector]) -> None:
     """From above and behind the sources, so that the bones stand in front of their frames."""
     camera = singleton(space.GetScene(), "vtkMRMLCameraNode", space.GetLayoutName())
-    up, focus = detectors[0].plane[:3, 1], field_centre(detectors)
-    back = detectors[0].normal * 0.3 + np.mean([each.normal for each in detectors], axis=0)
-    back += 0.4 * up + 0.1 * detectors[0].plane[:3, 0]
+    right, up, first = detectors[0].plane[:3, :3].T
+    back = np.mean([each.normal for each in detectors], axis=0) + 0.3 * (first + up) + 0.1 * right
     back /= np.linalg.norm(back)
+    # The view turns about, and zooms to, the place where bones usually are.
+    focus = np.mean([0.8 * each.middle + 0.2 * each.source for each in detectors], axis=0)
     points = np.vstack([[each.source, *each.corners] for each in detectors])
-    focus = (focus + points.mean(axis=0)) / 2
     nearness = (points - focus) @ back
     aside = np.linalg.norm(points - focus - np.outer(nearness, back), axis=1)
     distance = (nearness + aside / np.tan(np.radians(camera.GetViewAngle() / 2))).max()
+    distance *= _MARGIN
     camera.SetFocalPoint(*focus)
     camera.SetPosition(*(focus + distance * back))
     camera.SetViewUp(*up)

@@ -1,15 +1,13 @@
 """What the panel and the console call to see a trial."""
 
-from contextlib import ExitStack
-
 from GMMRegistrationLib.logic import GMMRegistrationLogic
 from GMMRegistrationLib.scene_trial import SceneTrial
-from GMMRegistrationLib.views.bystanders import Bystanders
+from GMMRegistrationLib.views.bystanders import exclude_bystanders, readmit_bystanders
 from GMMRegistrationLib.views.layout import Layout
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.stage import Stage
 from osteoshape.errors import InputError
-from osteoshape.scene.nodes import Node, modifying
+from osteoshape.scene.nodes import Node
 
 
 class TrialViews:
@@ -20,19 +18,14 @@ class TrialViews:
         self._layout: Layout | None = None
         self._stage: Stage | None = None
         self._dragging: str | None = None
-        self._bystanders = Bystanders()
         self._observers = Observers()
-        self._after_saving = ExitStack()
 
     def show(self) -> None:
         """Switch to the layout of the current trial. A trial without views has none."""
         self._observers.call(lambda: self._update(self._trial, enter=True))
 
     def setDragging(self, bone: str | None) -> None:
-        """Give one bone handles, or none. A drag shows in `shown_pose()`, and records nothing.
-
-        Where the bone has no pose, it appears at its nearest one, or else amid the beams.
-        """
+        """Give one bone handles, or none. A drag shows in `shown_pose()`, and records nothing."""
         self._dragging = None if bone is None else self._trial.bone(bone).name
         if self._stage:
             self._stage.give_handles(self._dragging)
@@ -79,11 +72,11 @@ class TrialViews:
             self._observe(stage, layout)
         if enter:
             layout.enter()
-        self._sort_bystanders()
+        self._follow_layout()
 
     def _strike(self) -> None:
         self._observers.clear()
-        self._bystanders.readmit()
+        readmit_bystanders(self._logic.scene)
         if self._stage:
             self._stage.remove()
         self._stage = None
@@ -99,23 +92,15 @@ class TrialViews:
 
         scene, observe = self._logic.scene, self._observers.add
         observe(stage.trial.node, "ModifiedEvent", follow_revision)
-        observe(layout.node, "ModifiedEvent", self._sort_bystanders)
+        observe(layout.node, "ModifiedEvent", self._follow_layout)
         observe(scene, scene.NodeRemovedEvent, follow_removal)
         observe(scene, scene.StartCloseEvent, self.close)
-        observe(scene, scene.StartSaveEvent, lambda: self._step_aside(layout))
-        observe(scene, scene.EndSaveEvent, self._after_saving.close)
 
-    def _sort_bystanders(self) -> None:
-        if self._stage and self._layout and self._layout.is_shown:
-            self._bystanders.exclude(self._layout, self._stage.bone_models)
+    def _follow_layout(self) -> None:
+        if not self._stage or not self._layout:
+            return
+        self._layout.keep_out_of_saved_scenes()
+        if self._layout.is_shown:
+            exclude_bystanders(self._layout, self._stage.bone_models)
         else:
-            self._bystanders.readmit()
-
-    def _step_aside(self, layout: Layout) -> None:
-        """A scene saves only its layout's number, and would open with no views at all."""
-        if layout.is_shown:
-            self._after_saving.callback(self._sort_bystanders)
-            self._after_saving.enter_context(modifying(layout.node))
-            self._after_saving.callback(layout.enter)
-            layout.leave()
-            self._bystanders.readmit()
+            readmit_bystanders(self._logic.scene)

@@ -42,7 +42,9 @@ class XrayView:
         self._observers.clear()
 
     def _hold(self) -> None:
-        self._layers.SetBackgroundVolumeID(self.volume.GetID())
+        # A scene goes on for ever clearing references to a node that it is removing.
+        if self.volume.GetScene():
+            self._layers.SetBackgroundVolumeID(self.volume.GetID())
         with modifying(self.node):
             self._return_to_plane()
             # Slicer keeps the height when a view is resized, so another height is the user's zoom.
@@ -56,7 +58,10 @@ class XrayView:
         wanted = make_pose(detector.plane[:3, :3], shown[:3, 3] - height * detector.normal)
         if not np.allclose(shown, wanted):
             self.node.GetSliceToRAS().DeepCopy(wanted.ravel())
-            self.node.UpdateMatrices()
+            # UpdateMatrices() does nothing while it is announcing the move that is undone here.
+            xy_to_slice = slicer.util.arrayFromVTKMatrix(self.node.GetXYToSlice())
+            self.node.GetXYToRAS().DeepCopy((wanted @ xy_to_slice).ravel())
+            self.node.Modified()
 
     def _fit(self) -> None:
         pixels = np.maximum(self.node.GetDimensions()[:2], 1)
