@@ -42,3 +42,13 @@ def test_what_the_headers_hide_from_python_is_out_of_reach(panel):
         selector.setNodeTypes(["vtkMRMLModelNode"])
     with pytest.raises(AttributeError):
         selector.noneEnable = True
+
+
+def test_a_slider_announces_its_clamped_value(desktop):
+    import ctk
+
+    slider, values = ctk.ctkSliderWidget(), []
+    slider.valueChanged.connect(values.append)
+    slider.maximum = 10
+    slider.value = 12
+    assert values == [10]

@@ -1,6 +1,6 @@
 """The base of each module's Widget."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -40,9 +40,10 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
         """Make the controls show the scene. Signals that this causes reach no action."""
         raise NotImplementedError
 
-    def watchedNodes(self) -> Iterable[Node]:
-        """The nodes, besides the parameter node, whose changes call for a refresh."""
-        return ()
+    def watch(self, node: Node, event: int = vtkCommand.ModifiedEvent) -> None:
+        """Call this in `refresh`, for each event that must cause the next refresh."""
+        if not self._watched.hasObserver(node, event, self.requestRefresh):
+            self._watched.addObserver(node, event, self.requestRefresh)
 
     def on(self, signal: Any, action: Callable[[], object]) -> None:
         """When the user causes `signal`, call `action`, show what it raises, and refresh."""
@@ -120,8 +121,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
         try:
             self._watched.removeObservers()
             node = self.logic.getParameterNode()
-            for watched in {node, *self.watchedNodes()}:
-                self._watched.addObserver(watched, vtkCommand.ModifiedEvent, self.requestRefresh)
+            self.watch(node)
             for settings in self._settings:
                 settings.show(node)
             self.refresh()

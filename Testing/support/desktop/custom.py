@@ -11,7 +11,7 @@ class Sealed:
     def __init__(self, parent=None):
         super().__init__(*([] if parent is None else [parent]))
         for name in self._signals:
-            vars(self)[name] = Signal(self)
+            super().__setattr__(name, Signal(self))
 
     def __setattr__(self, name, value):
         if not name.startswith("_") and not hasattr(self, name):
