@@ -53,4 +53,4 @@ def dashed(lines: Floats, detector: Detector) -> Floats:
     axes = detector.plane[:3, :2]
     is_wide = np.greater(*np.abs(steps @ axes).T)
     kept = np.where(is_wide, *(starts @ axes).T) // dash % 2 == 0
-    return np.stack([starts, starts + steps], axis=1)[kept]
+    return np.stack([starts[kept], (starts + steps)[kept]], axis=1)

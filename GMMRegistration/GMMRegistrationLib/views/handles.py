@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import slicer
 
 from GMMRegistrationLib.scene_bone import SceneBone

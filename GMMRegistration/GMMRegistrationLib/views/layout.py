@@ -38,7 +38,7 @@ class Layout:
         self.space.SetLayoutLabel("3D")
         self.space.SetBoxVisible(False)
         self.space.SetAxisLabelsVisible(False)
-        self._usual = self.node.SlicerLayoutNone
+        self._usual = self.node.SlicerLayoutFourUpView
 
     @property
     def is_shown(self) -> bool:
@@ -60,7 +60,7 @@ class Layout:
     def enter(self) -> None:
         if not self.is_shown:
             self._usual = self.node.GetViewArrangement()
-            self.node.SetViewArrangement(LAYOUT_ID)
+            self._switch_to(LAYOUT_ID)
 
     def keep_out_of_saved_scenes(self) -> None:
         """A scene saves only the number of its layout, and with ours would open without views."""
@@ -68,9 +68,13 @@ class Layout:
 
     def remove(self) -> None:
         if self.is_shown:
-            self.node.SetViewArrangement(self._usual)
+            self._switch_to(self._usual)
         self.keep_out_of_saved_scenes()
         self._remove_all_but([])
+
+    def _switch_to(self, arrangement: int) -> None:
+        self.node.RemoveAllMaximizedViewNodes()
+        self.node.SetViewArrangement(arrangement)
 
     def _remove_all_but(self, views: list[Node]) -> None:
         kept = [view.GetSingletonTag() for view in views]

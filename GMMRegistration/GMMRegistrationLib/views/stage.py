@@ -36,8 +36,16 @@ class Stage:
         if self._handles and self._handles.bone != bone:
             self._handles.remove()
             self._handles = None
-        if bone and not self._handles:
+        if bone and bone.is_whole and not self._handles:
             self._handles = Handles(bone, self.browser, self.xrays, self._space)
+
+    def forget_deleted_bones(self) -> None:
+        """Their contours would stay behind, over every frame."""
+        for overlay in [each for each in self._overlays if not each.model.GetScene()]:
+            self._overlays.remove(overlay)
+            overlay.remove()
+        if self._handles and not self._handles.bone.is_whole:
+            self.give_handles(None)
 
     def remove(self) -> None:
         self.give_handles(None)

@@ -87,7 +87,9 @@ class TrialViews:
                 self._update(stage.trial, enter=False)
 
         def follow_removal() -> None:
-            if not (stage.browser.GetScene() and stage.trial.node.GetScene()):
+            if stage.browser.GetScene() and stage.trial.node.GetScene():
+                stage.forget_deleted_bones()
+            else:
                 self.close()
 
         scene, observe = self._logic.scene, self._observers.add
