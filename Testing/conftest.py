@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from Testing.support.desktop.fixture import desktop, slicer_home  # noqa: F401
+from Testing.support.mrml import session  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from Testing.support.mrml import session  # noqa: F401
-
 
 @pytest.fixture
 def panel(desktop):

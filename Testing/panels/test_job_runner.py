@@ -88,11 +88,16 @@ def test_closing_the_scene_stops_the_job_and_says_so(desktop, panel, start, seen
     assert seen == before
 
 
-def test_a_job_goes_on_while_another_module_is_shown(panel, start, finish, seen):
-    start(Count(1))
+def test_a_job_goes_on_in_the_status_bar_while_another_module_is_shown(panel, start, finish, seen):
+    import slicer
+
+    status = slicer.util.mainWindow().statusBar()
+    start(Count(1), total=1, label="Counting")
     panel.exit()
+    assert status.currentMessage() == "Counting 0 / 1"
     finish()
     assert seen == [0, "done"]
+    assert status.currentMessage() == ""
 
 
 def test_a_second_job_is_refused_until_the_first_is_done(panel, start, finish, seen):

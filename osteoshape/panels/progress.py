@@ -1,6 +1,7 @@
 """What a panel shows while a job runs."""
 
 import qt
+import slicer
 from slicer.i18n import tr as _
 
 
@@ -20,7 +21,7 @@ class Progress:
         layout.addWidget(self.label, 0, 0, 1, 2)
         layout.addWidget(self.bar, 1, 0)
         layout.addWidget(self.cancel_button, 1, 1)
-        self.hide()
+        self.widget.hide()
 
     def show(self, text: str, done: int, total: int | None) -> None:
         """Without a total, the bar only shows that work goes on."""
@@ -28,6 +29,9 @@ class Progress:
         self.bar.maximum = total or 0
         self.bar.value = min(done, self.bar.maximum)
         self.widget.show()
+        # The bar may be scrolled out of sight, or another module may be shown.
+        slicer.util.showStatusMessage(f"{text} {self.bar.text}".strip())
 
     def hide(self) -> None:
         self.widget.hide()
+        slicer.util.showStatusMessage("")
