@@ -109,9 +109,14 @@ class SceneView:
 
 def _set_window(display: Node, frames: Sequence[Array]) -> None:
     """One window for the whole trial, whose first frames may be blank."""
-    sample = [frame[::3, ::3] for frame in frames[:: max(1, len(frames) // 4)]]
+    sample = np.nan_to_num([frame[::3, ::3] for frame in frames[:: max(1, len(frames) // 4)]])
+    low, high = sample.min(), sample.max()
+    # Saturated air and the collimator's shadow would leave few greys for the bones.
+    unclipped = sample[(low < sample) & (sample < high)]
+    if unclipped.size and np.ptp(shades := np.percentile(unclipped, [0.5, 90])):
+        low, high = shades
     display.AutoWindowLevelOff()
-    display.SetWindowLevelMinMax(*np.percentile(np.nan_to_num(sample), [0.5, 99.5]))
+    display.SetWindowLevelMinMax(float(low), float(high))
 
 
 def _outline_key(bone: str, frame: int) -> str:

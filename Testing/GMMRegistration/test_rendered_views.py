@@ -121,6 +121,17 @@ def test_the_frame_is_upright_undistorted_and_fills_the_view(session, views, siz
     np.testing.assert_allclose([41.5, 29.5, 1] @ affine, np.array(size) / 2, atol=1.5)
 
 
+def test_saturated_air_and_the_collimator_leave_the_greys_to_the_leg(session, logic):
+    frame = np.zeros((60, 84), np.uint16)
+    frame[:, 20:] = 4095
+    frame[:, 32:52] = np.linspace(400, 600, 20)
+    logic.addView(session.add_sequence([frame]), make_camera(), "front")
+    views = TrialViews(logic)
+    views.show()
+    leg = render(session, views.viewNode("front"), (84 * 9, 60 * 13))[400, 33 * 9 : 51 * 9]
+    assert np.ptp(leg) > 200
+
+
 def test_one_slider_moves_the_frame_and_the_contour_in_each_view(session, logic, views):
     for name, camera in ("front", make_camera()), ("side", make_camera(degrees=70)):
         with Screen(session, views.viewNode(name), SIZE) as screen:
@@ -375,4 +386,5 @@ def test_the_earlier_layout_comes_back_and_no_node_is_left(session, logic, endin
     nodes = map(session.scene.GetNodeByID, node_ids(session.scene))
     left = [node.GetName() for node in nodes if not node.GetSaveWithScene()]
     assert not [name for name in left if name.startswith(("front", "femur", "Bone"))]
-    assert not [name for name in node_ids(session.scene) if "OsteoShape" in name]
+    own = [name for name in node_ids(session.scene) if "OsteoShape" in name]
+    assert all(name.startswith("vtkMRMLCameraNode") for name in own)

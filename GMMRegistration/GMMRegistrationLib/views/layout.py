@@ -78,7 +78,8 @@ class Layout:
 
     def _remove_all_but(self, views: list[Node]) -> None:
         kept = [view.GetSingletonTag() for view in views]
-        for kind in "vtkMRMLAbstractViewNode", "vtkMRMLSliceCompositeNode", "vtkMRMLCameraNode":
+        # The camera stays: Slicer would replace it at once, with one that is saved.
+        for kind in "vtkMRMLAbstractViewNode", "vtkMRMLSliceCompositeNode":
             for node in nodes_of_class(self._scene, kind):
                 if is_own_view(node) and node.GetSingletonTag() not in kept:
                     remove_node(node)
