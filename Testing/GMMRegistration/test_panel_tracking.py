@@ -134,7 +134,7 @@ def test_cancel_keeps_earlier_frames_and_tracking_goes_on(user):
     user.go_to(1)
     user.choose("scope", "All bones")
     user.ui.forwardsButton.click()
-    user.desktop.click(user.panel.jobs.progress.cancel_button)
+    user.panel.jobs.progress.cancel_button.click()
     user.finish()
     assert (0, "femur") in tracked(user) and user.logic.getFit("femur", 3) is None
     user.press("forwards")
@@ -173,8 +173,15 @@ def test_a_saved_scene_reopens_with_its_settings_and_tracks_on(session, user, tr
     assert user.error("femur", 3, truth[3, "femur"]) < CLOSE
 
 
+def test_the_demo_button_simulates_a_trial_and_opens_it(desktop):
+    user = PanelUser(desktop)
+    user.press("demo")
+    assert user.ui.trialSummary.text.endswith("Frames: 24.\nBones: femur, tibia, patella.")
+    assert user.ui.forwardsButton.enabled
+
+
 def test_a_bad_trial_file_is_named_and_the_open_trial_stays(user, tmp_path):
     (tmp_path / "broken.toml").write_text("[[view")
     user.press("openTrial", tmp_path / "broken.toml")
     assert "broken.toml" in user.desktop.messages.pop()
-    assert user.ui.trialSummary.text.startswith("Frames: 4.")
+    assert user.ui.trialSummary.text.startswith("Views: cam1, cam2. Frames: 4.")

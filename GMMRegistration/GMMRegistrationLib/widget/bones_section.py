@@ -1,13 +1,12 @@
 """Step 1: adding and removing bones."""
 
-from collections.abc import Iterable
 from typing import get_args
 
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.widget.choices import offer_names, offer_segments, segment_changes
+from GMMRegistrationLib.widget.choices import offer_names, offer_segments
 from GMMRegistrationLib.widget.placement import centre_bone
-from GMMRegistrationLib.widget.section import Section, Watch
+from GMMRegistrationLib.widget.section import Section
 from GMMRegistrationLib.widget.state import State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm
@@ -23,12 +22,9 @@ class BonesSection(Section):
         self.panel.onAction(self.ui.removeBoneButton.clicked, self._remove)
         self.panel.onAction(self.ui.sideCombo.currentIndexChanged, self._set_side)
 
-    def watched(self, state: State) -> Iterable[Watch]:
-        return segment_changes(self.ui.surfaceSelector.currentNode())
-
     def refresh(self, state: State) -> None:
         surface = self.ui.surfaceSelector.currentNode()
-        offer_segments(self.ui.boneSegmentCombo, surface)
+        offer_segments(self.panel, self.ui.boneSegmentCombo, surface)
         no_surface = None if surface else _("Choose a segmentation or a model.")
         enable(self.ui.addBoneButton, state.missing("idle") or no_surface)
         offer_names(self.ui.removeBoneCombo, state.bones)

@@ -15,7 +15,6 @@ from osteoshape.panels.controls import enable
 class ExportSection(Section):
     def connect(self) -> None:
         self._folder = Path()
-        self.ui.exportSummary.setVisible(False)
         self.panel.onAction(self.ui.exportPosesButton.clicked, self._export_poses)
         self.panel.onAction(self.ui.exportReportButton.clicked, self._export_report)
         self.panel.onAction(self.ui.saveSceneButton.clicked, self._save_scene)
@@ -24,6 +23,9 @@ class ExportSection(Section):
         enable(self.ui.exportPosesButton, state.missing("idle", "view", "results"))
         enable(self.ui.exportReportButton, state.missing("idle", "view", "results"))
         enable(self.ui.saveSceneButton, state.missing("idle", "view"))
+        if not state.views:
+            self.ui.exportSummary.text = ""
+        self.ui.exportSummary.setVisible(bool(self.ui.exportSummary.text))
 
     def _export_poses(self) -> None:
         if path := self._ask(_("Export poses"), "poses.csv", _("Tables (*.csv)")):
@@ -64,4 +66,3 @@ class ExportSection(Section):
 
     def _announce(self, path: Path) -> None:
         self.ui.exportSummary.text = _("Wrote {path}").format(path=path)
-        self.ui.exportSummary.setVisible(True)

@@ -1,12 +1,9 @@
 """Step 2: the frame and the bone that the other steps work on."""
 
-from collections.abc import Iterable
-
 from slicer.i18n import tr as _
-from vtkmodules.vtkCommonCore import vtkCommand
 
 from GMMRegistrationLib.widget.choices import offer_names
-from GMMRegistrationLib.widget.section import Section, Watch
+from GMMRegistrationLib.widget.section import Section
 from GMMRegistrationLib.widget.state import State, describe_fit
 from osteoshape.panels.controls import enable
 
@@ -20,13 +17,9 @@ class LookSection(Section):
         self.panel.onAction(ui.showViewsButton.clicked, self.panel.views.show)
         self.panel.onAction(ui.boneCombo.currentIndexChanged, self._choose_bone)
 
-    def watched(self, state: State) -> Iterable[Watch]:
-        if not state.frame_count:
-            return ()
-        tables = [bone.table for bone in self.logic.getBones().values()]
-        return [(node, vtkCommand.ModifiedEvent) for node in (self.logic.getBrowserNode(), *tables)]
-
     def refresh(self, state: State) -> None:
+        if state.frame_count:
+            self.panel.watch(self.logic.getBrowserNode())
         for control in self.ui.frameSlider, self.ui.frameSpin:
             control.maximum = max(state.frame_count - 1, 0)
             control.value = state.frame

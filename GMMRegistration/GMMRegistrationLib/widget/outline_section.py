@@ -1,12 +1,10 @@
 """Step 3: outlines drawn by the user."""
 
-from collections.abc import Iterable
-
 import slicer
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.widget.choices import offer_names, offer_segments, segment_changes
-from GMMRegistrationLib.widget.section import Section, Watch
+from GMMRegistrationLib.widget.choices import offer_names, offer_segments
+from GMMRegistrationLib.widget.section import Section
 from GMMRegistrationLib.widget.state import State
 from osteoshape.panels.controls import enable
 from osteoshape.scene.nodes import add_node
@@ -20,13 +18,10 @@ class OutlineSection(Section):
         self.panel.onAction(self.ui.useOutlineButton.clicked, self._use)
         self.panel.onAction(self.ui.removeOutlineButton.clicked, self._remove)
 
-    def watched(self, state: State) -> Iterable[Watch]:
-        return segment_changes(self.ui.drawingSelector.currentNode())
-
     def refresh(self, state: State) -> None:
         drawing, missing = self.ui.drawingSelector.currentNode(), state.missing_to_edit()
         offer_names(self.ui.outlineViewCombo, state.views)
-        offer_segments(self.ui.outlineSegmentCombo, drawing)
+        offer_segments(self.panel, self.ui.outlineSegmentCombo, drawing)
         outlined = [] if state.missing("view", "bone") else self._outlined_views(state)
         no_drawing = None if drawing else _("Draw a curve, or choose a drawing.")
         no_outline = None if self._view in outlined else _("This view has no outline to remove.")

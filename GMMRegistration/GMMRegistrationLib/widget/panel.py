@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from slicer.util import VTKObservationMixin
-
 from GMMRegistrationLib.logic import GMMRegistrationLogic
 from GMMRegistrationLib.views import TrialViews
 from GMMRegistrationLib.widget.bones_section import BonesSection
@@ -17,6 +15,7 @@ from GMMRegistrationLib.widget.state import State
 from GMMRegistrationLib.widget.track_section import TrackSection
 from GMMRegistrationLib.widget.trial_section import TrialSection
 from GMMRegistrationLib.widget.views_section import ViewsSection
+from osteoshape.errors import InputError
 from osteoshape.panels.base import Panel
 from osteoshape.scene.nodes import Node
 
@@ -35,7 +34,6 @@ class GMMRegistrationWidget(Panel):
         self.state = State(busy=False)
         self._bone = ""
         self._shown: Node = None
-        self._events = VTKObservationMixin()
         self._placing = PlaceSection(self)
         self.tracking = TrackSection(self)
         self._sections = [
@@ -66,18 +64,18 @@ class GMMRegistrationWidget(Panel):
         self._bone = bone
 
     def refresh(self) -> None:
-        self._readState()
-        self._showNewTrial()
-        self._events.removeObservers()
-        for section in self._sections:
-            section.refresh(self.state)
-            for node, event in section.watched(self.state):
-                self._events.addObserver(node, event, self.requestRefresh)
+        try:
+            self._readState()
+            self._showNewTrial()
+            for section in self._sections:
+                section.refresh(self.state)
+        except InputError as error:
+            # A message box would come back with every refresh.
+            self.ui.trialSummary.text = str(error)
 
     def exit(self) -> None:
         """The views stay, for drawing outlines in the Segment Editor."""
         self._placing.end_drag()
-        self._events.removeObservers()
         super().exit()
 
     def cleanup(self) -> None:

@@ -1,14 +1,11 @@
 """Step 3: putting a bone roughly into place, and fitting one frame."""
 
-from collections.abc import Iterable
-
-import slicer
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.widget.choices import offer_names
 from GMMRegistrationLib.widget.dragging import Drag
 from GMMRegistrationLib.widget.placement import centre_bone
-from GMMRegistrationLib.widget.section import Section, Watch
+from GMMRegistrationLib.widget.section import Section
 from GMMRegistrationLib.widget.state import State
 from osteoshape.arrays import Floats
 from osteoshape.panels.controls import enable
@@ -24,11 +21,10 @@ class PlaceSection(Section):
         self.panel.onAction(self.ui.snapButton.clicked, self._snap)
         self.panel.refreshOn(self.ui.copyPoseCombo.currentIndexChanged)
 
-    def watched(self, state: State) -> Iterable[Watch]:
-        moved = slicer.vtkMRMLTransformNode.TransformModifiedEvent
-        return [(self._drag.bone.transform, moved)] if self._drag else []
-
     def refresh(self, state: State) -> None:
+        if self._drag is not None:
+            transform = self._drag.bone.transform
+            self.panel.watch(transform, transform.TransformModifiedEvent)
         missing = state.missing_to_edit()
         pinned = _("This pose is pinned: unpin it first.") if state.pinned else None
         self.ui.dragButton.checked = self._drag is not None

@@ -38,7 +38,10 @@ class ReviewSection(Section):
 
     def _show_results(self, state: State) -> None:
         """Both read every frame's result, so they are redone only when one has changed."""
-        results = [bone.table.GetMTime() for bone in self.logic.getBones().values()]
+        tables = [bone.table for bone in self.logic.getBones().values()]
+        for table in tables:
+            self.panel.watch(table)
+        results = [table.GetMTime() for table in tables]
         if results != self._listed:
             self._listed = results
             self._list(self.logic.getWorstFits())

@@ -1,15 +1,11 @@
 """What the sections of the panel share."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from GMMRegistrationLib.widget.state import State
-from osteoshape.scene.nodes import Node
 
 if TYPE_CHECKING:
     from GMMRegistrationLib.widget.panel import GMMRegistrationWidget
-
-Watch = tuple[Node, int]
 
 
 class Section:
@@ -26,7 +22,3 @@ class Section:
 
     def refresh(self, state: State) -> None:
         raise NotImplementedError
-
-    def watched(self, state: State) -> Iterable[Watch]:
-        """The nodes and events after which the panel must refresh."""
-        return ()

@@ -90,9 +90,9 @@ def status_text(status: Status) -> str:
 
 
 def describe_fit(fit: Fit) -> str:
-    parts = [status_text(fit.status)]
+    parts = [status_text(fit.status) + (f" ({fit.reason})" if fit.reason else "")]
     if fit.support > 0:
         parts.append(_("support {share:.0%}").format(share=fit.support))
     if fit.residual_mm >= 0:
         parts.append(_("residual {mm:.2f} mm").format(mm=fit.residual_mm))
-    return ", ".join(parts) + (f" ({fit.reason})" if fit.reason else "")
+    return ", ".join(parts)

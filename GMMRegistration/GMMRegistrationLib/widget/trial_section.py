@@ -75,7 +75,7 @@ class TrialSection(Section):
 def _summary(state: State) -> str:
     if not state.views and not state.bones:
         return str(_("Open a trial file, load the demo, or add views and bones below."))
-    return str(_("Frames: {count}.  Views: {views}.  Bones: {bones}.")).format(
+    return str(_("Views: {views}. Frames: {count}.\nBones: {bones}.")).format(
         count=state.frame_count,
         views=", ".join(state.views) or _("none yet"),
         bones=", ".join(state.bones) or _("none yet"),

@@ -1,0 +1,290 @@
+"""The panel's controls, on a trial that needs no tracking."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("slicer")
+
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.io.poses import read_poses
+from osteoshape.registration.fit import Status
+from osteoshape.registration.options import TrackingOptions
+from osteoshape.scene.transforms import ijk_to_world
+from Testing.GMMRegistration.panel_user import PanelUser
+from Testing.GMMRegistration.small_trial import (
+    MESH,
+    camera,
+    fit,
+    frames,
+    pixel_to_ras,
+    pose,
+    record,
+)
+from Testing.support.rendering import Screen
+
+
+@pytest.fixture
+def user(desktop):
+    return PanelUser(desktop)
+
+
+@pytest.fixture
+def reviewer(small, user):
+    """The small trial's femur is ok in frames 0 and 1, lost in 2 and doubtful in 3."""
+    record(small, fit(0), fit(1), fit(2, Status.LOST), fit(3, Status.DOUBTFUL, reason="faint"))
+    user.desktop.settle()
+    return user
+
+
+def add_bone(user, node, name=""):
+    user.ui.surfaceSelector.setCurrentNode(node)
+    user.ui.boneNameEdit.text = name
+    user.press("addBone")
+
+
+def test_every_control_has_a_tooltip(desktop, user):
+    assert desktop.without_tooltip(user.panel.parent) == []
+
+
+def test_an_empty_panel_offers_only_to_open_and_says_what_the_rest_needs(user):
+    buttons = [name.removesuffix("Button") for name in vars(user.ui) if name.endswith("Button")]
+    enabled = {name for name in buttons if getattr(user.ui, f"{name}Button").enabled}
+    assert enabled == {"openTrial", "demo"}
+    assert all("Not available" in user.why_not(name) for name in set(buttons) - enabled)
+    assert "add a view" in user.why_not("forwards")
+    assert "calibration" in user.why_not("addView").partition("Not available")[2]
+    assert user.ui.advancedGroup.collapsed
+
+
+def test_the_slider_and_the_browser_move_each_other(reviewer, small):
+    reviewer.go_to(3)
+    assert small.getBrowserNode().GetSelectedItemNumber() == reviewer.ui.frameSpin.value == 3
+    assert reviewer.ui.fitSummary.text == "Fit: doubtful (faint), support 75%, residual 0.25 mm"
+    small.getBrowserNode().SetSelectedItemNumber(5)
+    reviewer.desktop.settle()
+    assert reviewer.ui.frameSlider.value == 5
+    assert "into place" in reviewer.why_not("pin")
+
+
+@pytest.mark.parametrize("angles", [[0], [0, 70], [0, 1], [0, 60, 120]])
+def test_a_new_bone_lands_upright_in_the_middle_of_every_view(session, user, angles):
+    cameras = [
+        Camera([[300, 0, 23.5], [0, 300, 15.5], [0, 0, 1]], camera(angle).R, [0, 0, 800], 48, 32)
+        for angle in angles
+    ]
+    for angle, each in zip(angles, cameras, strict=True):
+        user.logic.addView(session.add_sequence(frames(), f"at {angle}"), each)
+    add_bone(user, session.add_model(MESH), "femur")
+    placed, centre = user.logic.getPose("femur", 0), user.centre("femur")
+    for each in cameras:
+        assert np.allclose(each.project(transform_points(placed, centre)), [23.5, 15.5], atol=1)
+    u, v = cameras[0].project(transform_points(placed, centre + np.array([0, 0, 20])))
+    assert abs(u - 23.5) < 1 and v < 10
+
+
+def test_a_bone_added_before_the_views_must_be_dragged_before_it_is_tracked(session, user):
+    add_bone(user, session.add_model(MESH), "<b>femur & co")
+    user.logic.addView(session.add_sequence(frames()), camera())
+    assert "Drag into place first: &lt;b&gt;femur &amp; co" in user.why_not("forwards")
+    assert "<b>femur & co" in user.ui.trialSummary.text
+    assert user.ui.trialSummary.textFormat == 0
+    user.press("drag")
+    assert user.ui.forwardsButton.enabled
+
+
+def test_a_drag_is_kept_in_its_own_frame_and_undone_in_one_step(reviewer):
+    user, before = reviewer, reviewer.results()
+    user.go_to(1)
+    user.press("drag")
+    for step in 7, 8, 9:
+        user.drag_to("femur", pose(step))
+    user.go_to(0)
+    assert user.handles() is None and not user.ui.dragButton.checked
+    assert user.error("femur", 1, pose(9)) < 1e-4
+    assert user.results()[0] == before[0]
+    user.press("undo")
+    assert user.results() == before
+    assert "nothing to undo" in user.why_not("undo")
+
+
+def test_the_mouse_keeps_hold_of_a_bone_while_the_panel_records_each_move(session, reviewer):
+    centre = reviewer.centre("femur")
+    start = camera().project(transform_points(pose(0), centre))
+    reviewer.press("drag")
+    # Ten times the frame's size, so that it fills the view.
+    with Screen(session, reviewer.panel.views.viewNode("front"), (480, 320)) as screen:
+        screen.picture()
+        grip = 10 * start + 4.5
+        screen.send("MouseMoveEvent", grip)
+        screen.send("LeftButtonPressEvent", grip)
+        for step in 10, 20, 30:
+            screen.send("MouseMoveEvent", grip + np.array([step, 0]))
+            reviewer.desktop.settle()
+        screen.send("LeftButtonReleaseEvent", grip + np.array([30, 0]))
+    end = camera().project(transform_points(reviewer.logic.getPose("femur", 0), centre))
+    assert np.allclose(end - start, [3, 0], atol=0.2)
+
+
+def test_handles_alone_change_no_result(reviewer):
+    before = reviewer.results()
+    for frame in 0, 1, 3:
+        reviewer.go_to(frame)
+        reviewer.press("drag")
+        assert reviewer.handles() is not None
+    reviewer.press("drag")
+    assert reviewer.results() == before
+
+
+def test_a_bone_without_a_pose_in_the_frame_is_offered_at_its_nearest(reviewer):
+    reviewer.go_to(5)
+    reviewer.press("drag")
+    assert reviewer.handles() is not None
+    assert reviewer.error("femur", 5, pose(3)) < 1e-4
+
+
+def test_a_bone_takes_the_pose_of_another(session, reviewer):
+    reviewer.go_to(1)
+    add_bone(reviewer, session.add_model(MESH), "tibia")
+    reviewer.press("copyPose")
+    assert reviewer.error("tibia", 1, pose(1)) < 1e-4
+    reviewer.go_to(2)
+    assert "has a pose in this frame" in reviewer.why_not("copyPose")
+
+
+def test_a_pinned_pose_cannot_be_moved_until_it_is_unpinned(reviewer, small):
+    reviewer.press("pin")
+    assert small.getPinnedFrames("femur") == [0]
+    assert all("unpin" in reviewer.why_not(name) for name in ("drag", "centre", "snap"))
+    reviewer.press("pin")
+    assert small.getPinnedFrames("femur") == []
+
+
+def test_the_worst_frames_list_jumps_to_the_frame_and_the_bone(session, reviewer, small):
+    small.addBone(session.add_model(MESH), name="tibia", start=pose(0))
+    record(small, fit(4, Status.DOUBTFUL, "tibia"))
+    reviewer.desktop.settle()
+    listed = reviewer.ui.worstList
+    texts = [listed.item(row).text().partition(", support")[0] for row in range(3)]
+    assert texts == [
+        "Frame 2, femur: lost",
+        "Frame 3, femur: doubtful (faint)",
+        "Frame 4, tibia: doubtful",
+    ]
+    listed.setCurrentRow(2)
+    reviewer.desktop.settle()
+    assert (small.getCurrentFrame(), reviewer.ui.boneCombo.currentText) == (4, "tibia")
+
+
+def test_the_plot_view_follows_the_choice_and_the_results(session, reviewer, small):
+    from slicer.util import arrayFromTableColumn
+
+    reviewer.choose("plot", "Residual: distance to the edges")
+    record(small, fit(4), fit(5))
+    reviewer.desktop.settle()
+    chart = session.scene.GetFirstNodeByClass("vtkMRMLPlotViewNode").GetPlotChartNode()
+    series = chart.GetNthPlotSeriesNode(0)
+    assert chart.GetYAxisTitle() == "Residual (mm)"
+    assert arrayFromTableColumn(series.GetTableNode(), series.GetXColumnName())[-1] == 5
+
+
+def test_a_curve_is_drawn_on_one_view_used_and_removed(session, reviewer, small):
+    user, corners = reviewer, [[4.0, 3], [40, 6]]
+    user.choose("outlineView", "side")
+    user.press("drawCurve")
+    interaction = session.app.GetInteractionNode()
+    assert interaction.GetCurrentInteractionMode() == interaction.Place
+    curve = session.scene.GetNodeByID(session.app.GetSelectionNode().GetActivePlaceNodeID())
+    assert curve.GetDisplayNode().IsDisplayableInView(user.panel.views.viewNode("side").GetID())
+    for point in pixel_to_ras(small.getViews()["side"].volume, corners):
+        curve.AddControlPointWorld(point)
+    user.press("useOutline")
+    assert interaction.GetCurrentInteractionMode() == interaction.ViewTransform
+    assert np.allclose(small.getOutline("femur", "side", 0).curves[0][[0, -1]], corners, atol=1e-3)
+    user.choose("outlineView", "front")
+    user.press("useOutline")
+    assert "was not drawn on 'front" in user.desktop.messages.pop()
+    user.choose("outlineView", "side")
+    user.press("removeOutline")
+    assert small.getOutline("femur", "side", 0) is None
+
+
+def test_a_chosen_segment_becomes_the_outline(session, reviewer, small):
+    labels = np.zeros((1, 32, 48), np.uint8)
+    labels[0, 2:9, 3:8], labels[0, 12:20, 10:30] = 1, 2
+    painted = session.add_segmentation(labels, ijk_to_world(small.getViews()["front"].volume))
+    reviewer.ui.drawingSelector.setCurrentNode(painted)
+    reviewer.desktop.settle()
+    painted.GetSegmentation().GetNthSegment(1).SetName("shadow")
+    reviewer.choose("outlineSegment", "shadow")
+    reviewer.press("useOutline")
+    assert np.array_equal(small.getOutline("femur", "front", 0).mask, labels[0] == 2)
+
+
+def test_a_hidden_bone_stays_hidden_in_other_frames(reviewer, small):
+    reviewer.desktop.click(reviewer.ui.visibleCheck)
+    reviewer.go_to(1)
+    assert not small.getBones()["femur"].model.GetDisplayNode().GetVisibility3D()
+    assert not reviewer.ui.visibleCheck.checked
+
+
+def test_clearing_is_undone(reviewer):
+    before = reviewer.results()
+    reviewer.press("clear")
+    assert reviewer.results() == [] and reviewer.ui.worstList.count == 0
+    reviewer.press("undo")
+    assert reviewer.results() == before
+
+
+def test_nothing_is_removed_without_a_yes(reviewer, small):
+    for button in "removeView", "removeBone", "closeTrial":
+        reviewer.press(button, False)
+    assert (list(small.getViews()), list(small.getBones())) == (["front", "side"], ["femur"])
+    reviewer.press("removeView", True)
+    reviewer.press("removeBone", True)
+    assert (list(small.getViews()), list(small.getBones())) == (["side"], [])
+    reviewer.press("closeTrial", True)
+    assert "No trial is open" in reviewer.why_not("closeTrial")
+
+
+def test_an_earlier_trial_can_be_chosen_again(reviewer, small):
+    before = reviewer.results()
+    assert not reviewer.ui.trialCombo.visible
+    reviewer.logic.addTrial(small.getTrial())
+    reviewer.desktop.settle()
+    assert reviewer.results() == []
+    reviewer.choose("trial", "Trial 1: front, side")
+    assert reviewer.results() == before
+
+
+@pytest.mark.parametrize("part", ["table", "model", "transform", "sequence"])
+def test_a_deleted_node_is_reported_and_its_bone_can_be_removed(session, reviewer, small, part):
+    session.scene.RemoveNode(getattr(small.getBones()["femur"], part))
+    assert "remove the bone" in reviewer.why_not("forwards")
+    reviewer.press("removeBone", True)
+    assert reviewer.ui.trialSummary.text.endswith("Bones: none yet.")
+
+
+def test_a_scene_from_a_later_version_is_explained(reviewer, small):
+    small.getParameterNode().SetParameter("format_version", "99")
+    reviewer.desktop.settle()
+    assert "update the extension" in reviewer.ui.trialSummary.text
+
+
+def test_settings_reach_the_logic_and_come_back(reviewer, small):
+    reviewer.ui.searchDistanceSpin.value = 12.5
+    reviewer.choose("side", "Right")
+    assert (small.getOptions(), small.getSide()) == (TrackingOptions(search_mm=12.5), "right")
+    small.setOptions(TrackingOptions(search_degrees=9, threads=3))
+    reviewer.desktop.settle()
+    assert (reviewer.ui.searchAngleSpin.value, reviewer.ui.threadsSpin.value) == (9, 3)
+
+
+def test_a_name_without_a_suffix_gets_one_but_replaces_no_file(reviewer, tmp_path):
+    reviewer.press("exportPoses", "")
+    reviewer.press("exportPoses", tmp_path / "walk")
+    assert [each.frame for each in read_poses(tmp_path / "walk.csv")] == [0, 1, 2, 3]
+    (tmp_path / "walk.csv").write_text("mine")
+    reviewer.press("exportPoses", tmp_path / "walk")
+    assert "exists" in reviewer.desktop.messages.pop()
+    assert (tmp_path / "walk.csv").read_text() == "mine"
