@@ -1,0 +1,78 @@
+"""Draw the pictures of `tracking.md` from the demo: `python -m docs.make_pictures`.
+
+The panel is drawn by the tests' stand-in for Slicer's widgets, and the views by Slicer's own code.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from Testing.GMMRegistration.panel_user import PanelUser
+from Testing.support.desktop import application, user
+from Testing.support.mrml import Session
+from Testing.support.rendering import render
+
+PICTURES = Path(__file__).parent / "pictures"
+PANEL_WIDTH = 440
+SECTION_STYLE = 'QGroupBox[objectName$="Section"] { font-weight: bold }'
+VIEW_SIZE = (360, 360)
+
+
+def save(image, name):
+    image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
+        PICTURES / name, optimize=True
+    )
+
+
+def save_widget(person, widget, name):
+    window = person.panel.parent
+    window.styleSheet = SECTION_STYLE
+    for key, group in vars(person.ui).items():
+        if key.endswith("Group"):
+            group.title = ("▸ " if group.collapsed else "▾ ") + group.title.lstrip("▸▾ ")
+            group.flat = group.collapsed
+    for _ in range(4):  # Each round of events lays out one more level of groups.
+        person.desktop.settle()
+        window.resize(PANEL_WIDTH, window.heightForWidth(PANEL_WIDTH))
+    widget.grab().save(str(PICTURES / name))
+    save(Image.open(PICTURES / name), name)
+
+
+def save_views(person, name):
+    nodes = [person.panel.views.viewNode(view) for view in ("cam1", "cam2", None)]
+    pictures = [render(person.desktop.session, node, VIEW_SIZE) for node in nodes]
+    save(Image.fromarray(np.hstack(pictures)), name)
+
+
+def draw(person, home):
+    ui = person.ui
+    person.press("demo")
+    person.press("drag")
+    save_views(person, "dragging.png")
+    person.press("forwards")
+    person.go_to(16)
+    save_views(person, "views.png")
+    save_widget(person, person.panel.parent, "panel.png")
+
+    [labels] = home.rglob("bones.nrrd")
+    ui.surfaceSelector.setCurrentNode(person.desktop.session.load_segmentation(labels))
+    ui.viewsGroup.collapsed = ui.bonesGroup.collapsed = False
+    save_widget(person, ui.trialSection, "adding.png")
+    assert not person.desktop.messages, person.desktop.messages
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        home = Path(folder)
+        session = Session(home / "cache")
+        application.install(patch, session, home)
+        desktop = user.Desktop(session, patch)
+        draw(PanelUser(desktop), home)
+        desktop.close()
+
+
+if __name__ == "__main__":
+    main()
