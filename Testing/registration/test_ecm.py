@@ -63,7 +63,6 @@ def test_one_pose_step_all_but_undoes_a_small_motion():
         points[:, NU], points[:, NV] = np.cos(angles), np.sin(angles)
         ecm.reproject(points, camera.projection @ start, 0.0)
         observed[:, ecm.OU : ecm.OV + 1] = camera.project(transform_points(goal, points[:, :3]))
-        ecm.add_normal_equations(
-            points, observed, np.ones(50), camera.projection, start, pivot, 2.5, system
-        )
+        rows = ecm.linearise(points, observed, np.ones(50), camera.projection, start, pivot, 2.5)
+        system += ecm.normal_equations(rows)
     np.testing.assert_allclose(ecm.take_step(system, start, pivot)[1], goal, atol=2e-3)

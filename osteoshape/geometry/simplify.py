@@ -24,6 +24,13 @@ def area_vectors(mesh: Mesh) -> Floats:
     return np.cross(b - a, c - a) / 2
 
 
+def vertex_normals(mesh: Mesh) -> Floats:
+    sums = np.zeros_like(mesh.vertices)
+    np.add.at(sums, mesh.faces, area_vectors(mesh)[:, None])
+    normals: Floats = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30)
+    return normals
+
+
 def surface_area(mesh: Mesh) -> float:
     return float(np.linalg.norm(area_vectors(mesh), axis=1).sum())
 
@@ -37,7 +44,7 @@ def tidy(mesh: Mesh) -> Mesh:
         orient.ComputePointNormalsOff()
         orient.ComputeCellNormalsOn()
         welded = from_polydata(run_filter(orient, to_polydata(welded)))
-    return _turn_outwards(welded)
+    return turn_outwards(welded)
 
 
 def simplify(mesh: Mesh, triangles: int) -> Mesh:
@@ -66,7 +73,8 @@ def _is_consistent(mesh: Mesh) -> bool:
     return bool((directed[1:] != directed[:-1]).all())
 
 
-def _turn_outwards(mesh: Mesh) -> Mesh:
+def turn_outwards(mesh: Mesh) -> Mesh:
+    """Flip the pieces that are inside out, keeping the vertices."""
     count = len(mesh.vertices)
     links = mesh.faces[:, :2].ravel(), mesh.faces[:, 1:].ravel()
     graph = coo_array((np.ones(len(links[0]), bool), links), shape=(count, count))

@@ -85,7 +85,7 @@ def expectation(
 
 
 @kernel
-def add_normal_equations(
+def linearise(
     points: Floats,
     observations: Floats,
     variances: Floats,
@@ -93,42 +93,42 @@ def add_normal_equations(
     pose: Floats,
     pivot: Floats,
     pixels_per_mm: float,
-    system: Floats,
-) -> None:
-    """Add one view's terms of (24), linearised, to `system`, [JᵀWJ | JᵀWr].
+) -> Floats:
+    """One view's terms of (24) as rows [J | r], each times the root of its weight ν/σ².
 
     Each virtual observation is back-projected with its tangent, to a plane through the source.
     A point may slide within that plane; its distance from it is the residual, in pixels.
     """
-    row = np.empty(UNKNOWNS + 1)
+    rows = np.zeros((len(points), UNKNOWNS + 1))
     arm = np.empty(3)
     for m in range(len(points)):
         if observations[m, WEIGHT] == 0:
             continue
-        point = points[m]
         depth = projection[2, 3]
         for i in range(3):
             world = (
-                pose[i, 0] * point[X] + pose[i, 1] * point[Y] + pose[i, 2] * point[Z] + pose[i, 3]
+                pose[i, 0] * points[m, X] + pose[i, 1] * points[m, Y] + pose[i, 2] * points[m, Z]
             )
-            depth += projection[2, i] * world
-            arm[i] = world - pivot[i]
-        nu, nv = point[NU], point[NV]
+            depth += projection[2, i] * (world + pose[i, 3])
+            arm[i] = world + pose[i, 3] - pivot[i]
+        root = math.sqrt(observations[m, WEIGHT] / variances[m])
+        nu, nv = root * points[m, NU], root * points[m, NV]
         along = nu * observations[m, OU] + nv * observations[m, OV]
         for i in range(3):
-            row[i] = (
-                nu * projection[0, i] + nv * projection[1, i] - along * projection[2, i]
-            ) / depth
+            across = nu * projection[0, i] + nv * projection[1, i]
+            rows[m, i] = (across - along * projection[2, i]) / depth
+            rows[m, GROWTH] += arm[i] * rows[m, i]
         for i in range(3):
             j, k = (i + 1) % 3, (i + 2) % 3
-            row[3 + i] = arm[j] * row[k] - arm[k] * row[j]
-        row[MARGIN] = pixels_per_mm
-        row[GROWTH] = arm[0] * row[0] + arm[1] * row[1] + arm[2] * row[2]
-        row[UNKNOWNS] = along - nu * point[U] - nv * point[V]
-        weight = observations[m, WEIGHT] / variances[m]
-        for i in range(UNKNOWNS):
-            for j in range(UNKNOWNS + 1):
-                system[i, j] += weight * row[i] * row[j]
+            rows[m, 3 + i] = arm[j] * rows[m, k] - arm[k] * rows[m, j]
+        rows[m, MARGIN] = root * pixels_per_mm
+        rows[m, UNKNOWNS] = along - nu * points[m, U] - nv * points[m, V]
+    return rows
+
+
+def normal_equations(rows: Floats) -> Floats:
+    """[JᵀJ | Jᵀr]."""
+    return (rows.T @ rows)[:-1]
 
 
 @kernel

@@ -95,7 +95,7 @@ def _measure(agreement: Agreement, pose: Floats, pivot: Floats) -> _ViewMeasures
         on_edge=int((on_edge & outline).sum()),
         beside_edge=int((np.isfinite(distances) & ~on_edge & outline).sum()),
         squares_mm2=float(np.square(distances[on_edge & outline]).sum()),
-        system=term.linearise(offsets, pose, pivot) / _CORRELATION_MM,
+        system=term.integrate(offsets, pose, pivot) / _CORRELATION_MM,
     )
 
 

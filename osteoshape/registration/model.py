@@ -1,6 +1,6 @@
 """A bone's mesh, prepared for finding its contours quickly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,15 +46,33 @@ class Model:
 
 
 def prepare_model(bone: Bone) -> Model:
-    size = float(np.linalg.norm(np.ptp(bone.mesh.vertices, axis=0)))
-    if not _SIZE_RANGE_MM[0] <= size <= _SIZE_RANGE_MM[1]:
-        raise InputError(f"the model of {bone.name!r} is {size:.3g} across: is it in millimetres?")
+    size = _checked_size(bone)
     mesh = tidy(bone.mesh)
     triangles = int(np.clip(surface_area(mesh) / _FINE_TRIANGLE_MM2, *_FINE_TRIANGLES))
     fine = simplify(mesh, triangles)
     coarse = simplify(fine, triangles // _COARSE_SHARE)
     cuts = _flat_ends(mesh)
     return Model(_surface(coarse, cuts), _surface(fine, cuts), bone.mesh.centre, size / 2)
+
+
+def deformable_model(bone: Bone) -> Model:
+    """A model on the very vertices of the bone's mesh, which must be tidy."""
+    surface = _surface(bone.mesh, _flat_ends(bone.mesh))
+    return Model(surface, surface, bone.mesh.centre, _checked_size(bone) / 2)
+
+
+def deform(model: Model, mesh: Mesh) -> Model:
+    """A `deformable_model` with its vertices moved to those of `mesh`."""
+    planes = np.ascontiguousarray(_planes(mesh)[0].T, np.float32)
+    surface = model.fine._replace(vertices=mesh.vertices, planes=planes)
+    return replace(model, coarse=surface, fine=surface)
+
+
+def _checked_size(bone: Bone) -> float:
+    size = float(np.linalg.norm(np.ptp(bone.mesh.vertices, axis=0)))
+    if not _SIZE_RANGE_MM[0] <= size <= _SIZE_RANGE_MM[1]:
+        raise InputError(f"the model of {bone.name!r} is {size:.3g} across: is it in millimetres?")
+    return size
 
 
 def _planes(mesh: Mesh) -> tuple[Floats, Floats]:

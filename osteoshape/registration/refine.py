@@ -49,21 +49,20 @@ class Term:
         outlier = _OUTLIER_DENSITY / self.factor**2
         return ecm.expectation(self.points, self.variances, *self.edges, outlier, _CONCENTRATION)
 
-    def add_to(self, system: Floats, observations: Floats, pose: Floats, pivot: Floats) -> None:
+    def rows(self, observations: Floats, pose: Floats, pivot: Floats) -> Floats:
         projection, scale = self.sighting.camera.projection, self.sighting.pixels_per_mm
-        ecm.add_normal_equations(
-            self.points, observations, self.variances, projection, pose, pivot, scale, system
+        return ecm.linearise(
+            self.points, observations, self.variances, projection, pose, pivot, scale
         )
 
-    def linearise(self, offsets_mm: Floats, pose: Floats, pivot: Floats) -> Floats:
+    def integrate(self, offsets_mm: Floats, pose: Floats, pivot: Floats) -> Floats:
         """[JᵀJ | Jᵀr] of distances in mm, integrated along the contour where they are finite."""
         scale = self.sighting.pixels_per_mm
         observations = np.zeros((len(self.points), 4))
         observations[:, ecm.WEIGHT] = np.isfinite(offsets_mm) * self.variances
         shifts = self.points[:, NU : NV + 1] * (scale * offsets_mm)[:, None]
         observations[:, ecm.OU : ecm.OV + 1] = self.points[:, U : V + 1] + shifts
-        system = np.zeros((ecm.UNKNOWNS, ecm.UNKNOWNS + 1))
-        self.add_to(system, observations, pose, pivot)
+        system = ecm.normal_equations(self.rows(observations, pose, pivot))
         return system * (POINT_SPACING * self.factor / scale**3)
 
 
@@ -108,7 +107,7 @@ def _iterate(
     system[ecm.MARGIN, -1] = -prior[ecm.MARGIN, ecm.MARGIN] * estimate.margin
     observed = [term.observe() for term in terms]
     for term, observations in zip(terms, observed, strict=True):
-        term.add_to(system, observations, estimate.pose, pivot)
+        system += ecm.normal_equations(term.rows(observations, estimate.pose, pivot))
     step, pose = ecm.take_step(system, estimate.pose, pivot)
     estimate = Estimate(pose, estimate.margin + step[ecm.MARGIN])
     for term, observations in zip(terms, observed, strict=True):

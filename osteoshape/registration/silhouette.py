@@ -12,8 +12,8 @@ from osteoshape.compiled import kernel
 U0, V0, U1, V1, LAYERS, OUTWARD, EDGE = range(7)
 
 # Columns of a silhouette point: its place on the model and in the frame, the unit normal that
-# points from shadow to light, and whether other parts of the same model cover it.
-X, Y, Z, U, V, NU, NV, INNER = range(8)
+# points from shadow to light, whether other parts of the model cover it, and its nearest vertex.
+X, Y, Z, U, V, NU, NV, INNER, VERTEX = range(9)
 
 _BANDS = 256
 _OUTSIDE_PX = 0.5
@@ -91,7 +91,7 @@ def sample_folds(
         if convex if opaque else fold[OUTWARD] != 0 and not cut[int(fold[EDGE])]:
             lengths[index] = math.sqrt((fold[U1] - fold[U0]) ** 2 + (fold[V1] - fold[V0]) ** 2)
             total += lengths[index]
-    points = np.zeros((int(total / spacing) + 2, 8))
+    points = np.zeros((int(total / spacing) + 2, VERTEX + 1))
     count = 0
     along = spacing / 2
     for index in range(len(folds)):
@@ -109,6 +109,7 @@ def sample_folds(
                 point[X + axis] = a[axis] + share * (b[axis] - a[axis])
             point[U], point[V] = fold[U0] + share * du, fold[V0] + share * dv
             point[NU], point[NV] = fold[OUTWARD] * dv / length, -fold[OUTWARD] * du / length
+            point[VERTEX] = ends[int(fold[EDGE]), int(share > 0.5)]
             count += 1
             along += spacing
         along -= length

@@ -54,18 +54,26 @@ class Bone:
     """A rigid bone or implant, with a rough pose in the first frame.
 
     Metal shows only its outline and bone shows inner contours too; "auto" asks the frames.
+
+    With `modes` (k, n, 3), the shape is unknown and is fitted too: `mesh` is its mean, and each
+    mode moves the n vertices by one standard deviation, independently of the others. A `doubt`
+    about the mesh makes every pose doubtful, with that reason.
     """
 
     name: str
     mesh: Mesh
     start: Floats | None = None
     material: Material = "auto"
+    modes: Floats | None = None
+    doubt: str = ""
 
     def __post_init__(self) -> None:
         if self.material not in get_args(Material):
             raise InputError(
                 f"the material of {self.name!r} must be one of {', '.join(get_args(Material))}"
             )
+        if self.modes is not None and self.modes.shape[1:] != self.mesh.vertices.shape:
+            raise InputError(f"the modes of {self.name!r} do not match its vertices")
         if self.start is not None:
             object.__setattr__(self, "start", as_pose(self.start, f"the start of {self.name!r}"))
 
