@@ -1,0 +1,1 @@
+"""Statistical shape models and their local components: arrays in, arrays out."""

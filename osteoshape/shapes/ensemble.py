@@ -1,0 +1,32 @@
+"""Specimens whose points correspond."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from osteoshape.arrays import Floats, Ints
+
+OutlineKind = Literal["open", "closed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """
+    Attributes:
+        names: One for each of the n specimens.
+        points: (n, m, d) with d 2 or 3, in the input's units, and LPS where that is known.
+            A missing point is NaN.
+        point_names: One for each of the m points, or none.
+        faces: Triangles (f, 3), where the points are a surface's vertices.
+        links: Pairs (e, 2) of neighbouring points, from curves or a wireframe.
+        covariates: Columns of text by their titles, with a cell for each specimen.
+        notes: What was done to the data on the way here, in words for the report.
+    """
+
+    names: Sequence[str]
+    points: Floats
+    point_names: Sequence[str] = ()
+    faces: Ints | None = None
+    links: Ints | None = None
+    covariates: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    notes: Sequence[str] = ()
