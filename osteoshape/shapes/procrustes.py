@@ -1,0 +1,83 @@
+"""Procrustes superimposition (Gower 1975; Rohlf and Slice 1990). Nothing here reflects a shape."""
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+
+_MOST_ROUNDS = 100
+_TOLERANCE = 1e-10
+
+
+def centred(points: Floats) -> Floats:
+    """Shapes (..., m, d) with their centroids at the origin."""
+    return np.asarray(points - points.mean(axis=-2, keepdims=True, dtype=float))
+
+
+def centroid_sizes(points: Floats) -> Floats:
+    """For shapes (..., m, d), the root of the summed squared distances from the centroid."""
+    return np.asarray(np.linalg.norm(centred(points), axis=(-2, -1)))
+
+
+def best_rotations(covariances: Floats) -> Floats:
+    """The proper rotations R that bring X·R nearest to Y, from Xᵀ·Y (..., d, d)."""
+    left, _, right = np.linalg.svd(covariances)
+    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return np.asarray(left @ right)
+
+
+def align(points: Floats, reference: Floats, scale: bool) -> Floats:
+    """Lay shapes (n, m, d), or one (m, d), on `reference` (m, d).
+
+    With `scale`, each takes the reference's centroid size and is projected onto the tangent
+    space there, so it differs from the reference in no direction of size.
+    """
+    if points.shape[-2:] != reference.shape:
+        raise InputError(
+            f"the specimens have {points.shape[-2]} points in {points.shape[-1]}-D, "
+            f"but the model has {reference.shape[0]} in {reference.shape[1]}-D"
+        )
+    target = centred(reference)
+    shapes = _turned(_prepared(points, scale), target)
+    if scale:
+        size = np.linalg.norm(target)
+        shapes = _on_tangent_space(shapes, target / size) * size
+    return np.asarray(shapes + reference.mean(axis=0))
+
+
+def generalised_procrustes(points: Floats, scale: bool) -> Floats:
+    """Superimpose shapes (n, m, d) about the origin, facing about as the first does.
+
+    With `scale`, these are tangent coordinates as geomorph's `gpagen` gives them, multiplied by
+    the mean centroid size so that they stay in the input's units.
+    """
+    shapes = _prepared(points, scale)
+    mean = shapes[0]
+    for _ in range(_MOST_ROUNDS):
+        shapes = _turned(shapes, mean)
+        previous, mean = mean, shapes.mean(axis=0)
+        if np.linalg.norm(mean - previous) <= _TOLERANCE * np.linalg.norm(mean):
+            break
+    if scale:
+        return _on_tangent_space(shapes, mean / np.linalg.norm(mean)) * float(
+            centroid_sizes(points).mean()
+        )
+    return shapes
+
+
+def _prepared(points: Floats, scale: bool) -> Floats:
+    if not np.isfinite(points).all():
+        raise InputError("points are missing; estimate or exclude them before aligning")
+    sizes = centroid_sizes(points)
+    if not sizes.all():
+        raise InputError("all the points of a specimen coincide, so it has no shape")
+    return centred(points) / sizes[..., None, None] if scale else centred(points)
+
+
+def _turned(shapes: Floats, target: Floats) -> Floats:
+    return np.asarray(shapes @ best_rotations(shapes.swapaxes(-1, -2) @ target))
+
+
+def _on_tangent_space(shapes: Floats, pole: Floats) -> Floats:
+    cosines = np.einsum("...md,md->...", shapes, pole)
+    return np.asarray(shapes + (1 - cosines)[..., None, None] * pole)
