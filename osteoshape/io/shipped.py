@@ -5,17 +5,45 @@ from importlib.resources import files
 import numpy as np
 from vtkmodules.vtkFiltersModeling import vtkLoopSubdivisionFilter
 
+from osteoshape.arrays import Array
+from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
+from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.principal import principal_model
+
+MODEL_NAMES = ("femur", "tibia", "patella")
+SIDES = ("left", "right")
 
 
 def shipped_knee() -> dict[str, Mesh]:
     """The femur, tibia, patella and fibula of an average left leg, in mm and LPS."""
-    with (files("osteoshape") / "data" / "knee.npz").open("rb") as file, np.load(file) as arrays:
-        return {
-            name: _rounded(Mesh(arrays[f"{name}_vertices"], arrays[f"{name}_faces"]))
-            for name in ("femur", "tibia", "patella", "fibula")
-        }
+    return {name: _rounded(_average(name)) for name in (*MODEL_NAMES, "fibula")}
+
+
+def shipped_model(name: str, side: str) -> ShapeModel:
+    """How one bone varies among 26 people, size included, in mm and LPS.
+
+    A left bone lies where it does in `shipped_knee`, and a right one is its mirror image in x.
+    """
+    if name not in MODEL_NAMES:
+        raise InputError(f"there is no built-in model {name!r}, only {', '.join(MODEL_NAMES)}")
+    if side not in SIDES:
+        raise InputError(f"the built-in {name} needs a side, 'left' or 'right', not {side!r}")
+    average = _average(name)
+    shapes = average.vertices + _stored("knee_shapes.npz", name)
+    if side == "left":
+        return principal_model(shapes, average.faces)
+    return principal_model(shapes * (-1, 1, 1), average.faces[:, ::-1].copy())
+
+
+def _average(name: str) -> Mesh:
+    return Mesh(_stored("knee.npz", f"{name}_vertices"), _stored("knee.npz", f"{name}_faces"))
+
+
+def _stored(archive: str, key: str) -> Array:
+    with (files("osteoshape") / "data" / archive).open("rb") as file, np.load(file) as arrays:
+        return np.asarray(arrays[key])
 
 
 def _rounded(mesh: Mesh) -> Mesh:
