@@ -1,25 +1,45 @@
-"""The principal components of aligned specimens, as a shape model."""
+"""Principal components, from which every other method starts."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from osteoshape.arrays import Floats, Ints
+from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.shapes.model import ShapeModel
 
-# Variation below this share of the coordinates' size is the rounding of a single-precision file.
-_ROUNDING = 1e-6
+# A list of components is judged by those that carry this share of the variance.
+LEADING_SHARE = 0.9
 
 
-def principal_model(aligned: Floats, faces: Ints | None = None) -> ShapeModel:
-    """Every component along which the specimens (n, m, d) vary, the largest first."""
-    mean = aligned.mean(axis=0)
-    flat = (aligned - mean).reshape(len(aligned), -1)
-    _, lengths, axes = np.linalg.svd(flat, full_matrices=False)
-    kept = lengths > _ROUNDING * np.linalg.norm(aligned)
-    if not kept.any():
-        raise InputError("the specimens all have the same shape, so there is nothing to model")
-    axes, variances = axes[kept], lengths[kept] ** 2 / (len(aligned) - 1)
-    # A singular vector's sign depends on the library; its largest entry's does not.
-    axes *= np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
-    components = axes.reshape(-1, *mean.shape)
-    return ShapeModel(mean, components, variances / variances.sum(), np.diag(variances), faces)
+@dataclass(frozen=True, eq=False)
+class PrincipalAxes:
+    """Orthonormal `axes` (r, m, d), and their falling `shares` (r,) of the total variance."""
+
+    axes: Floats
+    shares: Floats
+
+    def first(self, count: int) -> "PrincipalAxes":
+        return PrincipalAxes(self.axes[:count], self.shares[:count])
+
+    def loadings(self) -> Floats:
+        """(r, m, d), with the ensemble's covariance at unit total variance: it stands for it."""
+        return self.axes * np.sqrt(self.shares)[:, None, None]
+
+
+def principal_axes(points: Floats) -> PrincipalAxes:
+    """Every axis along which `points` (n, m, d) vary by more than rounding."""
+    mean = points.mean(axis=0)
+    # The tall way round is several times faster when there are many points.
+    axes, lengths, _ = np.linalg.svd((points - mean).reshape(len(points), -1).T, False)
+    size = np.sqrt(len(points)) * np.linalg.norm(mean - mean.mean(axis=0))
+    rounding = max(1e-7 * size, 1e-13 * np.linalg.norm(points))
+    if lengths[0] <= rounding:
+        raise InputError("the specimens all have the same shape: there is no variation to describe")
+    rank = np.count_nonzero(lengths > max(1e-7 * lengths[0], 1e-3 * rounding))
+    shares = lengths**2 / np.sum(lengths**2)
+    return PrincipalAxes(axes.T[:rank].reshape(rank, *mean.shape), shares[:rank])
+
+
+def count_reaching(shares: Floats, share: float) -> int:
+    """How many of `shares`, in order, add up to `share`; all of them if they never do."""
+    return min(int(np.searchsorted(np.cumsum(shares), share)) + 1, len(shares))

@@ -1,0 +1,168 @@
+"""From aligned specimens to ordered components, their scores and their locality."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from osteoshape.arrays import Floats, Ints
+from osteoshape.errors import InputError
+from osteoshape.shapes.compatibility import Compatibility, measure_compatibility
+from osteoshape.shapes.ensemble import Ensemble
+from osteoshape.shapes.loca import GLOBAL_BELOW, loca
+from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.neighbours import neighbour_graph
+from osteoshape.shapes.oblique import oblique
+from osteoshape.shapes.options import ComponentOptions
+from osteoshape.shapes.peers import ica, sparse_pca
+from osteoshape.shapes.principal import (
+    LEADING_SHARE,
+    PrincipalAxes,
+    count_reaching,
+    principal_axes,
+)
+from osteoshape.shapes.symmetry import find_mirror
+
+# The principal axes that are mixed: the rest is mostly noise, and would split components up.
+_START_SHARE = 0.99
+_MOST_START_AXES = 60
+# Below this share of variance between the sides, specimens have been made symmetric.
+_SYMMETRISED_BELOW = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """
+    Attributes:
+        model: The components, each adding the most variance to those before it.
+        scores: (n, k), by least squares.
+        locality: (k,), each component's share of squared length within ρ of its centre.
+        centres: (k,), the points at those centres.
+        distances: (k, m), from each centre to each point, where the shape's longest is 1.
+        errors: (k + 1,), the share of variance left by the first j components.
+        weight: The λ that LoCA used, and 0 for other methods.
+        notes: What a reader of the result should know, in words for the report.
+    """
+
+    model: ShapeModel
+    scores: Floats
+    locality: Floats
+    centres: Ints
+    distances: Floats
+    errors: Floats
+    weight: float
+    notes: Sequence[str] = ()
+
+
+def decompose(
+    aligned: Ensemble, options: ComponentOptions, regions: Ints | None = None
+) -> Decomposition:
+    """Find the components of Procrustes-aligned specimens.
+
+    `regions` (m,) numbers each point's region. Points are then compatible within a region only.
+    """
+    if len(aligned.points) < 2:
+        raise InputError(f"components need at least 2 specimens, not {len(aligned.points)}")
+    if not np.isfinite(aligned.points).all():
+        raise InputError("some points are missing: estimate or exclude them first")
+    # BLAS rounds differently with each number of threads, and the searches would amplify that.
+    with threadpool_limits(1):
+        return _decompose(aligned, options, regions)
+
+
+def _decompose(aligned: Ensemble, options: ComponentOptions, regions: Ints | None) -> Decomposition:
+    points = np.asarray(aligned.points, float)
+    mean, principal = points.mean(axis=0), principal_axes(points)
+    if (options.count or 0) > len(principal.axes):
+        raise InputError(
+            f"count is {options.count}, but these {len(points)} specimens vary in only "
+            f"{len(principal.axes)} independent ways: ask for at most that many components"
+        )
+    partners, notes = _mirror_partners(mean, principal, options.symmetric)
+    graph = neighbour_graph(mean, aligned, options.outline)
+    compatibility = measure_compatibility(graph, options.rho, partners, regions)
+    found, weight = _find(principal, compatibility, options)
+    components, shares = _ordered(found, principal, options.count)
+    flat, deviations = components.reshape(len(components), -1), points - mean
+    scores = np.linalg.solve(flat @ flat.T, flat @ deviations.reshape(len(points), -1).T).T
+    covariance = scores.T @ scores / (len(points) - 1)
+    locality, sites = compatibility.locality(components)
+    return Decomposition(
+        ShapeModel(
+            mean, components, shares, covariance, aligned.faces, options.method, options.scale
+        ),
+        scores,
+        locality,
+        compatibility.sites[sites],
+        compatibility.distances[sites],
+        np.maximum(1 - np.cumsum(np.r_[0, shares]), 0),
+        weight,
+        notes + (_global_notes(locality, shares) if weight else []),
+    )
+
+
+def _mirror_partners(
+    mean: Floats, principal: PrincipalAxes, symmetric: bool
+) -> tuple[Ints | None, list[str]]:
+    mirror = find_mirror(mean)
+    if symmetric:
+        if mirror is None:
+            raise InputError("symmetric components need a mean shape with a mirror plane")
+        return mirror.partners, []
+    if mirror is None or mirror.asymmetric_share(principal.loadings()) > _SYMMETRISED_BELOW:
+        return None, []
+    return mirror.partners, [
+        "The specimens vary symmetrically, so a point and its mirror image count as one place."
+    ]
+
+
+def _find(
+    principal: PrincipalAxes, compatibility: Compatibility, options: ComponentOptions
+) -> tuple[Floats, float]:
+    usual = min(count_reaching(principal.shares, _START_SHARE), _MOST_START_AXES)
+    start = principal.first(max(usual, options.count or 0))
+    match options.method:
+        case "pca":
+            return principal.axes[: options.count], 0.0
+        case "loca":
+            return loca(start, compatibility, options.kappa, options.weight)
+        case "oblique":
+            return oblique(principal, compatibility, options.count), 0.0
+        case "ica":
+            return ica(start, options.seed), 0.0
+        case "sparse-pca":
+            return sparse_pca(start, compatibility, options.count or usual, options.seed), 0.0
+
+
+def _ordered(found: Floats, principal: PrincipalAxes, count: int | None) -> tuple[Floats, Floats]:
+    """Unit components, each adding the most variance to those before it, and the shares added."""
+    flat = found.reshape(len(found), -1)
+    flat = flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-300)
+    products = flat @ principal.loadings().reshape(len(principal.axes), -1).T
+    gram, order, shares = flat @ flat.T, [], []
+    while len(order) < (count or len(flat)) and (independent := gram.diagonal() > 1e-8).any():
+        gains = np.sum(products**2, axis=1) / np.maximum(gram.diagonal(), 1e-8)
+        best = int(np.where(independent, gains, -1).argmax())
+        order.append(best)
+        shares.append(gains[best])
+        overlaps = gram[:, best, None] / gram[best, best]
+        products, gram = products - overlaps * products[best], gram - overlaps * gram[best]
+    if len(order) < (count or 1):
+        raise InputError(f"this method finds only {len(order)} distinct components: lower count")
+    flat = flat[order]
+    # The first of the largest entries is positive: mirror images tie, but for rounding.
+    largest = np.argmax(abs(flat) >= 0.999 * abs(flat).max(axis=1, keepdims=True), axis=1)
+    flat *= np.sign(flat[np.arange(len(flat)), largest])[:, None]
+    return flat.reshape(-1, *found.shape[1:]), np.array(shares)
+
+
+def _global_notes(locality: Floats, shares: Floats) -> list[str]:
+    leading = locality[: count_reaching(shares, LEADING_SHARE)]
+    numbers = ", ".join(str(index + 1) for index in np.flatnonzero(leading < GLOBAL_BELOW))
+    if not numbers:
+        return []
+    return [
+        f"These leading components are not local: {numbers}. LoCA can only mix the variation "
+        "that the specimens show; the oblique method gives strictly local components."
+    ]

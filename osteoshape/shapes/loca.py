@@ -1,0 +1,54 @@
+"""Localized Components Analysis: an orthonormal basis that is both concise and local."""
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.shapes.compatibility import Compatibility
+from osteoshape.shapes.principal import LEADING_SHARE, PrincipalAxes, count_reaching
+from osteoshape.shapes.rotations import LocalityCost, rotate
+
+# A component with less than this share of its squared length in any one patch is global.
+GLOBAL_BELOW = 0.5
+_WEIGHTS = 2.0 ** np.arange(-6, 3)
+_LOCALITY_SLACK = 0.02
+
+
+def locality_cost(compatibility: Compatibility, kappa: float) -> LocalityCost:
+    """The paper's C, with each row of B at unit length like the vectors it is compared with.
+
+    As printed, B stays near 1 while a unit vector's entries shrink as points are added, so that
+    the same λ would mean something else on each mesh.
+    """
+    profiles = compatibility.between_sites() * np.sqrt(compatibility.cell_sizes)
+    profiles /= np.linalg.norm(profiles, axis=1, keepdims=True)
+    return LocalityCost(profiles, 1 / np.sum(profiles**kappa, axis=1), kappa)
+
+
+def loca(
+    start: PrincipalAxes, compatibility: Compatibility, kappa: float, weight: float | None
+) -> tuple[Floats, float]:
+    """The components (k, m, d) that span `start`, and λ, which is chosen if `weight` is None."""
+    if weight == 0:
+        return start.axes, 0.0
+    cost, vectors = locality_cost(compatibility, kappa), compatibility.at_sites(start.axes)
+    weights = _WEIGHTS if weight is None else [weight]
+    rotations = [rotate(vectors, start.shares, cost, each) for each in weights]
+    chosen = _first_local(rotations, start, compatibility)
+    return np.tensordot(rotations[chosen], start.axes, 1), float(weights[chosen])
+
+
+def _first_local(
+    rotations: list[Floats], start: PrincipalAxes, compatibility: Compatibility
+) -> int:
+    """The first basis with no more global components, and hardly less locality, than any other."""
+    global_shares, localities = np.empty((2, len(rotations)))
+    for index, rotation in enumerate(rotations):
+        shares = rotation**2 @ start.shares
+        order = np.argsort(-shares, kind="stable")
+        leading = order[: count_reaching(shares[order], LEADING_SHARE)]
+        locality = compatibility.locality(np.tensordot(rotation[leading], start.axes, 1))[0]
+        global_shares[index] = shares[leading] @ (locality < GLOBAL_BELOW)
+        localities[index] = np.average(locality, weights=shares[leading])
+    # Where the specimens are too few for every component to be local, the fewest must do.
+    localities[global_shares > global_shares.min() * 1.1] = -np.inf
+    return int(np.argmax(localities >= localities.max() - _LOCALITY_SLACK))
