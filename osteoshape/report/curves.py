@@ -1,6 +1,5 @@
 """A bone's motion, fit quality and errors against the frame number."""
 
-import io
 from typing import Any
 
 import numpy as np
@@ -10,31 +9,11 @@ from matplotlib.ticker import MaxNLocator
 
 from osteoshape.arrays import Floats
 from osteoshape.registration.fit import Status
+from osteoshape.report.figures import INK, STYLE, svg_uri
 from osteoshape.report.history import History
-from osteoshape.report.page import data_uri
 
 STATUS_COLOURS = {Status.OK: "#2e8b63", Status.DOUBTFUL: "#e09f14", Status.LOST: "#d1454b"}
 _AXIS_COLOURS = {"x": "#0072b2", "y": "#009e73", "z": "#b4559b"}
-_INK = "#44505e"
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "osteoshape",  # Otherwise ids are random, and equal runs give unequal pages.
-    "font.size": 9,
-    "axes.edgecolor": "#c5ccd4",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 10,
-    "axes.titley": 1.0,
-    "axes.formatter.useoffset": False,
-    "text.color": _INK,
-    "xtick.color": _INK,
-    "ytick.color": _INK,
-    "xtick.major.size": 0,
-    "ytick.major.size": 0,
-    "lines.linewidth": 1.4,
-    "lines.markersize": 2.5,
-}
 
 
 def draw_curves(history: History) -> str:
@@ -48,21 +27,19 @@ def draw_curves(history: History) -> str:
         errors = history.errors()
         columns.append({"Error (mm)": errors[:, 0], "Error (°)": errors[:, 1]})
     margins = {"left": 0.04, "right": 0.99, "top": 0.93, "bottom": 0.07}
-    with rc_context(_STYLE):
+    with rc_context(STYLE):
         figure = Figure(figsize=(11.5, 3.9))
         grid = figure.add_gridspec(2, len(columns), hspace=0.42, wspace=0.16, **margins)
         for column, panels in enumerate(columns):
             for row, (title, values) in enumerate(panels.items()):
                 _draw_panel(figure.add_subplot(grid[row, column]), history, title, values)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="svg", metadata=dict.fromkeys(("Date", "Creator")))
-    return data_uri("image/svg+xml", picture.getvalue())
+        return svg_uri(figure)
 
 
 def _draw_panel(axes: Any, history: History, title: str, values: Floats) -> None:
     frames = np.array([fit.frame for fit in history.fits])
     series = values.reshape(len(frames), -1).T
-    colours = list(_AXIS_COLOURS.values()) if len(series) > 1 else [_INK]
+    colours = list(_AXIS_COLOURS.values()) if len(series) > 1 else [INK]
     for curve, colour in zip(series, colours, strict=True):
         # A value between two gaps has no line to show it.
         known = np.pad(~np.isnan(curve), 1)

@@ -1,0 +1,96 @@
+"""The page that shows a shape analysis, of a bounded size however large the ensemble is."""
+
+from typing import Any
+
+import numpy as np
+
+from osteoshape.report import components_charts as charts
+from osteoshape.report.components_viewer import viewer_data
+from osteoshape.report.page import render_page
+from osteoshape.shapes.analysis import Analysis
+from osteoshape.shapes.group_tests import Groups
+from osteoshape.shapes.template import Template
+
+_CARDS = 12
+_CHOICES = 40
+_LISTED_TESTS = 10
+
+
+def components_page(analysis: Analysis, title: str, template: Template | None = None) -> str:
+    tests = analysis.tests
+    differing = sorted(tests.components, key=lambda each: -each.f) if tests else []
+    return render_page(
+        "components.html",
+        title=title,
+        settings=_settings(analysis),
+        figures=_figures(analysis),
+        notes=analysis.notes,
+        shape=viewer_data(analysis.model, _CHOICES, analysis.aligned.links, template),
+        warped=template is not None,
+        cards=_cards(analysis),
+        errors=charts.draw_errors(analysis.comparison.errors, analysis.options.method),
+        comparison_notes=analysis.comparison.notes,
+        scores=_score_plots(analysis),
+        legend=_legend(tests.groups) if tests else [],
+        tests=tests,
+        differing=differing[:_LISTED_TESTS],
+        quality=charts.draw_quality(analysis.quality),
+    )
+
+
+def _settings(analysis: Analysis) -> str:
+    options, weight = analysis.options, analysis.decomposition.weight
+    parts = [
+        charts.METHOD_NAMES[options.method],
+        f"λ = {weight:.3g}, κ = {options.kappa:g}, ρ = {options.rho:g}"
+        * (options.method == "loca"),
+        "symmetric" * options.symmetric,
+        "size removed" if options.scale else "size kept",
+        f"seed {options.seed}",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _figures(analysis: Analysis) -> dict[str, str]:
+    found = analysis.decomposition
+    specimens, points, dimensions = analysis.aligned.points.shape
+    enough = np.flatnonzero(found.errors <= 0.1)
+    return {
+        "specimens": f"{specimens:,}",
+        f"points in {dimensions}-D": f"{points:,}",
+        "components": str(len(found.locality)),
+        "of the variance in them": f"{1 - found.errors[-1]:.1%}",
+        "components hold 90%": str(enough[0]) if enough.size else "–",
+        "mean locality (1 is strictly local)": f"{found.locality.mean():.2f}",
+    }
+
+
+def _cards(analysis: Analysis) -> list[dict[str, Any]]:
+    found, model = analysis.decomposition, analysis.model
+    return [
+        {
+            "share": model.variance_ratio[index],
+            "locality": found.locality[index],
+            "graph": charts.locality_polygon(component, found.distances[index]),
+        }
+        for index, component in enumerate(model.components[:_CARDS])
+    ]
+
+
+def _score_plots(analysis: Analysis) -> str | None:
+    scores, tests = analysis.decomposition.scores, analysis.tests
+    if scores.shape[1] < 2:
+        return None
+    pairs = [(index, index + 1) for index in range(0, min(scores.shape[1] - 1, 6), 2)]
+    codes = np.full(len(scores), -1)
+    if tests:
+        first, second = np.argsort([-each.f for each in tests.components])[:2]
+        pairs, codes = [*pairs[:2], (first, second)], tests.groups.codes
+    return charts.draw_scores(scores, analysis.model.variance_ratio, codes, pairs)
+
+
+def _legend(groups: Groups) -> list[tuple[str, int, str]]:
+    return [
+        (name, size, charts.group_colour(code))
+        for code, (name, size) in enumerate(zip(groups.names, groups.sizes, strict=True))
+    ]

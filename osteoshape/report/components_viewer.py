@@ -1,0 +1,107 @@
+"""What the page's script needs to draw and deform a shape, of a bounded size."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.simplify import simplify, tidy, vertex_normals
+from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.template import Template
+from osteoshape.shapes.thin_plate import thin_plate_warp
+
+RAMP = ((222, 226, 232), (250, 214, 120), (240, 132, 60), (200, 45, 70), (110, 20, 100))
+_TRIANGLES = 12_000
+_POINTS = 3_000
+_NONE = np.empty(0, int)
+
+
+@dataclass(frozen=True, eq=False)
+class _Drawing:
+    """Points (p, d), and how each component moves them (k, p, d)."""
+
+    points: Floats
+    fields: Floats
+    faces: Ints | None = None
+    links: Ints | None = None
+
+
+def viewer_data(
+    model: ShapeModel, count: int, links: Ints | None, template: Template | None
+) -> dict[str, Any]:
+    """The first `count` components, each at one standard deviation."""
+    fields = model.components[:count] * np.sqrt(model.covariance.diagonal()[:count, None, None])
+    if template is not None:
+        drawing = _warped(template, model.mean, fields)
+    elif model.faces is not None:
+        drawing = _surface(Mesh(model.mean, model.faces), fields)
+    else:
+        drawing = _landmarks(model.mean, fields, links)
+    flat = model.mean.shape[1] == 2
+    axes = np.eye(3)[:2] if flat else _principal_axes(drawing.points)
+    points = drawing.points @ axes
+    points -= (points.min(axis=0) + points.max(axis=0)) / 2
+    normals = None if drawing.faces is None else vertex_normals(Mesh(points, drawing.faces))
+    return {
+        "mean": _packed(points, "<f4"),
+        "faces": _packed(_NONE if drawing.faces is None else drawing.faces, "<u4"),
+        "links": _packed(_NONE if drawing.links is None else drawing.links, "<u4"),
+        "components": [_component(field @ axes, normals) for field in drawing.fields],
+        "flat": flat,
+        "ramp": RAMP,
+    }
+
+
+def _warped(template: Template, mean: Floats, fields: Floats) -> _Drawing:
+    mesh = simplify(tidy(template.mesh), _TRIANGLES)
+    points = thin_plate_warp(template.landmarks, mean, mesh.vertices)
+    # A spline is linear in its targets, so the slider's blend is itself the exact warp.
+    moved = np.array([thin_plate_warp(mean, mean + field, points) for field in fields])
+    return _Drawing(points, moved - points, mesh.faces)
+
+
+def _surface(mean: Mesh, fields: Floats) -> _Drawing:
+    mesh = simplify(tidy(mean), _TRIANGLES)
+    nearest = KDTree(mean.vertices).query(mesh.vertices)[1]
+    return _Drawing(mesh.vertices, fields[:, nearest], mesh.faces)
+
+
+def _landmarks(mean: Floats, fields: Floats, links: Ints | None) -> _Drawing:
+    if len(mean) <= _POINTS:
+        return _Drawing(mean, fields, links=links)
+    shown = np.random.default_rng(0).choice(len(mean), _POINTS, replace=False)
+    return _Drawing(mean[shown], fields[:, shown])
+
+
+def _principal_axes(points: Floats) -> Floats:
+    """Columns, the longest first, and right-handed so that a left bone stays left."""
+    axes: Floats = np.linalg.eigh(np.cov(points.T))[1][:, ::-1]
+    axes[:, 2] *= np.sign(np.linalg.det(axes))
+    return axes
+
+
+def _component(field: Floats, normals: Floats | None) -> dict[str, Any]:
+    peak = float(np.linalg.norm(field, axis=1).max())
+    step = max(peak, 1e-30) / np.iinfo(np.int16).max
+    return {
+        "field": _packed(np.round(field / step), "<i2"),
+        "step": step,
+        "peak": f"{peak:.3g}",
+        "turn": (np.eye(3) if normals is None else _best_turn(field, normals)).tolist(),
+    }
+
+
+def _best_turn(field: Floats, normals: Floats) -> Floats:
+    """Of the views around the long axis, the one that faces most of the movement."""
+    angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
+    eyes = np.column_stack([np.zeros_like(angles), np.sin(angles), np.cos(angles)])
+    eye = eyes[((field**2).sum(axis=1) @ (normals @ eyes.T).clip(min=0)).argmax()]
+    return np.array([(1, 0, 0), np.cross(eye, (1, 0, 0)), eye])
+
+
+def _packed(array: Array, kind: str) -> str:
+    return base64.b64encode(array.astype(kind).tobytes()).decode()

@@ -1,0 +1,92 @@
+"""A whole analysis of an ensemble: alignment, components, comparisons, tests and quality."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from osteoshape.arrays import Floats, Ints
+from osteoshape.shapes.analysis_options import AnalysisOptions
+from osteoshape.shapes.comparison import Comparison, compare_methods
+from osteoshape.shapes.decompose import Decomposition, decompose
+from osteoshape.shapes.ensemble import Ensemble
+from osteoshape.shapes.group_tests import Groups, GroupTests, compare_groups, find_groups
+from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.options import ComponentOptions
+from osteoshape.shapes.principal import principal_axes
+from osteoshape.shapes.procrustes import centroid_sizes, generalised_procrustes
+from osteoshape.shapes.quality import ModelQuality, model_quality
+
+_MOST_QUALITY_SPECIMENS = 200
+_LISTED_NAMES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """
+    Attributes:
+        aligned: The ensemble after Procrustes alignment.
+        sizes: (n,), the centroid sizes before it.
+        comparison: The error curves of the chosen method and of the others.
+        tests: None without a group.
+        notes: Everything that a reader of the results should know, the ensemble's notes first.
+    """
+
+    aligned: Ensemble
+    sizes: Floats
+    options: ComponentOptions
+    decomposition: Decomposition
+    comparison: Comparison
+    tests: GroupTests | None
+    quality: ModelQuality
+    notes: list[str]
+
+    @property
+    def model(self) -> ShapeModel:
+        return self.decomposition.model
+
+
+def analyse(
+    ensemble: Ensemble,
+    options: ComponentOptions,
+    group: str | None = None,
+    regions: Ints | None = None,
+    extras: AnalysisOptions = AnalysisOptions(),  # noqa: B008 (it is frozen)
+) -> Analysis:
+    """Analyse a screened ensemble. `group` is the title of one of its covariates."""
+    groups = None if group is None else find_groups(ensemble, group)
+    # BLAS rounds differently with each number of threads.
+    with threadpool_limits(1):
+        aligned = replace(ensemble, points=generalised_procrustes(ensemble.points, options.scale))
+        found = decompose(aligned, options, regions)
+        principal = principal_axes(aligned.points)
+        others = [replace(options, method=m) for m in extras.compare if m != options.method]
+        comparison = compare_methods(aligned, principal, others, regions)
+        comparison.errors[options.method] = found.errors
+        tests = None
+        if groups is not None:
+            shapes = np.tensordot(aligned.points - found.model.mean, principal.axes, ((1, 2),) * 2)
+            tests = compare_groups(groups, shapes, found.scores, extras.permutations, options.seed)
+        quality, quality_notes = _quality(aligned.points, options.seed)
+    notes = [*ensemble.notes, *found.notes, *_ungrouped_notes(ensemble, groups), *quality_notes]
+    sizes = centroid_sizes(ensemble.points)
+    return Analysis(aligned, sizes, options, found, comparison, tests, quality, notes)
+
+
+def _quality(points: Floats, seed: int) -> tuple[ModelQuality, list[str]]:
+    if len(points) <= _MOST_QUALITY_SPECIMENS:
+        return model_quality(points, seed), []
+    sample = np.random.default_rng(seed).choice(points, _MOST_QUALITY_SPECIMENS, replace=False)
+    note = f"Model quality is measured on {len(sample)} of the specimens, drawn at random."
+    return model_quality(sample, seed), [note]
+
+
+def _ungrouped_notes(ensemble: Ensemble, groups: Groups | None) -> list[str]:
+    if groups is None or (groups.codes >= 0).all():
+        return []
+    names = [ensemble.names[index] for index in np.flatnonzero(groups.codes < 0)]
+    listed = ", ".join(names[:_LISTED_NAMES]) + ", …" * (len(names) > _LISTED_NAMES)
+    return [
+        f"The group tests leave out {len(names)} of the specimens, with no {groups.column!r} or "
+        f"alone in their group: {listed}"
+    ]
