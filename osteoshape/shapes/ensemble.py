@@ -2,11 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from osteoshape.arrays import Floats, Ints
-
-OutlineKind = Literal["open", "closed"]
 
 
 @dataclass(frozen=True, eq=False)

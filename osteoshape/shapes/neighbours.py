@@ -6,7 +6,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from osteoshape.arrays import Floats, Ints
-from osteoshape.shapes.ensemble import Ensemble, OutlineKind
+from osteoshape.shapes.ensemble import Ensemble
+from osteoshape.shapes.options import OutlineKind
 
 
 def neighbour_graph(mean: Floats, ensemble: Ensemble, outline: OutlineKind | None) -> csr_array:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from osteoshape.errors import InputError
-from osteoshape.shapes.ensemble import OutlineKind
 
+OutlineKind = Literal["open", "closed"]
 Method = Literal["loca", "oblique", "pca", "ica", "sparse-pca"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
