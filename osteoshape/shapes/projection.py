@@ -23,7 +23,7 @@ class Projection:
     mahalanobis: Floats
 
 
-def fit_specimens(model: ShapeModel, points: Floats) -> Projection:
+def project(model: ShapeModel, points: Floats) -> Projection:
     """Align specimens (n, m, d) as the model's own were, and fit the components to them."""
     offsets = (align(points, model.mean, model.size_removed) - model.mean).reshape(len(points), -1)
     basis = model.components.reshape(len(model.components), -1)
