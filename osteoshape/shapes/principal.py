@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osteoshape.arrays import Floats
+from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
+from osteoshape.shapes.model import ShapeModel
 
 # A list of components is judged by those that carry this share of the variance.
 LEADING_SHARE = 0.9
@@ -43,3 +44,14 @@ def principal_axes(points: Floats) -> PrincipalAxes:
 def count_reaching(shares: Floats, share: float) -> int:
     """How many of `shares`, in order, add up to `share`; all of them if they never do."""
     return min(int(np.searchsorted(np.cumsum(shares), share)) + 1, len(shares))
+
+
+def principal_model(aligned: Floats, faces: Ints | None = None) -> ShapeModel:
+    """Every component along which the specimens (n, m, d) vary, the largest first."""
+    principal = principal_axes(aligned)
+    flat = principal.axes.reshape(len(principal.shares), -1)
+    # A singular vector's sign depends on the library; its largest entry's does not.
+    signs = np.sign(np.take_along_axis(flat, np.abs(flat).argmax(axis=1)[:, None], axis=1))
+    covariance = np.diag(principal.shares * aligned.var(axis=0, ddof=1).sum())
+    components = principal.axes * signs[:, :, None]
+    return ShapeModel(aligned.mean(axis=0), components, principal.shares, covariance, faces)
