@@ -19,19 +19,19 @@ def list_series(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     ]
     if not files:
         raise InputError(f"the folder has no files that end in {', '.join(suffixes)}")
-    files.sort(key=lambda file: (_natural_key(file), file.name))
+    files.sort(key=lambda file: (natural_key(file), file.name))
     patterns = {file: re.sub(r"\d+", "0", file.name.casefold()) for file in files}
     [(usual, count)] = Counter(patterns.values()).most_common(1)
     model = next(file for file in files if patterns[file] == usual)
     seen: dict[tuple[str | int, ...], Path] = {}
     for file in files:
-        if (twin := seen.setdefault(_natural_key(file), file)) != file:
+        if (twin := seen.setdefault(natural_key(file), file)) != file:
             raise InputError(f"{twin.name} and {file.name} have the same place in the order")
         if count > 1 and patterns[file] != usual:
             raise InputError(f"{file.name} is not named like {model.name}; move or rename it")
     return files
 
 
-def _natural_key(file: Path) -> tuple[str | int, ...]:
+def natural_key(file: Path) -> tuple[str | int, ...]:
     parts = re.split(r"(\d+)", file.stem.casefold())
     return tuple(int(part) if index % 2 else part for index, part in enumerate(parts))

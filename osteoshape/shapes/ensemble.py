@@ -18,6 +18,7 @@ class Ensemble:
         links: Pairs (e, 2) of neighbouring points, from curves or a wireframe.
         covariates: Columns of text by their titles, with a cell for each specimen.
         notes: What was done to the data on the way here, in words for the report.
+        unscaled: Specimens whose file gives no scale, though it does for others.
     """
 
     names: Sequence[str]
@@ -27,3 +28,4 @@ class Ensemble:
     links: Ints | None = None
     covariates: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    unscaled: Sequence[str] = ()

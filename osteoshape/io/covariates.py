@@ -1,0 +1,90 @@
+"""Groups and other covariates, joined to specimens by name."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from osteoshape.errors import InputError
+from osteoshape.io.reading import naming, require_size
+from osteoshape.io.tables import Row, read_rows
+from osteoshape.shapes.ensemble import Ensemble
+from osteoshape.shapes.problems import listed
+
+_MOST_BYTES = 16 * 2**20
+_EXTENSION = re.compile(
+    r"\.(mrk\.json|json|fcsv|tps|nts|csv|txt|particles|jpe?g|png|tiff?|bmp"
+    r"|stl|ply|obj|vt[kp]|(seg\.)?nrrd|nii(\.gz)?|mha)$"
+)
+
+
+def join_covariates(ensemble: Ensemble, path: Path) -> Ensemble:
+    """Add the columns of a table with a row for each specimen, in any order.
+
+    The column of names is the one that matches most specimens. A specimen that has no row gets
+    empty cells, and a note says so.
+    """
+    with naming(path):
+        require_size(path, _MOST_BYTES)
+        header, rows = _split([row for row in read_rows(path) if len(row.cells) > 1])
+        key, matches = _match(ensemble.names, header, rows)
+    added = {
+        header.text(column): [found[0].text(column) if found else "" for found in matches]
+        for column in range(len(header.cells))
+        if column != key and header.text(column)
+    }
+    notes = list(ensemble.notes)
+    if absent := [name for name, found in zip(ensemble.names, matches, strict=True) if not found]:
+        notes.append(f"{path.name} has no row for {listed(absent)}.")
+    return replace(ensemble, covariates={**ensemble.covariates, **added}, notes=notes)
+
+
+def _split(rows: list[Row]) -> tuple[Row, list[Row]]:
+    if len(rows) < 2:
+        raise InputError("expected a row of titles, then a name and covariates for each specimen")
+    [(usual, _)] = Counter(len(row.cells) for row in rows).most_common(1)
+    start = next(index for index, row in enumerate(rows) if len(row.cells) >= usual)
+    header, *body = rows[start:]
+    if repeated := [title for title, n in Counter(header.cells).items() if title and n > 1]:
+        raise InputError(f"line {header.line}: two columns are titled {repeated[0]!r}")
+    for row in body:
+        if len(row.cells) > len(header.cells):
+            raise InputError(f"line {row.line} has more cells than there are titles")
+    return header, body
+
+
+def _loosely(name: str) -> str:
+    """Without what spreadsheets and file systems change: case, extension and leading zeros."""
+    name = _EXTENSION.sub("", unicodedata.normalize("NFC", name).casefold().strip())
+    return name.lstrip("0") or "0" if name.isdigit() else name
+
+
+def _match(names: Sequence[str], header: Row, rows: list[Row]) -> tuple[int, list[list[Row]]]:
+    """The column of names, and each specimen's rows."""
+    spell: Callable[[str], str] = _loosely
+    if len(set(map(_loosely, names))) < len(set(names)):
+        spell = str
+    keys = [spell(name) for name in names]
+    candidates = []
+    for column in range(len(header.cells)):
+        by_name: dict[str, list[Row]] = {}
+        for row in rows:
+            by_name.setdefault(spell(row.text(column)), []).append(row)
+        candidates.append([by_name.get(key, []) for key in keys])
+    counts = [sum(map(bool, matches)) for matches in candidates]
+    if not max(counts):
+        raise InputError(f"no column holds the specimens' names, which are {listed(names)}")
+    best, *rivals = [column for column, count in enumerate(counts) if count == max(counts)]
+    if spell(header.text(best)) in keys:
+        raise InputError(f"line {header.line} is a specimen; add a row of titles above it")
+    for rival in rivals:
+        if candidates[rival] != candidates[best]:
+            raise InputError(
+                f"columns {best + 1} and {rival + 1} could both be the specimens' names; remove one"
+            )
+    for name, found in zip(names, candidates[best], strict=True):
+        if other := next((row for row in found if row.cells != found[0].cells), None):
+            raise InputError(f"lines {found[0].line} and {other.line} disagree about {name}")
+    return best, candidates[best]

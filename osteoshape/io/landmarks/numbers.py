@@ -1,0 +1,69 @@
+"""Coordinates in plain text."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.io.reading import read_text
+
+MISSING_WORDS = frozenset({"na", "nan", "-nan", "n/a", "#n/a", "?"})
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"line {self.number}: {cause}")
+
+
+def read_lines(path: Path) -> list[Line]:
+    """The lines that hold something, without separators at their ends."""
+    texts = (text.rstrip(" \t,;").strip() for text in read_text(path).split("\n"))
+    return [Line(number, text) for number, text in enumerate(texts, 1) if text]
+
+
+def words_of(text: str) -> list[str]:
+    """Commas separate numbers that have decimal points; otherwise they are decimal themselves."""
+    if "," in text:
+        text = text.replace(",", " " if "." in text or ", " in text else ".")
+    return text.replace(";", " ").split()
+
+
+def number_of(word: str, line: Line) -> float:
+    """NaN for a word that marks a missing value."""
+    try:
+        value = float(word)
+    except ValueError:
+        value = math.inf
+    if math.isfinite(value) and "_" not in word:
+        return value
+    if word.lower() in MISSING_WORDS:
+        return math.nan
+    raise line.error(f"{word[:40]!r} is not a number")
+
+
+def count_of(word: str, line: Line) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", word):
+        raise line.error(f"{word[:40]!r} is not a count")
+    return int(word)
+
+
+def points_of(lines: Sequence[Line]) -> Floats:
+    """One point of 2 or 3 coordinates from each line."""
+    if not lines:
+        raise InputError("there are no points")
+    rows = [[number_of(word, line) for word in words_of(line.text)] for line in lines]
+    width = len(rows[0])
+    if width not in (2, 3):
+        raise lines[0].error(f"a point needs 2 or 3 coordinates, not {width}")
+    for line, row in zip(lines, rows, strict=True):
+        if len(row) != width:
+            raise line.error(f"{len(row)} coordinates, but line {lines[0].number} has {width}")
+    return np.array(rows)

@@ -1,0 +1,123 @@
+"""Coordinates in a table: a row for each point, or a row for each specimen."""
+
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+
+from osteoshape.errors import InputError
+from osteoshape.io.landmarks.numbers import MISSING_WORDS
+from osteoshape.io.landmarks.specimen import Specimen
+from osteoshape.io.tables import Row, read_rows
+
+_SPECIMEN = ("specimen", "specimenid", "individual", "subject", "sample", "id", "name", "file")
+_POINT = ("label", "landmark", "point", "lm")
+_UNIT = re.compile(r"\s*[(\[].*")
+# x1, X.1 and x_nasion; or 1.X, LM1x and nasion_x.
+_WIDE_TITLES = (
+    re.compile(r"(?i)(?P<axis>[xyz])(?:[ ._-]+|(?=\d))(?P<point>.+)"),
+    re.compile(r"(?i)(?P<point>.+?)(?:[ ._-]+|(?<=\d))(?P<axis>[xyz])"),
+)
+
+
+def coordinate(row: Row, column: int) -> float:
+    text = row.text(column)
+    return math.nan if not text or text.lower() in MISSING_WORDS else row.number(column)
+
+
+def read_table(path: Path) -> list[Specimen]:
+    rows = [row for row in read_rows(path) if row.cells]
+    for index, header in enumerate(rows[:-1]):
+        if header.has_numbers():
+            break
+        titles = [_UNIT.sub("", header.text(column)) for column in range(len(header.cells))]
+        keys = [re.sub(r"[\W_]", "", title.lower()) for title in titles]
+        for axes in ("xyz", "lps", "ras", "xy"):
+            if all(keys.count(axis) == 1 for axis in axes):
+                return _point_rows(_below(header, rows[index + 1 :]), keys, axes, path.stem)
+        if points := _point_columns(titles):
+            body = _below(header, rows[index + 1 :])
+            return _specimen_rows(body, header, keys, points, path.stem)
+    widths = {len(row.cells) for row in rows}
+    if widths not in ({2}, {3}) or not rows[0].is_number(0):
+        raise InputError(
+            "found no columns of coordinates; title them x, y, z (a row for each point) "
+            "or x1, y1, z1, x2, … (a row for each specimen)"
+        )
+    if widths == {3} and all(row.text(0) == str(at) for at, row in enumerate(rows, 1)):
+        raise InputError("the first column may number the points or be x; add a row of titles")
+    points_read = [[coordinate(row, column) for column in range(len(row.cells))] for row in rows]
+    return [Specimen(path.stem, np.array(points_read))]
+
+
+def _below(header: Row, rows: list[Row]) -> list[Row]:
+    for row in rows:
+        if len(row.cells) > len(header.cells):
+            raise InputError(f"line {row.line} has more cells than there are titles")
+    return rows
+
+
+def _find(keys: list[str], wanted: tuple[str, ...]) -> int | None:
+    return next((keys.index(key) for key in wanted if key in keys), None)
+
+
+def _point_rows(rows: list[Row], keys: list[str], axes: str, stem: str) -> list[Specimen]:
+    owner, label = _find(keys, _SPECIMEN), _find(keys, _POINT)
+    defined = _find(keys, ("defined",))
+    if owner is not None and len({row.text(owner) for row in rows}) == len(rows):
+        owner, label = None, owner if label is None else label  # It names points, not specimens.
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        if owner is not None and not row.text(owner):
+            raise InputError(f"line {row.line} names no specimen")
+        groups.setdefault(stem if owner is None else row.text(owner), []).append(row)
+    columns = [keys.index(axis) for axis in axes]
+    specimens = []
+    for name, group in groups.items():
+        labels = [] if label is None else [row.text(label) for row in group]
+        if owner is None and labels and all(labels) and len(set(labels)) * 2 <= len(labels):
+            raise InputError("the points' names repeat; title the column of specimens 'specimen'")
+        points = np.array([[coordinate(row, column) for column in columns] for row in group])
+        if defined is not None:
+            points[[row.text(defined) == "0" for row in group]] = np.nan
+        if labels and all(map(str.isdecimal, labels)):
+            order = np.argsort([float(text) for text in labels], kind="stable")
+            points, labels = points[order], [labels[index] for index in order]
+        specimens.append(Specimen(name, points, labels, ras=axes == "ras"))
+    return specimens
+
+
+def _point_columns(titles: list[str]) -> dict[str, list[int]]:
+    """For each point, its columns in the order x, y, z."""
+    for pattern in _WIDE_TITLES:
+        found: dict[str, list[tuple[str, int]]] = {}
+        for column, title in enumerate(titles):
+            if match := pattern.fullmatch(title):
+                found.setdefault(match["point"], []).append((match["axis"].lower(), column))
+        if sum(len(pairs) > 1 for pairs in found.values()) < 2:
+            continue
+        axes = {point: "".join(sorted(axis for axis, _ in found[point])) for point in found}
+        wanted = "xyz" if "xyz" in axes.values() else "xy"
+        if odd := [point for point in axes if axes[point] != wanted]:
+            raise InputError(f"point {odd[0]} needs one column for each of {', '.join(wanted)}")
+        return {point: [column for _, column in sorted(found[point])] for point in found}
+    return {}
+
+
+def _specimen_rows(
+    rows: list[Row], header: Row, keys: list[str], points: dict[str, list[int]], stem: str
+) -> list[Specimen]:
+    others = sorted(set(range(len(keys))).difference(*points.values()))
+    owner = _find(keys, _SPECIMEN)
+    if owner is None and 0 in others:
+        owner = 0
+    return [
+        Specimen(
+            ("" if owner is None else row.text(owner)) or f"{stem} {number}",
+            np.array([[coordinate(row, column) for column in axes] for axes in points.values()]),
+            list(points),
+            covariates={header.text(at): row.text(at) for at in others if at != owner and keys[at]},
+        )
+        for number, row in enumerate(rows, 1)
+    ]
