@@ -16,7 +16,17 @@ with pytest.MonkeyPatch.context() as patch:
 
 SCRIPT = Path(os.environ["MODULE_SCRIPT"])
 NAME = SCRIPT.stem
-NOT_IN_SLICER = {"imagecodecs", "jinja2", "matplotlib", "numba", "rich", "tifffile", "typer"}
+NOT_IN_SLICER = {
+    "imagecodecs",
+    "jinja2",
+    "matplotlib",
+    "numba",
+    "rich",
+    "sklearn",
+    "threadpoolctl",
+    "tifffile",
+    "typer",
+}
 
 
 @pytest.fixture

@@ -14,7 +14,15 @@ from osteoshape.scene.worker import WorkerError
 from osteoshape.scene.worker.packages import REQUIREMENTS
 
 ROOT = Path(__file__).parents[3]
-NOT_IN_SLICER = ["imagecodecs", "jinja2", "matplotlib", "numba", "tifffile"]
+NOT_IN_SLICER = [
+    "imagecodecs",
+    "jinja2",
+    "matplotlib",
+    "numba",
+    "scikit-learn",
+    "threadpoolctl",
+    "tifffile",
+]
 
 
 def test_the_worker_installs_the_projects_dependencies_that_slicer_lacks():
@@ -53,7 +61,9 @@ def python_like_slicers(folder):
     venv.create(folder, symlinks=True)
     site = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
     for entry in Path(sysconfig.get_path("purelib")).iterdir():
-        if not entry.name.lower().startswith((*NOT_IN_SLICER, "llvmlite")):
+        if not entry.name.lower().startswith(
+            (*NOT_IN_SLICER, "llvmlite", "sklearn", "scikit_learn")
+        ):
             (site / entry.name).symlink_to(entry)
     return folder / "bin" / "python"
 

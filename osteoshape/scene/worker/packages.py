@@ -21,14 +21,16 @@ from osteoshape.scene.worker.notes import note
 from osteoshape.scene.worker.process import NO_WINDOW
 from osteoshape.scene.worker.run import WorkerError
 
-# Each is imported by its own name.
 REQUIREMENTS = (
     "imagecodecs>=2025.3.30",
     "jinja2>=3.1",
     "matplotlib>=3.9",
     "numba>=0.62",
+    "scikit-learn>=1.6",
+    "threadpoolctl>=3.5",
     "tifffile>=2025.3.30",
 )
+_IMPORT_NAMES = {"scikit-learn": "sklearn"}
 _PIP = ("-m", "pip", "install", "--only-binary=:all:", "--no-input", "--no-warn-conflicts")
 _SHOWN_LINES = 5
 _PARTIAL = ".installing-"
@@ -89,7 +91,7 @@ def _install(target: Path) -> None:
     note("Installing libraries…")
     _python(target.parent, *_PIP, "--target", str(target), _numpy_bound(), *REQUIREMENTS)
     note("Checking the libraries…")
-    names = ", ".join(Requirement(each).name for each in REQUIREMENTS)
+    names = ", ".join(_import_name(Requirement(each)) for each in REQUIREMENTS)
     check = f"import sys; sys.path.insert(0, sys.argv[1]); import scipy.ndimage, {names}"
     _python(target.parent, "-c", check, str(target))
 
@@ -123,8 +125,12 @@ def _numpy_bound() -> str:
     return f"numpy>={major},<{major}.{int(minor) + 1}"
 
 
+def _import_name(requirement: Requirement) -> str:
+    return _IMPORT_NAMES.get(requirement.name, requirement.name)
+
+
 def _is_met(requirement: Requirement) -> bool:
     found = metadata.distributions(name=requirement.name)
-    return util.find_spec(requirement.name) is not None and any(
+    return util.find_spec(_import_name(requirement)) is not None and any(
         requirement.specifier.contains(each.version, prereleases=True) for each in found
     )
