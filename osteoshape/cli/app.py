@@ -11,6 +11,7 @@ import typer
 from osteoshape import __version__
 from osteoshape.cli.console import messages, results
 from osteoshape.cli.demo import demo
+from osteoshape.cli.model import model
 from osteoshape.cli.track import track
 from osteoshape.errors import InputError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(track)
+app.command()(model)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,111 @@
+"""`osteoshape model`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from osteoshape.cli.console import messages, results
+from osteoshape.errors import InputError
+from osteoshape.io.atomic import atomic_folder
+from osteoshape.shapes.correspondence_options import CorrespondenceOptions
+
+if TYPE_CHECKING:
+    from osteoshape.shapes.ensemble import Ensemble
+    from osteoshape.shapes.quality import ModelQuality
+
+_SHOWN_COUNTS = (1, 2, 3, 5, 10, 20)
+
+
+def model(
+    meshes: Annotated[
+        list[Path],
+        typer.Argument(metavar="MESH...", help="Meshes or label maps of one bone, or folders."),
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL.npz", help="Where the model goes.")
+    ],
+    surfaces: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write the corresponding, aligned meshes here."),
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(help="The bone's value or segment name, in label maps.")
+    ] = None,
+    vertices: Annotated[
+        int, typer.Option(help="About how many points the model has.")
+    ] = CorrespondenceOptions.vertices,
+    mirror: Annotated[
+        bool, typer.Option(help="Mirror bones of the other side to the first specimen's side.")
+    ] = CorrespondenceOptions.mirror,
+    opposite_side: Annotated[
+        bool, typer.Option("--opposite-side", help="Model the side opposite to the first specimen.")
+    ] = CorrespondenceOptions.opposite_side,
+    skip_misfits: Annotated[
+        bool, typer.Option("--skip-misfits", help="Leave out specimens that do not fit, and go on.")
+    ] = CorrespondenceOptions.skip_misfits,
+    threads: Annotated[
+        int, typer.Option(help="0 uses every core. It never changes the result.")
+    ] = CorrespondenceOptions.threads,
+) -> None:
+    """Build a shape model that keeps size, for tracking without a CT."""
+    from osteoshape.geometry.mesh import Mesh
+    from osteoshape.io.meshes import write_mesh
+    from osteoshape.io.shape_models import write_shape_model
+    from osteoshape.shapes.principal import principal_model
+    from osteoshape.shapes.procrustes import align, generalised_procrustes
+    from osteoshape.shapes.quality import model_quality
+
+    options = CorrespondenceOptions(vertices, mirror, opposite_side, skip_misfits, threads)
+    _check_outputs(meshes, output, surfaces)
+    with (
+        atomic_folder(output.parent) as staging,
+        atomic_folder(surfaces) if surfaces else nullcontext() as staged_surfaces,
+    ):
+        ensemble = _correspond(meshes, label, options)
+        aligned = generalised_procrustes(ensemble.points, scale=False)
+        mean = align(aligned.mean(axis=0), ensemble.points[0], scale=False)
+        aligned = align(aligned, mean, scale=False)
+        write_shape_model(staging / output.name, principal_model(aligned, ensemble.faces))
+        if staged_surfaces and ensemble.faces is not None:
+            for name, points in zip(ensemble.names, aligned, strict=True):
+                write_mesh(staged_surfaces / f"{name}.ply", Mesh(points, ensemble.faces))
+    _print_summary(ensemble, model_quality(aligned))
+    results.print(f"Wrote {output}" + (f" and the meshes in {surfaces}" if surfaces else ""))
+
+
+def _check_outputs(inputs: list[Path], output: Path, surfaces: Path | None) -> None:
+    if output.suffix.lower() != ".npz" or output.is_dir():
+        raise InputError(f"{output}: the model must be a file whose name ends in .npz")
+    folders = {(path if path.is_dir() else path.parent).resolve() for path in inputs}
+    if surfaces and surfaces.resolve() in folders:
+        raise InputError(f"{surfaces}: the specimens are here, and could be overwritten")
+
+
+def _correspond(paths: list[Path], label: str | None, options: CorrespondenceOptions) -> "Ensemble":
+    from rich.progress import Progress
+
+    from osteoshape.io.specimens import read_specimens
+    from osteoshape.shapes.correspondence import correspond
+
+    meshes = read_specimens(paths, int(label) if label and label.isdecimal() else label)
+    with Progress(console=messages, transient=True, disable=not messages.is_terminal) as bar:
+        task = bar.add_task("Fitting")
+        return correspond(
+            meshes, options, lambda done, total: bar.update(task, completed=done, total=total)
+        )
+
+
+def _print_summary(ensemble: "Ensemble", quality: "ModelQuality") -> None:
+    results.print(f"{len(ensemble.names)} specimens of {ensemble.points.shape[1]} points.")
+    for note in ensemble.notes:
+        results.print(note)
+    results.print("components  compactness  generalisation  specificity")
+    most = len(quality.compactness)
+    for count in (*(each for each in _SHOWN_COUNTS if each < most), most):
+        results.print(
+            f"{count:10}  {quality.compactness[count - 1]:11.1%}  "
+            f"{quality.generalisation[count - 1]:11.2f} mm  "
+            f"{quality.specificity[count - 1]:8.2f} mm"
+        )

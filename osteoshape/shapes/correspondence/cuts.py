@@ -1,0 +1,82 @@
+"""Where a scan or a saw ended a bone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.shapes.correspondence.topology import dots, open_edges, pieces, unit
+
+# As shares of the root of the surface's area, which is about 250 mm for a femur.
+_FLATNESS = 0.004
+_MARGIN = 0.012
+_LEAST_WIDTH = 0.05
+# A cap fills the section a little way in. A rounded end fills a sixth of it.
+_INWARDS = 6
+_LEAST_FILL = 0.6
+_CANDIDATES = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """A plane just short of the cut. Its `normal` points away from the bone."""
+
+    centre: Floats
+    normal: Floats
+
+    def beyond(self, points: Floats) -> Floats:
+        return (points - self.centre) @ self.normal
+
+
+def find_cuts(mesh: Mesh, points: Floats, normals: Floats, size: float) -> list[Cut]:
+    """Open ends and flat caps, from even samples of the surface and the root of its area."""
+    cuts: list[Cut] = []
+    for cut in (*_open_ends(mesh, points, size), *_caps(points, normals, size)):
+        if all(cut.normal @ other.normal < 0.8 for other in cuts):
+            cuts.append(Cut(cut.centre - _MARGIN * size * cut.normal, cut.normal))
+    return cuts
+
+
+def _open_ends(mesh: Mesh, points: Floats, size: float) -> list[Cut]:
+    edges = open_edges(mesh.faces)
+    loops = pieces(edges, len(mesh.vertices))[edges[:, 0]]
+    ends = []
+    for loop in np.flatnonzero(np.bincount(loops) > 3):
+        start, end = mesh.vertices[edges[loops == loop].T]
+        centre = start.mean(axis=0)
+        opening = np.cross(end - centre, start - centre).sum(axis=0) / 2
+        if np.linalg.norm(opening) < (_LEAST_WIDTH * size) ** 2:
+            continue
+        normal = unit(opening)
+        heights = (start - centre) @ normal
+        # A hole in the bone's side has more bone beyond its plane.
+        if ((points - centre) @ normal).max() < heights.max() + _MARGIN * size:
+            ends.append(Cut(centre + heights.min() * normal, normal))
+    return ends
+
+
+def _caps(points: Floats, normals: Floats, size: float) -> list[Cut]:
+    flat = _FLATNESS * size
+    few, their_normals = (each[:: len(points) // _CANDIDATES] for each in (points, normals))
+    depths = dots(few, their_normals)[:, None] - their_normals @ few.T
+    on_plane = np.sum(np.abs(depths) < flat, axis=1)
+    fill = on_plane / np.sum(depths < _INWARDS * flat, axis=1)
+    likely = np.flatnonzero((depths.min(axis=1) > -3 * flat) & (on_plane > 3))
+    caps = []
+    for index in likely[np.argsort(-fill[likely], kind="stable")[:24]]:
+        cap = Cut(few[index], their_normals[index])
+        for reach in (3 * flat, flat):
+            near = (cap.beyond(points) > -reach) & (normals @ cap.normal > 0.8)
+            if near.any():
+                cap = Cut(points[near].mean(axis=0), unit(normals[near].sum(axis=0)))
+        if _is_cap(cap, points, normals, size):
+            caps.append(cap)
+    return caps
+
+
+def _is_cap(cap: Cut, points: Floats, normals: Floats, size: float) -> bool:
+    heights, facing = cap.beyond(points) / (_FLATNESS * size), normals @ cap.normal
+    # The area of a section is that of the surface beyond it, seen along the normal.
+    top, section = (np.mean(facing * (heights > -depth)) for depth in (0.5, _INWARDS))
+    return bool(heights.max() < 2 and top > max(_LEAST_WIDTH**2, _LEAST_FILL * section))

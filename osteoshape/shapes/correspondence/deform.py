@@ -1,0 +1,96 @@
+"""Laying the template on a specimen: smoothly at first, and then vertex by vertex."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.shapes.correspondence.pose import NORMAL_WEIGHT, find_pose
+from osteoshape.shapes.correspondence.surface import Surface
+from osteoshape.shapes.correspondence.template import Template
+from osteoshape.shapes.correspondence.topology import dots
+
+_MATCHES = 700
+_CANDIDATES = 3000
+# The noise that each round assumes of a match, as a share of the size.
+_NOISES = (0.1, 0.1, 0.06, 0.04, 0.03, 0.02, 0.02, 0.015, 0.015)
+_SIMILARITY_SPREAD = 0.3
+_LEAST_FACING = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class RoughFit:
+    """
+    Attributes:
+        vertices: The template's, smoothly deformed onto the specimen.
+        strain: The root mean square distance left, with the deformation's own cost added in, as
+            a share of the size. It tells the right side of the body from the wrong one.
+        gap: The distance that all but 2% of the matches are within, as a share of the size.
+    """
+
+    vertices: Floats
+    strain: float
+    gap: float
+
+
+def fit_roughly(template: Template, specimen: Surface) -> RoughFit:
+    """Gaussian process regression on point-to-plane distances, with matches made both ways."""
+    pose = find_pose(template.surface, specimen)
+    scale = np.cbrt(np.linalg.det(pose))
+    start = vertices = transform_points(pose, template.vertices)
+    size = scale * template.size
+    modes, free = scale * template.modes, _similarity_fields(start, size)
+    weight = NORMAL_WEIGHT * size
+    theirs = np.hstack([specimen.points, weight * specimen.normals])[:_CANDIDATES]
+    tree, some = KDTree(theirs), template.order[:_CANDIDATES]
+    for noise in _NOISES:
+        ours = np.hstack([vertices, weight * template.normals(vertices)])
+        forth = some[specimen.reaches(vertices[some])][:_MATCHES]
+        back = some[KDTree(ours[some]).query(theirs[:_MATCHES], eps=0.5)[1]]
+        inside = ~template.near_rim[back]
+        index = np.concatenate([forth, back[inside]])
+        matches = theirs[np.append(tree.query(ours[forth], eps=0.5)[1], np.flatnonzero(inside))]
+        normals = (matches[:, 3:] + ours[index, 3:]) / (2 * weight)
+        smooth = (modes[index, :, None] * normals[:, None]).reshape(len(index), -1)
+        design = np.hstack([np.einsum("ikd,id->ik", free[index], normals), smooth])
+        offsets = dots(matches[:, :3] - start[index], normals)
+        ridge = (noise * size) ** 2 * np.eye(design.shape[1])
+        solution = np.linalg.solve(design.T @ design + ridge, design.T @ offsets)
+        vertices = start + solution[:7] @ free + modes @ solution[7:].reshape(-1, 3)
+    left = (design @ solution - offsets) / size
+    energy = left @ left + noise**2 * solution @ solution
+    return RoughFit(vertices, np.sqrt(energy / len(left)), np.quantile(np.abs(left), 0.98))
+
+
+def _similarity_fields(vertices: Floats, size: float) -> Floats:
+    """(m, 7, 3): small shifts, turns and a change of scale."""
+    arms = (vertices - vertices.mean(axis=0))[:, None]
+    shifts = np.broadcast_to(size * np.eye(3), (len(vertices), 3, 3))
+    return _SIMILARITY_SPREAD * np.concatenate([shifts, np.cross(arms, np.eye(3)), arms], axis=1)
+
+
+def fit_closely(template: Template, specimen: Surface, start: Floats) -> Floats:
+    """Draw the vertices onto the surface while the bending penalty on their offsets eases."""
+    vertices = start
+    for smoother in template.smoothers:
+        for _ in range(2):
+            vertices = start + smoother(vertices + _pulls(template, specimen, vertices) - start)
+    return template.unfolded(vertices)
+
+
+def _pulls(template: Template, specimen: Surface, vertices: Floats) -> Floats:
+    """For each vertex, the mean way to the planes of its nearest sample and of those nearest it."""
+    count, normals = len(vertices), template.normals(vertices)
+    forth = np.flatnonzero(specimen.reaches(vertices))
+    back = KDTree(vertices, balanced_tree=False).query(specimen.points[:count], eps=0.2)[1]
+    inside = np.flatnonzero(~template.near_rim[back])
+    ours = np.concatenate([forth, back[inside]])
+    theirs = np.concatenate([specimen.tree.query(vertices[forth], eps=0.2)[1], inside])
+    facing = dots(normals[ours], specimen.normals[theirs])
+    between = (normals[ours] + specimen.normals[theirs]) / 2
+    heights = dots(specimen.points[theirs] - vertices[ours], between)
+    weights = facing > _LEAST_FACING
+    totals = np.maximum(np.bincount(ours, weights, count), 1)
+    return np.asarray(normals * (np.bincount(ours, weights * heights, count) / totals)[:, None])

@@ -1,0 +1,89 @@
+"""Specimens that must not be averaged in. Each check gives the cause for each name."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.simplify import area_vectors, surface_area
+from osteoshape.shapes.correspondence.surface import Surface
+from osteoshape.shapes.procrustes import align, centroid_sizes
+
+WIDEST_GAP = 0.03
+_GAP_RATIO = 2.5
+_SIZE_RATIO = 3
+_MOST_OUTSIDE = 0.1
+_LEAST_COVERAGE = 0.4
+
+
+def by_size(areas: Mapping[str, float]) -> dict[str, str]:
+    usual = sorted(areas.values())[len(areas) // 2]
+    ratios = {name: np.sqrt(area / usual) if area else 0 for name, area in areas.items()}
+    return {
+        name: f"is {ratio:.2g} times the usual size (other units, another bone, or a fragment?)"
+        for name, ratio in ratios.items()
+        if not 1 / _SIZE_RATIO < ratio < _SIZE_RATIO
+    }
+
+
+def share_outside(mesh: Mesh, shell: Mesh) -> float:
+    """The area of the other pieces that reach outside `shell`'s box, as a share of its own."""
+    axes = np.linalg.eigh(np.cov(shell.vertices.T))[1]
+    box, middles = shell.vertices @ axes, mesh.vertices[mesh.faces].mean(axis=1) @ axes
+    outside = ((middles < box.min(axis=0)) | (middles > box.max(axis=0))).any(axis=1)
+    return float(np.linalg.norm(area_vectors(mesh)[outside], axis=1).sum() / surface_area(shell))
+
+
+def by_pieces(shares: Mapping[str, float]) -> dict[str, str]:
+    cause = "has several large pieces (more than one bone, or a fracture?)"
+    return {name: cause for name, share in shares.items() if share > _MOST_OUTSIDE}
+
+
+def by_cuts(surfaces: Mapping[str, Surface]) -> dict[str, str]:
+    return {
+        name: "is cut at both ends, so nothing says where along the shaft it lies"
+        for name, surface in surfaces.items()
+        if any(cut.normal @ surface.cuts[0].normal < -0.7 for cut in surface.cuts)
+    }
+
+
+def most_typical(surfaces: Mapping[str, Surface]) -> list[str]:
+    """The names, from the specimen whose spreads along its axes are nearest the others'."""
+    spreads = np.log([np.linalg.eigvalsh(np.cov(each.points.T)) for each in surfaces.values()])
+    distances = np.linalg.norm(spreads[:, None] - spreads, axis=2).sum(axis=1)
+    return [list(surfaces)[index] for index in np.argsort(distances, kind="stable")]
+
+
+def by_shape(gaps: Mapping[str, float], reference: str) -> dict[str, str]:
+    usual = float(np.median(list(gaps.values())))
+    limit = np.clip(_GAP_RATIO * usual, WIDEST_GAP / 2, WIDEST_GAP)
+    cause = f"is not shaped like {reference} (another bone, or a damaged one?)"
+    return {name: cause for name, gap in gaps.items() if gap > limit}
+
+
+def by_vertices(points: Mapping[str, Floats]) -> dict[str, str]:
+    """For meshes with the same triangles, whose vertices ought to correspond."""
+    shapes = np.array(list(points.values()))
+    shapes = align(shapes, shapes[0], scale=True)
+    usual = np.median(shapes, axis=0)
+    distances = np.linalg.norm(shapes - usual, axis=(1, 2)) / centroid_sizes(usual)
+    limit = max(0.15, 5 * float(np.median(distances)))
+    cause = "has the others' triangles but a very different shape"
+    return {name: cause for name, each in zip(points, distances, strict=True) if each > limit}
+
+
+def by_coverage(reached: Mapping[str, Floats]) -> dict[str, str]:
+    """Specimens that would trim away most of what the others have."""
+    table = np.array(list(reached.values()), bool)
+    usual = table.mean(axis=0) >= 0.5
+    shares = table[:, usual].sum(axis=1) / max(usual.sum(), 1)
+    if table.all(axis=0).sum() < _LEAST_COVERAGE / 2 * usual.sum():
+        least = max(_LEAST_COVERAGE, float(np.median(shares)))
+    else:
+        least = _LEAST_COVERAGE
+    return {
+        name: f"has only {share:.0%} of the part that most specimens have (a fragment?)"
+        for name, share in zip(reached, shares, strict=True)
+        if share <= least and share < 1
+    }

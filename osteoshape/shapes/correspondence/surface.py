@@ -1,0 +1,63 @@
+"""A specimen's surface as even samples, so that its own triangulation does not matter."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from osteoshape.arrays import Bools, Floats
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.simplify import area_vectors, surface_area, tidy
+from osteoshape.shapes.correspondence.cuts import Cut, find_cuts
+from osteoshape.shapes.correspondence.topology import largest_piece, unit
+
+MIRROR = np.array([-1.0, 1.0, 1.0])
+_SAMPLES = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Points and normals in random order, so that the first few are an even sample too."""
+
+    points: Floats
+    normals: Floats
+    area: float
+    cuts: list[Cut]
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.points, balanced_tree=False, compact_nodes=False)
+
+    @property
+    def size(self) -> float:
+        return float(np.sqrt(self.area))
+
+    def reaches(self, points: Floats) -> Bools:
+        """Which points are on the bone's side of every cut."""
+        return np.all([np.ones(len(points)), *(cut.beyond(points) < 0 for cut in self.cuts)], 0)
+
+    def mirrored(self) -> "Surface":
+        cuts = [Cut(cut.centre * MIRROR, cut.normal * MIRROR) for cut in self.cuts]
+        return Surface(self.points * MIRROR, self.normals * MIRROR, self.area, cuts)
+
+
+def outer_shell(mesh: Mesh) -> Mesh:
+    """The largest piece, welded and facing outwards: no islands and no closed cavities."""
+    mesh = tidy(mesh)
+    kept, faces = largest_piece(mesh)
+    return Mesh(mesh.vertices[kept], faces)
+
+
+def sample_surface(mesh: Mesh) -> Surface:
+    """A tidy mesh's surface, without the caps on its cuts."""
+    random = np.random.default_rng(0)
+    vectors, area = area_vectors(mesh), surface_area(mesh)
+    steps = (random.permutation(_SAMPLES) + 0.5) * area / _SAMPLES
+    chosen = np.searchsorted(np.cumsum(np.linalg.norm(vectors, axis=1)), steps)
+    weights = random.dirichlet(np.ones(3), _SAMPLES)
+    points = np.einsum("ij,ijk->ik", weights, mesh.vertices[mesh.faces[chosen]])
+    normals = unit(vectors[chosen])
+    whole = Surface(points, normals, area, find_cuts(mesh, points, normals, np.sqrt(area)))
+    kept = whole.reaches(points)
+    return Surface(points[kept], normals[kept], area * kept.mean(), whole.cuts)

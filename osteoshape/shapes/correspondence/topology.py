@@ -1,0 +1,62 @@
+"""How a mesh's triangles hang together."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from osteoshape.arrays import Bools, Floats, Ints
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.simplify import area_vectors
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))
+
+
+def dots(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("...i,...i->...", first, second))
+
+
+def directed_edges(faces: Ints) -> Ints:
+    """(3f, 2); rows 3i to 3i + 2 run around triangle i."""
+    return np.stack([faces.ravel(), np.roll(faces, -1, axis=1).ravel()], axis=1)
+
+
+def _edge_keys(faces: Ints) -> Ints:
+    edges = directed_edges(faces)
+    return np.asarray(edges.min(axis=1) * (faces.max() + 1) + edges.max(axis=1))
+
+
+def open_edges(faces: Ints) -> Ints:
+    """The directed edges that only one triangle has."""
+    _, first, counts = np.unique(_edge_keys(faces), return_index=True, return_counts=True)
+    return directed_edges(faces)[first[counts == 1]]
+
+
+def adjacent_faces(faces: Ints) -> Ints:
+    """The pairs (e, 2) of triangles that share an edge."""
+    keys = _edge_keys(faces)
+    order = np.argsort(keys, kind="stable")
+    shared = np.flatnonzero(np.diff(keys[order]) == 0)
+    return np.stack([order[shared], order[shared + 1]], axis=1) // 3
+
+
+def adjacency(edges: Ints, count: int) -> sparse.csr_array:
+    links = sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(count, count))
+    return sparse.csr_array((links + links.T) > 0, dtype=float)
+
+
+def pieces(edges: Ints, count: int) -> Ints:
+    """For each of `count` vertices, the number of its connected piece."""
+    return np.asarray(connected_components(adjacency(edges, count), directed=False)[1])
+
+
+def largest_piece(mesh: Mesh, among: Bools | None = None) -> tuple[Ints, Ints]:
+    """The vertices' indices and the renumbered faces of the largest piece of some triangles."""
+    faces = mesh.faces if among is None else mesh.faces[among]
+    piece = pieces(directed_edges(faces), len(mesh.vertices))[faces[:, 0]]
+    areas = np.linalg.norm(area_vectors(Mesh(mesh.vertices, faces)), axis=1)
+    kept, renumbered = np.unique(
+        faces[piece == np.bincount(piece, areas).argmax()], return_inverse=True
+    )
+    return kept, renumbered.reshape(-1, 3)
