@@ -9,9 +9,11 @@ from typing import Annotated
 import typer
 
 from osteoshape import __version__
+from osteoshape.cli.components import components
 from osteoshape.cli.console import messages, results
 from osteoshape.cli.demo import demo
 from osteoshape.cli.model import model
+from osteoshape.cli.project import project
 from osteoshape.cli.track import track
 from osteoshape.errors import InputError
 
@@ -23,6 +25,8 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(track)
+app.command()(components)
+app.command()(project)
 app.command()(model)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from osteoshape.cli.console import messages, results
+from osteoshape.cli.specimen_options import label_value
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_folder
 from osteoshape.shapes.correspondence_options import CorrespondenceOptions
@@ -89,7 +90,7 @@ def _correspond(paths: list[Path], label: str | None, options: CorrespondenceOpt
     from osteoshape.io.specimens import read_specimens
     from osteoshape.shapes.correspondence import correspond
 
-    meshes = read_specimens(paths, int(label) if label and label.isdecimal() else label)
+    meshes = read_specimens(paths, label_value(label))
     with Progress(console=messages, transient=True, disable=not messages.is_terminal) as bar:
         task = bar.add_task("Fitting")
         return correspond(

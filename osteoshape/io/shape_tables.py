@@ -21,11 +21,15 @@ def score_rows(analysis: Analysis) -> Rows:
 
 
 def projection_rows(ensemble: Ensemble, projection: Projection) -> Rows:
-    figures = {"residual_rms": projection.residuals, "mahalanobis": projection.mahalanobis}
+    figures = {
+        "residual_rms": projection.residuals,
+        "mahalanobis": projection.mahalanobis,
+        "doubt": projection.doubts,
+    }
     return _specimen_rows(ensemble, figures, projection.scores)
 
 
-def _specimen_rows(ensemble: Ensemble, figures: Mapping[str, Floats], scores: Floats) -> Rows:
+def _specimen_rows(ensemble: Ensemble, figures: Mapping[str, Any], scores: Floats) -> Rows:
     numbers = {**figures, **{f"component_{j + 1}": column for j, column in enumerate(scores.T)}}
     columns: dict[str, Any] = {"specimen": ensemble.names}
     for title, cells in ensemble.covariates.items():
@@ -37,6 +41,7 @@ def _specimen_rows(ensemble: Ensemble, figures: Mapping[str, Floats], scores: Fl
 
 def component_rows(analysis: Analysis) -> Rows:
     found, model = analysis.decomposition, analysis.model
+    names = analysis.aligned.point_names
     return _rows(
         {
             "component": range(1, len(model.components) + 1),
@@ -44,7 +49,7 @@ def component_rows(analysis: Analysis) -> Rows:
             "variance_left": found.errors[1:],
             "standard_deviation": np.sqrt(model.covariance.diagonal()),
             "locality": found.locality,
-            "centre_point": found.centres + 1,
+            "centre_point": [names[at] if names else at + 1 for at in found.centres],
             **dict(
                 zip(("centre_x", "centre_y", "centre_z"), model.mean[found.centres].T, strict=False)
             ),

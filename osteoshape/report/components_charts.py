@@ -26,6 +26,7 @@ _COLOURS = (
 )
 UNGROUPED_COLOUR = "#aab3bd"
 _BINS = 60
+_MOST_DRAWN = 60
 
 
 def group_colour(code: int) -> str:
@@ -54,7 +55,7 @@ def draw_errors(errors: Mapping[str, Floats], chosen: str) -> str:
                 axes.plot(100 * errors[method], color=colour, linewidth=width, label=name)
         axes.axhline(10, color=INK, linewidth=0.7, linestyle=(0, (4, 4)))
         _against_count(axes, "Variance left (%)", 100)
-        axes.set_xlim(left=0)
+        axes.set_xlim(0, min(len(errors[chosen]) - 1, _MOST_DRAWN))
         axes.legend(frameon=False)
         return svg_uri(figure)
 

@@ -19,6 +19,7 @@ STYLE: Any = {
     "axes.titlesize": 10,
     "axes.titley": 1.0,
     "axes.formatter.useoffset": False,
+    "axes.labelcolor": INK,
     "text.color": INK,
     "xtick.color": INK,
     "ytick.color": INK,

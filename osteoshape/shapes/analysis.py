@@ -14,11 +14,11 @@ from osteoshape.shapes.group_tests import Groups, GroupTests, compare_groups, fi
 from osteoshape.shapes.model import ShapeModel
 from osteoshape.shapes.options import ComponentOptions
 from osteoshape.shapes.principal import principal_axes
+from osteoshape.shapes.problems import listed
 from osteoshape.shapes.procrustes import centroid_sizes, generalised_procrustes
 from osteoshape.shapes.quality import ModelQuality, model_quality
 
 _MOST_QUALITY_SPECIMENS = 200
-_LISTED_NAMES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +85,7 @@ def _ungrouped_notes(ensemble: Ensemble, groups: Groups | None) -> list[str]:
     if groups is None or (groups.codes >= 0).all():
         return []
     names = [ensemble.names[index] for index in np.flatnonzero(groups.codes < 0)]
-    listed = ", ".join(names[:_LISTED_NAMES]) + ", …" * (len(names) > _LISTED_NAMES)
     return [
         f"The group tests leave out {len(names)} of the specimens, with no {groups.column!r} or "
-        f"alone in their group: {listed}"
+        f"alone in their group: {listed(names)}."
     ]

@@ -39,9 +39,10 @@ def compare_methods(
                 errors[options.method] = decompose(aligned, options, regions).errors
             else:
                 errors[options.method] = _peer_errors(aligned, principal, options)
-                notes += _estimate_notes(principal, options.method)
         except InputError as error:
             notes.append(f"There is no curve for {options.method}: {error}.")
+    if errors.keys() & {"ica", "sparse-pca"}:
+        notes += _estimate_notes(principal)
     return Comparison(errors, notes)
 
 
@@ -57,8 +58,9 @@ def _peer_errors(aligned: Ensemble, principal: PrincipalAxes, options: Component
     return 1 - (1 - errors) * float(principal.shares[:_MOST_AXES].sum())
 
 
-def _estimate_notes(principal: PrincipalAxes, method: str) -> list[str]:
+def _estimate_notes(principal: PrincipalAxes) -> list[str]:
     axes, points = principal.axes.shape[:2]
     limits = [f"{_MOST_POINTS} of the points"] * (points > _MOST_POINTS)
     limits += [f"the first {_MOST_AXES} principal components"] * (axes > _MOST_AXES)
-    return [f"The curve for {method} is estimated from {' and '.join(limits)}."] if limits else []
+    note = f"For comparison, ICA and sparse PCA are estimated from {' and '.join(limits)}."
+    return [note] if limits else []

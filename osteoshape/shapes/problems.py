@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 Kind = Literal["missing", "absurd", "swapped", "scale", "mirrored", "order", "unusable"]
+Policy = Literal["refuse", "estimate", "exclude-specimens", "exclude-points"]
+POLICIES: tuple[Policy, ...] = get_args(Policy)
+DEFAULT_POLICY: Policy = "refuse"
 
 
 @dataclass(frozen=True)

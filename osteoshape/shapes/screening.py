@@ -2,20 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, get_args
 
 import numpy as np
 
 from osteoshape.arrays import Bools
 from osteoshape.errors import InputError
 from osteoshape.shapes.ensemble import Ensemble
-from osteoshape.shapes.problems import Kind, Problem, listed
+from osteoshape.shapes.problems import DEFAULT_POLICY, POLICIES, Kind, Policy, Problem, listed
 from osteoshape.shapes.screening_checks import Findings, examine
 from osteoshape.shapes.screening_repair import repaired, with_points, with_specimens
 
-Policy = Literal["refuse", "estimate", "exclude-specimens", "exclude-points"]
-POLICIES: tuple[Policy, ...] = get_args(Policy)
-DEFAULT_POLICY: Policy = "refuse"
 _FEWEST_POINTS = 3
 _FAULTS: dict[Kind, str] = {
     "missing": "missing",

@@ -81,13 +81,13 @@ def _landmark_files(folder: Path, notes: list[str]) -> list[Path]:
     ]
     if not files:
         raise InputError(f"the folder itself has no files that end in {', '.join(SUFFIXES)}")
-    certain = dict.fromkeys(filter(_is_surely_landmarks, files))
+    certain = dict.fromkeys(filter(is_surely_landmarks, files))
     if certain and (others := [file.name for file in files if file not in certain]):
         notes.append(f"Not read as landmarks: {listed(others)}.")
     return list(certain or files)
 
 
-def _is_surely_landmarks(file: Path) -> bool:
+def is_surely_landmarks(file: Path) -> bool:
     suffix = file.suffix.lower()
     if suffix == ".txt":
         return is_morphologika(file)

@@ -1,0 +1,162 @@
+"""`osteoshape components`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from osteoshape.cli.console import messages, results
+from osteoshape.cli.specimen_options import Covariates, Inputs, Label, Missing, label_value
+from osteoshape.errors import InputError
+from osteoshape.io.atomic import atomic_folder
+from osteoshape.io.reading import naming
+from osteoshape.shapes.analysis_options import AnalysisOptions
+from osteoshape.shapes.correspondence_options import CorrespondenceOptions
+from osteoshape.shapes.options import ComponentOptions, Method, OutlineKind
+from osteoshape.shapes.problems import DEFAULT_POLICY
+
+if TYPE_CHECKING:
+    from osteoshape.shapes.analysis import Analysis
+    from osteoshape.shapes.ensemble import Ensemble
+    from osteoshape.shapes.template import Template
+
+
+def _option(panel: str, text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, rich_help_panel=panel, metavar=metavar)
+
+
+def components(
+    inputs: Inputs,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="DIR", help="Where the model and the results go."),
+    ],
+    method: Annotated[
+        Method, _option("Components", "How they are found.")
+    ] = ComponentOptions.method,
+    count: Annotated[
+        int | None, _option("Components", "How many. By default the method chooses.", "K")
+    ] = ComponentOptions.count,
+    outline: Annotated[
+        OutlineKind | None, _option("Components", "The points, in their order, trace an outline.")
+    ] = ComponentOptions.outline,
+    links: Annotated[
+        Path | None, _option("Components", "A wireframe: two neighbouring points a row.", "CSV")
+    ] = None,
+    regions: Annotated[
+        Path | None, _option("Components", "A point and its region on each row.", "CSV")
+    ] = None,
+    symmetric: Annotated[
+        bool, _option("Components", "Count a point and its mirror image as one place.")
+    ] = ComponentOptions.symmetric,
+    scale: Annotated[
+        bool, _option("Components", "Remove size. A model for tracking needs --no-scale.")
+    ] = ComponentOptions.scale,
+    weight: Annotated[
+        float | None, _option("Components", "LoCA's lambda; 0 gives PCA. Chosen by default.")
+    ] = ComponentOptions.weight,
+    kappa: Annotated[
+        float, _option("Components", "The exponent of LoCA's locality cost.")
+    ] = ComponentOptions.kappa,
+    rho: Annotated[
+        float, _option("Components", "A component's radius, as a share of the shape's length.")
+    ] = ComponentOptions.rho,
+    covariates: Covariates = None,
+    missing: Missing = DEFAULT_POLICY,
+    label: Label = None,
+    vertices: Annotated[
+        int, _option("Specimens", "About how many points each surface gets.")
+    ] = CorrespondenceOptions.vertices,
+    skip_misfits: Annotated[
+        bool, _option("Specimens", "Leave out surfaces that do not fit the others.")
+    ] = CorrespondenceOptions.skip_misfits,
+    group: Annotated[
+        str | None, _option("Results", "The covariate whose groups are compared.", "COLUMN")
+    ] = None,
+    permutations: Annotated[
+        int, _option("Results", "For each group test.")
+    ] = AnalysisOptions.permutations,
+    compare: Annotated[
+        str, _option("Results", "The methods whose errors are drawn too, or ''.", "LIST")
+    ] = ",".join(AnalysisOptions.compare),
+    warp: Annotated[
+        tuple[Path, Path] | None,
+        _option("Results", "Draw on a mesh, warped from its own landmarks.", "MESH LANDMARKS"),
+    ] = None,
+    seed: Annotated[int, _option("Results", "For all random draws.")] = ComponentOptions.seed,
+) -> None:
+    """Find how shape varies, in components that each move one part."""
+    options = ComponentOptions(
+        method=method,
+        count=count,
+        outline=outline,
+        scale=scale,
+        weight=weight,
+        kappa=kappa,
+        rho=rho,
+        symmetric=symmetric,
+        seed=seed,
+    )
+    others: list[Any] = compare.replace(",", " ").split()
+    extras = AnalysisOptions(permutations, others)
+    matching = CorrespondenceOptions(vertices=vertices, skip_misfits=skip_misfits)
+
+    from osteoshape.cli.specimens import read_corresponding
+    from osteoshape.io.landmarks import read_links
+    from osteoshape.io.regions import read_regions
+    from osteoshape.results import write_results
+    from osteoshape.shapes.analysis import analyse
+    from osteoshape.shapes.screening import screen
+
+    with atomic_folder(output) as staging:
+        given = read_corresponding(inputs, label_value(label), matching, covariates, group)
+        if given.faces is not None and (outline or links or warp):
+            raise InputError("--outline, --links and --warp are for landmarks, not surfaces")
+        if links:
+            given = read_links(links, given)
+        # Correspondence has screened surfaces in its own way.
+        ensemble = screen(given, missing) if given.faces is None else given
+        parts = read_regions(regions, given, ensemble) if regions else None
+        template = _read_template(*warp, given, ensemble) if warp else None
+        with messages.status("Finding components"):
+            analysis = analyse(ensemble, options, group, parts, extras)
+            write_results(staging, analysis, _title(inputs), template)
+    _print_summary(analysis, output)
+
+
+def _read_template(
+    mesh: Path, landmarks: Path, given: "Ensemble", screened: "Ensemble"
+) -> "Template":
+    from osteoshape.io.landmarks import read_ensemble
+    from osteoshape.io.meshes import read_mesh
+    from osteoshape.shapes.kept_points import kept_points
+    from osteoshape.shapes.template import make_template
+
+    with naming(landmarks):
+        points, *others = read_ensemble([landmarks]).points
+        if others:
+            raise InputError("the landmarks of the mesh to warp must be one specimen's")
+        if len(points) == given.points.shape[1]:
+            points = points[kept_points(given, screened)]
+        return make_template(read_mesh(mesh), points, screened.points[0])
+
+
+def _title(inputs: list[Path]) -> str:
+    first = inputs[0].resolve()
+    return f"Shape components of {first.name if len(inputs) == 1 else first.parent.name}"
+
+
+def _print_summary(analysis: "Analysis", output: Path) -> None:
+    for note in analysis.notes:
+        messages.print(f"Note: {note}")
+    found = analysis.decomposition
+    results.print(
+        f"{len(found.locality)} components hold {1 - found.errors[-1]:.1%} of the variance of "
+        f"{len(found.scores)} specimens, with a mean locality of {found.locality.mean():.2f}."
+    )
+    if tests := analysis.tests:
+        results.print(
+            f"{tests.groups.column} accounts for {tests.whole.explained:.1%} of the variance "
+            f"(permutation p = {tests.whole.p:.2g})."
+        )
+    results.print(f"Wrote {output / 'report.html'}, with the model and the tables beside it")
