@@ -23,7 +23,10 @@ _BY_CLASS = {
 
 
 class Settings:
-    """Spin boxes, check boxes and combo boxes (by their items' data), by field name."""
+    """Spin boxes, check boxes and combo boxes (by their items' data), by field name.
+
+    In a field whose default is None, that is a spin box's minimum or a combo box's empty key.
+    """
 
     def __init__(self, kind: type[Any], controls: Mapping[str, Control]) -> None:
         self._kind = kind
@@ -40,13 +43,17 @@ class Settings:
     def store(self, node: Node, field: str) -> None:
         """Only this field, since another control may show a rounded value."""
         control = self._controls[field]
-        change = {field: getattr(control, _access(control).value)}
+        value = getattr(control, _access(control).value)
+        optional = getattr(self._kind, field, ...) is None
+        change = {field: None if optional and value == _blank(control) else value}
         store_fields(node, dataclasses.replace(load_fields(node, self._kind), **change))
 
     def show(self, node: Node) -> None:
         options = load_fields(node, self._kind)
         for field, control in self._controls.items():
             name, value = _access(control).value, getattr(options, field)
+            if value is None:
+                value = _blank(control)
             if name == "currentData":
                 control.currentIndex = control.findData(value)
             elif getattr(control, name) != value:
@@ -55,3 +62,7 @@ class Settings:
 
 def _access(control: Control) -> _Access:
     return next(access for kind, access in _BY_CLASS.items() if control.inherits(kind))
+
+
+def _blank(control: Control) -> object:
+    return "" if control.inherits("QComboBox") else control.minimum

@@ -16,6 +16,7 @@ from osteoshape.scene.nodes import (
 )
 
 _COLORS = [(0, 0.45, 0.7), (0, 0.62, 0.45), (0.8, 0.47, 0.65), (0.9, 0.62, 0), (0.84, 0.37, 0)]
+_MARKERS = [f"MarkerStyle{name}" for name in ("Circle", "Cross", "Square", "Plus", "Diamond")]
 _SERIES = "plotSeries"
 
 # The x and y values of each curve, by its name.
@@ -44,6 +45,7 @@ def draw_chart(
         for index, (name, curve) in enumerate(curves.items()):
             series = existing[index] if index < len(existing) else _add_series(chart)
             series.SetColor(_COLORS[index % len(_COLORS)])
+            series.SetMarkerStyle(getattr(series, _MARKERS[index // len(_COLORS) % len(_MARKERS)]))
             series.SetLineStyle(series.LineStyleSolid if lines else series.LineStyleNone)
             _fill(series, name, *curve)
     return chart
@@ -59,7 +61,6 @@ def remove_chart(chart: Node) -> None:
 def _add_series(chart: Node) -> Node:
     series = add_node(chart.GetScene(), "vtkMRMLPlotSeriesNode", "curve")
     series.SetPlotType(series.PlotTypeScatter)
-    series.SetMarkerStyle(series.MarkerStyleCircle)
     series.SetMarkerSize(4)
     chart.AddAndObservePlotSeriesNodeID(series.GetID())
     return series

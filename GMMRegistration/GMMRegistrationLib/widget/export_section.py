@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import qt
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.widget.section import Section
@@ -10,6 +9,7 @@ from GMMRegistrationLib.widget.state import State
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_file
 from osteoshape.panels.controls import enable
+from osteoshape.panels.files import ask_to_save
 
 
 class ExportSection(Section):
@@ -48,20 +48,8 @@ class ExportSection(Section):
             self._announce(path)
 
     def _ask(self, title: str, name: str, kinds: str) -> Path | None:
-        suggestion = self._folder / name
-        answer = qt.QFileDialog.getSaveFileName(self.panel.parent, title, str(suggestion), kinds)
-        if not answer:
-            return None
-        path = Path(answer)
-        self._folder = path.parent
-        if path.suffix.lower() == suggestion.suffix:
-            return path
-        # Linux's dialog adds no suffix, and so has not asked about this file.
-        path = Path(answer + suggestion.suffix)
-        if path.exists():
-            raise InputError(
-                _("{path} exists: give its whole name to replace it").format(path=path)
-            )
+        if path := ask_to_save(self.panel.parent, title, self._folder / name, kinds):
+            self._folder = path.parent
         return path
 
     def _announce(self, path: Path) -> None:

@@ -19,7 +19,8 @@ _CONTAINERS = ("ctkCollapsibleButton", "ctkCollapsibleGroupBox", "qMRMLWidget")
 class Desktop:
     """
     Attributes:
-        answers: For the next dialogs: True or False to a question, a path or "" to a file dialog.
+        answers: For the next dialogs: True or False to a question, a path or "" to a file dialog,
+            and a list to one for several files.
         questions: The text of each question that was asked.
         messages: The text of each message box with only an OK button.
         exceptions: What slots and observers raised. Any left here fail the test.
@@ -34,6 +35,7 @@ class Desktop:
         monkeypatch.setattr(ctk.ctkMessageBox, "exec_", lambda box: self._read(box), raising=False)
         pickers = ("getOpenFileName", "getSaveFileName", "getExistingDirectory")
         dialog = SimpleNamespace(**dict.fromkeys(pickers, self._pick))
+        dialog.getOpenFileNames = lambda _, caption: tuple(map(str, self._answer(caption)))
         monkeypatch.setitem(vars(qt), "QFileDialog", dialog)
 
     def open(self, widget_class, folder=None):

@@ -1,0 +1,189 @@
+"""What the panel and the Python console call. `docs/components.md` is its manual."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from LocalizedComponentsLib import display, plots, results
+from LocalizedComponentsLib.regions import drawn_regions
+from LocalizedComponentsLib.results import Results
+from LocalizedComponentsLib.shown_shape import Look, Motion, in_space
+from LocalizedComponentsLib.study import FilePath, Study
+from osteoshape.arrays import Ints
+from osteoshape.errors import InputError
+from osteoshape.io.shape_models import read_shape_model as read_model_file
+from osteoshape.io.shape_models import write_shape_model
+from osteoshape.scene.charts import remove_chart
+from osteoshape.scene.component_jobs import (
+    AnalysisJob,
+    EnsembleJob,
+    ExportJob,
+    Findings,
+    Projected,
+    ProjectJob,
+)
+from osteoshape.scene.nodes import Node, Scene, describe, is_a, removed_on_failure
+from osteoshape.scene.parameters import load_fields, store_fields
+from osteoshape.scene.shape_models import add_shape_model, read_shape_model
+from osteoshape.scene.worker import run_job
+from osteoshape.shapes.model import ShapeModel
+
+
+class LocalizedComponentsLogic(Study):
+    """Finds and shows the components of an ensemble. All its state is in the scene's nodes."""
+
+    def __init__(self, scene: Scene = None) -> None:
+        super().__init__(scene)
+        self._display = display.Display()
+
+    # Finding components
+
+    def analyse(self) -> Node:
+        """The new shape model node, which becomes the current one. Earlier ones are kept."""
+        job = self.createJob()
+        [findings] = run_job(job)
+        return self.addAnalysis(job, findings)
+
+    def createJob(self) -> AnalysisJob:
+        return AnalysisJob(self._ensemble(), self.getOptions(), self.getGroup(), self._regions())
+
+    def addAnalysis(self, job: AnalysisJob, findings: Findings) -> Node:
+        node = add_shape_model(self.scene, f"{job.options.method} model", findings.model)
+        with removed_on_failure(lambda: results.remove_with_results(node)):
+            Results.create(node, job, findings)
+        self.setModelNode(node)
+        return node
+
+    # Models
+
+    def setModelNode(self, node: Node) -> None:
+        """Show a copy of this shape model in its place, or of none."""
+        model = read_shape_model(node)
+        if node is not None and model is None:
+            raise InputError(f"{describe(node)} is not a shape model")
+        owner, previous = self.getParameterNode(), self.getModelNode()
+        self._refer("model", node)
+        store_fields(owner, replace(self.getLook(), component=0, deviations=0.0))
+        if model is None or previous is None or _point_count(previous) != _point_count(node):
+            self._refer("warpMesh", None)
+        if not self.getResults():
+            remove_chart(owner.GetNodeReference(plots.ROLE))
+        if model is None:
+            display.clear(owner)
+            return
+        node.SetDisplayVisibility(False)
+        self.setLook(self.getLook())
+        display.aim_cameras(owner, model)
+
+    def getModelNode(self) -> Node:
+        return self.getParameterNode().GetNodeReference("model")
+
+    def getShapeModel(self) -> ShapeModel | None:
+        return read_shape_model(self.getModelNode())
+
+    def getResults(self) -> Results | None:
+        """None for a model that came from a file."""
+        node = self._part(results.ROLE)
+        return None if node is None else Results(node)
+
+    def getTable(self, kind: str) -> Node:
+        """The "scores", "components", "tests" or "projected" table, or None."""
+        return self._part(kind)
+
+    def removeModel(self) -> None:
+        if node := self.getModelNode():
+            self.setModelNode(None)
+            results.remove_with_results(node)
+
+    def loadModel(self, path: FilePath) -> Node:
+        node = add_shape_model(self.scene, Path(path).stem, read_model_file(Path(path)))
+        self.setModelNode(node)
+        return node
+
+    def saveModel(self, path: FilePath) -> None:
+        write_shape_model(Path(path), self._model())
+
+    # Showing them
+
+    def setLook(self, look: Look) -> None:
+        model, found = self._model(), self.getResults()
+        if not 0 <= look.component < len(model.components):
+            raise InputError(f"the components are numbered 0 to {len(model.components) - 1}")
+        store_fields(self.getParameterNode(), look)
+        self._display.show(self.getParameterNode(), model, found.links if found else None, look)
+
+    def getLook(self) -> Look:
+        return load_fields(self.getParameterNode(), Look)
+
+    def setWarp(self, mesh: Node, landmarks: Node) -> None:
+        """Show a copy of a model that follows its landmarks. Two Nones remove it."""
+        if mesh is not None:
+            self._display.warp(mesh, landmarks, Motion.of(self._model(), self.getLook().component))
+            mesh.SetDisplayVisibility(False)
+            landmarks.SetDisplayVisibility(False)
+        self._refer("warpMesh", mesh)
+        self._refer("warpLandmarks", landmarks)
+        self.setLook(self.getLook())
+
+    def getShownNode(self, role: str = "shape") -> Node:
+        """The model that shows the "shape", "arrows", "links" or "warp", or None."""
+        return self.getParameterNode().GetNodeReference(role)
+
+    def getChart(self, kind: str = "scores", against: int = 1) -> Node:
+        """The "scores", "locality" or "errors" plot, for the shown component."""
+        owner, component = self.getParameterNode(), self.getLook().component
+        return plots.plot(owner, kind, self._model(), self._results(), component, against)
+
+    # New specimens, and export
+
+    def project(self, specimens: FilePath | Sequence[FilePath | Node]) -> Node:
+        """A table of the scores of files or nodes, which replaces the last such table."""
+        if isinstance(specimens, Sequence) and specimens and is_a(specimens[0], "vtkMRMLNode"):
+            source = self.createNodesJob(specimens)
+        else:
+            source = self.createFilesJob(specimens)
+        [projected] = run_job(self.createProjectJob(source))
+        self.addProjection(self.getModelNode(), projected)
+        return self.getTable("projected")
+
+    def createProjectJob(self, specimens: EnsembleJob) -> ProjectJob:
+        return ProjectJob(self._model(), specimens.source)
+
+    def addProjection(self, model: Node, projected: Projected) -> None:
+        if model.GetScene() is None:
+            raise InputError(f"{describe(model)} was deleted from the scene")
+        results.add_projection(model, projected)
+
+    def exportResults(self, folder: FilePath) -> None:
+        list(run_job(self.createExportJob(folder)))
+
+    def createExportJob(self, folder: FilePath) -> ExportJob:
+        return ExportJob(self._results().job(), Path(folder).absolute())
+
+    def _model(self) -> ShapeModel:
+        if (model := self.getShapeModel()) is None:
+            raise InputError("find components, or load a model, first")
+        return model
+
+    def _results(self) -> Results:
+        if (found := self.getResults()) is None:
+            raise InputError("the current model has no analysis in the scene: find components")
+        return found
+
+    def _part(self, role: str) -> Node:
+        model = self.getModelNode()
+        return None if model is None else model.GetNodeReference(role)
+
+    def _regions(self) -> Ints | None:
+        if (node := self.getRegionsNode()) is None:
+            return None
+        model = self.getShapeModel()
+        if model is None or model.mean.shape != self._ensemble().points.shape[1:]:
+            raise InputError(
+                "regions are drawn on the mean of these specimens: find components without first"
+            )
+        return drawn_regions(node, in_space(model.mean))
+
+
+def _point_count(node: Node) -> int:
+    return int(node.GetPolyData().GetNumberOfPoints())

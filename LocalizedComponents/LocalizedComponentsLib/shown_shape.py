@@ -1,0 +1,149 @@
+"""The models that show one component. They are copies, so the shape model itself never moves."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+from vtkmodules.vtkFiltersCore import vtkGlyph3D, vtkPolyDataNormals
+from vtkmodules.vtkFiltersSources import vtkArrowSource, vtkSphereSource
+
+from LocalizedComponentsLib.specimen_nodes import OWN
+from osteoshape.arrays import Floats, Ints
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.polydata import run_filter, to_polydata
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.scene.coordinates import to_ras
+from osteoshape.scene.nodes import Node, add_node, modifying, remove_node
+from osteoshape.shapes.model import ShapeModel
+
+ROLES = ("shape", "arrows", "links", "warp")
+MOVEMENT = "Movement per SD"
+ARROW_DEVIATIONS = 3
+_MOST_ARROWS = 400
+_SHORTEST_ARROW = 0.1  # Of the longest.
+_PALETTE = "vtkMRMLColorTableNodeFileViridis.txt"
+_BONE, _ARROW, _LINK = (0.89, 0.85, 0.75), (0.84, 0.37, 0.0), (0.25, 0.25, 0.3)
+
+
+@dataclass(frozen=True)
+class Look:
+    """
+    Attributes:
+        component: Counted from 0.
+        deviations: How far along it the shape is, in standard deviations of its score.
+    """
+
+    component: int = 0
+    deviations: float = 0.0
+    painted: bool = True
+    arrows: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Points (m, 3) in LPS, and how one standard deviation of a component moves them."""
+
+    rest: Floats
+    step: Floats
+    faces: Ints | None
+
+    @classmethod
+    def of(cls, model: ShapeModel, component: int) -> "Motion":
+        step = model.components[component] * np.sqrt(model.covariance[component, component])
+        return cls(in_space(model.mean), in_space(step), model.faces)
+
+    def at(self, deviations: float) -> Floats:
+        """The points in RAS."""
+        return transform_points(to_ras(), self.rest + deviations * self.step)
+
+    @property
+    def lengths(self) -> Floats:
+        return np.asarray(np.linalg.norm(self.step, axis=1))
+
+
+def in_space(points: Floats) -> Floats:
+    """2-D points lie in the plane z = 0."""
+    return np.pad(points, [(0, 0), (0, 3 - points.shape[1])])
+
+
+def show_shape(owner: Node, role: str, motion: Motion, look: Look) -> None:
+    places = motion.at(look.deviations)
+    polydata = _cloud(places) if motion.faces is None else to_polydata(Mesh(places, motion.faces))
+    polydata.GetPointData().SetScalars(_named(MOVEMENT, motion.lengths))
+    if motion.faces is None:
+        polydata = _spheres(polydata, motion.rest)
+    else:
+        normals = vtkPolyDataNormals()
+        normals.SplittingOff()
+        polydata = run_filter(normals, polydata)
+    display = _show(owner, role, polydata, _BONE)
+    scene = owner.GetScene()
+    with modifying(display):
+        display.SetActiveScalarName(MOVEMENT)
+        # slicer-core lacks the colour tables that come from files.
+        palette = _PALETTE if scene.GetNodeByID(_PALETTE) else "vtkMRMLColorTableNodeOcean"
+        display.SetAndObserveColorNodeID(palette)
+        display.SetScalarRangeFlag(display.UseManualScalarRange)
+        display.SetScalarRange(0, motion.lengths.max())
+        display.SetScalarVisibility(look.painted)
+
+
+def show_arrows(owner: Node, motion: Motion, look: Look) -> None:
+    if not look.arrows:
+        remove_node(owner.GetNodeReference("arrows"))
+        return
+    moving = np.flatnonzero(motion.lengths >= _SHORTEST_ARROW * motion.lengths.max())
+    chosen = moving[:: -(-len(moving) // _MOST_ARROWS)]
+    polydata = _cloud(motion.at(look.deviations)[chosen])
+    vectors = (motion.at(ARROW_DEVIATIONS) - motion.at(0))[chosen]
+    polydata.GetPointData().SetVectors(_named("Arrow", vectors))
+    glyphs, arrow = vtkGlyph3D(), vtkArrowSource()
+    glyphs.SetSourceConnection(arrow.GetOutputPort())
+    glyphs.SetScaleModeToScaleByVector()
+    _show(owner, "arrows", run_filter(glyphs, polydata), _ARROW)
+
+
+def show_links(owner: Node, motion: Motion, look: Look, links: Ints) -> None:
+    polydata, lines = _cloud(motion.at(look.deviations)), vtkCellArray()
+    for link in links.tolist():
+        lines.InsertNextCell(2, link)
+    polydata.SetLines(lines)
+    _show(owner, "links", polydata, _LINK).SetLineWidth(2)
+
+
+def _show(owner: Node, role: str, polydata: vtkPolyData, color: tuple[float, ...]) -> Node:
+    node = owner.GetNodeReference(role)
+    if node is None:
+        node = add_node(owner.GetScene(), "vtkMRMLModelNode", f"Component {role}")
+        node.SetAttribute(OWN, role)
+        node.CreateDefaultDisplayNodes()
+        node.GetDisplayNode().SetColor(color)
+        owner.SetNodeReferenceID(role, node.GetID())
+    node.SetAndObservePolyData(polydata)
+    return node.GetDisplayNode()
+
+
+def _spheres(cloud: vtkPolyData, rest: Floats) -> vtkPolyData:
+    spacing = np.median(KDTree(rest).query(rest, 2)[0][:, 1])
+    glyphs, sphere = vtkGlyph3D(), vtkSphereSource()
+    sphere.SetRadius(min(0.4 * spacing, 0.015 * np.ptp(rest, axis=0).max()))
+    glyphs.SetSourceConnection(sphere.GetOutputPort())
+    glyphs.ScalingOff()
+    return run_filter(glyphs, cloud)
+
+
+def _cloud(places: Floats) -> vtkPolyData:
+    points, polydata = vtkPoints(), vtkPolyData()
+    points.SetData(_named("Points", places))
+    polydata.SetPoints(points)
+    return polydata
+
+
+def _named(name: str, values: Floats) -> Any:
+    array = numpy_to_vtk(np.ascontiguousarray(values), deep=True)
+    array.SetName(name)
+    return array

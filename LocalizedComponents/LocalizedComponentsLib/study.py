@@ -1,0 +1,133 @@
+"""The half of the Logic that holds the specimens and the settings."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import slicer
+
+from LocalizedComponentsLib.specimen_nodes import read_nodes
+from osteoshape.errors import InputError
+from osteoshape.io.covariates import join_covariates
+from osteoshape.io.landmarks import read_links
+from osteoshape.scene.component_jobs import EnsembleJob, Files
+from osteoshape.scene.ensembles import join_table, load_ensemble, store_ensemble
+from osteoshape.scene.nodes import Node, Scene, is_a, nodes_of_class
+from osteoshape.scene.parameters import (
+    add_parameter_node,
+    get_parameter,
+    load_fields,
+    set_parameters,
+    store_fields,
+)
+from osteoshape.scene.worker import run_job
+from osteoshape.shapes.correspondence_options import CorrespondenceOptions
+from osteoshape.shapes.ensemble import Ensemble
+from osteoshape.shapes.options import ComponentOptions
+from osteoshape.shapes.problems import Policy, Problem
+from osteoshape.shapes.screening import find_problems, screen
+
+FilePath = str | PathLike[str]
+MODULE_NAME = "LocalizedComponents"
+
+
+class Study:
+    def __init__(self, scene: Scene = None) -> None:
+        self.scene = slicer.mrmlScene if scene is None else scene
+        self._read_from: Node = None
+        self._read: tuple[Ensemble, list[Problem]] | None = None
+
+    def getParameterNode(self) -> Node:
+        """The scene's newest, made if need be."""
+        for node in reversed(nodes_of_class(self.scene, "vtkMRMLScriptedModuleNode")):
+            if node.GetAttribute("ModuleName") == MODULE_NAME:
+                return node
+        node = add_parameter_node(self.scene, MODULE_NAME, format_version=1)
+        node.SetAttribute("ModuleName", MODULE_NAME)
+        return node
+
+    def loadSpecimens(self, paths: FilePath | Sequence[FilePath], label: int | None = None) -> None:
+        """Landmark files, meshes or label maps, or folders of them."""
+        [ensemble] = run_job(self.createFilesJob(paths, label))
+        self.setEnsemble(ensemble)
+
+    def setSpecimens(self, nodes: Sequence[Node], segment: str | None = None) -> None:
+        """Copy point lists or curves, or models and segmentations, as they are now."""
+        [ensemble] = run_job(self.createNodesJob(nodes, segment))
+        self.setEnsemble(ensemble)
+
+    def createFilesJob(
+        self, paths: FilePath | Sequence[FilePath], label: int | None = None
+    ) -> EnsembleJob:
+        listed = [paths] if isinstance(paths, str | PathLike) else paths
+        return EnsembleJob(
+            Files([Path(path).absolute() for path in listed], label), self._matching()
+        )
+
+    def createNodesJob(self, nodes: Sequence[Node], segment: str | None = None) -> EnsembleJob:
+        return EnsembleJob(read_nodes(nodes, segment), self._matching())
+
+    def setEnsemble(self, ensemble: Ensemble) -> None:
+        store_ensemble(self.getParameterNode(), ensemble)
+
+    def getEnsemble(self) -> Ensemble | None:
+        return self._specimens()[0] if self.getParameterNode().HasParameter("names") else None
+
+    def getProblems(self) -> list[Problem]:
+        return self._specimens()[1] if self.getEnsemble() else []
+
+    def resolveProblems(self, policy: Policy) -> None:
+        """By "estimate", "exclude-specimens" or "exclude-points"."""
+        self.setEnsemble(screen(self._ensemble(), policy))
+
+    def joinCovariates(self, source: FilePath | Node) -> None:
+        """Add the columns of a CSV file or a table node, by the specimens' names."""
+        if is_a(source, "vtkMRMLTableNode"):
+            self.setEnsemble(join_table(self._ensemble(), source))
+        else:
+            self.setEnsemble(join_covariates(self._ensemble(), Path(source)))
+
+    def loadLinks(self, path: FilePath) -> None:
+        self.setEnsemble(read_links(Path(path), self._ensemble()))
+
+    def setGroup(self, column: str | None) -> None:
+        if column and column not in (known := self._ensemble().covariates):
+            raise InputError(f"there is no covariate {column!r}, only {list(known)}")
+        set_parameters(self.getParameterNode(), group=column or None)
+
+    def getGroup(self) -> str | None:
+        column, ensemble = get_parameter(self.getParameterNode(), "group"), self.getEnsemble()
+        return column if ensemble and column in ensemble.covariates else None
+
+    def setOptions(self, options: ComponentOptions | CorrespondenceOptions) -> None:
+        store_fields(self.getParameterNode(), options)
+
+    def getOptions(self) -> ComponentOptions:
+        return load_fields(self.getParameterNode(), ComponentOptions)
+
+    def setRegionsNode(self, node: Node) -> None:
+        """A point list or a segmentation, drawn on the current model's mean; or None."""
+        self._refer("regions", node)
+
+    def getRegionsNode(self) -> Node:
+        return self.getParameterNode().GetNodeReference("regions")
+
+    def _matching(self) -> CorrespondenceOptions:
+        return load_fields(self.getParameterNode(), CorrespondenceOptions)
+
+    def _refer(self, role: str, node: Node) -> None:
+        self.getParameterNode().SetNodeReferenceID(role, node and node.GetID())
+
+    def _ensemble(self) -> Ensemble:
+        if (ensemble := self.getEnsemble()) is None:
+            raise InputError("open the specimens first")
+        return ensemble
+
+    def _specimens(self) -> tuple[Ensemble, list[Problem]]:
+        """Screening is too slow for every refresh, and each new ensemble gets a new data node."""
+        node = self.getParameterNode()
+        if self._read is None or node.GetNodeReference("data") is not self._read_from:
+            ensemble = load_ensemble(node)
+            self._read = ensemble, find_problems(ensemble) if ensemble.faces is None else []
+            self._read_from = node.GetNodeReference("data")
+        return self._read

@@ -1,0 +1,52 @@
+"""Step 3: the settings, and finding the components."""
+
+from slicer.i18n import tr as _
+
+from LocalizedComponentsLib.widget.section import Section, State
+from osteoshape.panels.controls import enable, set_choices
+from osteoshape.shapes.options import ComponentOptions
+
+
+class AnalyseSection(Section):
+    def connect(self) -> None:
+        ui = self.ui
+        methods = {
+            "loca": _("LoCA: local and orthogonal"),
+            "oblique": _("Oblique: fewer, strictly local"),
+            "pca": _("PCA"),
+            "ica": _("ICA"),
+            "sparse-pca": _("Sparse PCA"),
+        }
+        set_choices(ui.methodCombo, methods)
+        set_choices(ui.outlineCombo, {"": _("No"), "open": _("Open"), "closed": _("Closed")})
+        self.panel.bindSettings(
+            ComponentOptions,
+            method=ui.methodCombo,
+            count=ui.countSpin,
+            outline=ui.outlineCombo,
+            scale=ui.scaleCheck,
+            symmetric=ui.symmetricCheck,
+            weight=ui.weightSpin,
+            kappa=ui.kappaSpin,
+            rho=ui.rhoSpin,
+            seed=ui.seedSpin,
+        )
+        self.panel.on(ui.regionsSelector.currentNodeIDChanged, self._choose_regions)
+        self.panel.on(ui.analyseButton.clicked, self._analyse)
+
+    def refresh(self, state: State) -> None:
+        enable(self.ui.analyseButton, state.missing("idle", "ensemble", "clean"))
+        self.ui.regionsSelector.setCurrentNode(self.logic.getRegionsNode())
+        self.ui.analysisSummary.text = "\n".join(state.results.remarks) if state.results else ""
+
+    def _choose_regions(self) -> None:
+        self.logic.setRegionsNode(self.ui.regionsSelector.currentNode())
+
+    def _analyse(self) -> None:
+        job = self.logic.createJob()
+        self.panel.jobs.start(
+            job,
+            lambda analysis: self.logic.addAnalysis(job, analysis),
+            on_done=self.panel.plots.show,
+            label=_("Finding components"),
+        )

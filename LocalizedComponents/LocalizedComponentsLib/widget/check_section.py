@@ -1,0 +1,59 @@
+"""Step 2: problems in the specimens, and their groups."""
+
+import qt
+from slicer.i18n import tr as _
+
+from LocalizedComponentsLib.widget.lists import set_rows
+from LocalizedComponentsLib.widget.section import Section, State
+from osteoshape.panels.controls import enable, set_choices
+
+_MOST_ROWS = 500
+
+
+class CheckSection(Section):
+    def connect(self) -> None:
+        on, ui, logic = self.panel.on, self.ui, self.logic
+        on(ui.estimateButton.clicked, lambda: logic.resolveProblems("estimate"))
+        on(ui.excludeSpecimensButton.clicked, lambda: logic.resolveProblems("exclude-specimens"))
+        on(ui.excludePointsButton.clicked, lambda: logic.resolveProblems("exclude-points"))
+        on(ui.joinFileButton.clicked, self._join_file)
+        on(ui.joinTableButton.clicked, lambda: logic.joinCovariates(ui.tableSelector.currentNode()))
+        on(ui.tableSelector.currentNodeIDChanged, self.panel.requestRefresh)
+        on(ui.groupCombo.currentIndexChanged, lambda: logic.setGroup(ui.groupCombo.currentData))
+        on(ui.wireframeButton.clicked, self._load_links)
+
+    def refresh(self, state: State) -> None:
+        ui, missing = self.ui, state.missing("idle", "ensemble")
+        rows = [problem.message for problem in state.problems[:_MOST_ROWS]]
+        rows += state.ensemble.notes if state.ensemble else []
+        set_rows(ui.problemList, rows)
+        ui.problemList.setVisible(bool(rows))
+        ui.problemSummary.text = _summary(state)
+        for button in ui.estimateButton, ui.excludeSpecimensButton, ui.excludePointsButton:
+            enable(button, missing or state.missing("problems"))
+        enable(ui.joinFileButton, missing)
+        enable(ui.wireframeButton, missing)
+        no_table = None if ui.tableSelector.currentNode() else _("Choose a table.")
+        enable(ui.joinTableButton, missing or no_table)
+        columns = list(state.ensemble.covariates) if state.ensemble else []
+        set_choices(ui.groupCombo, {"": _("No groups")} | {name: name for name in columns})
+        ui.groupCombo.currentIndex = max(ui.groupCombo.findData(self.logic.getGroup() or ""), 0)
+        enable(ui.groupCombo, missing or (None if columns else _("Join covariates first.")))
+
+    def _join_file(self) -> None:
+        if path := qt.QFileDialog.getOpenFileName(self.panel.parent, _("Join covariates")):
+            self.logic.joinCovariates(path)
+
+    def _load_links(self) -> None:
+        if path := qt.QFileDialog.getOpenFileName(self.panel.parent, _("Open wireframe")):
+            self.logic.loadLinks(path)
+
+
+def _summary(state: State) -> str:
+    if not state.problems:
+        return str(_("No problems found.")) if state.ensemble else ""
+    count = len(state.problems)
+    text = _("Problems: {count}. Choose what to do about them.").format(count=count)
+    if count > _MOST_ROWS:
+        text += " " + _("The first {count} are listed.").format(count=_MOST_ROWS)
+    return str(text)

@@ -1,0 +1,80 @@
+"""Step 4: one component at a time, in the 3-D view."""
+
+from dataclasses import replace
+
+from slicer.i18n import tr as _
+
+from LocalizedComponentsLib.shown_shape import Look
+from LocalizedComponentsLib.specimen_nodes import SHAPE_MODEL
+from LocalizedComponentsLib.widget.lists import set_rows
+from LocalizedComponentsLib.widget.section import Section, State
+from osteoshape.panels.controls import enable
+from osteoshape.panels.messages import confirm
+
+
+class ExploreSection(Section):
+    def connect(self) -> None:
+        on, ui, logic = self.panel.on, self.ui, self.logic
+        ui.modelSelector.addAttribute("vtkMRMLModelNode", SHAPE_MODEL)
+        on(ui.modelSelector.currentNodeIDChanged, self._choose_model)
+        on(ui.removeModelButton.clicked, self._remove_model)
+        on(ui.componentList.currentRowChanged, self._choose_component)
+        on(ui.deviationSlider.valueChanged, lambda: self._set(deviations=ui.deviationSlider.value))
+        on(ui.paintCheck.toggled, lambda: self._set(painted=ui.paintCheck.checked))
+        on(ui.arrowsCheck.toggled, lambda: self._set(arrows=ui.arrowsCheck.checked))
+        for selector in ui.warpMeshSelector, ui.warpLandmarksSelector:
+            on(selector.currentNodeIDChanged, self.panel.requestRefresh)
+        on(ui.warpButton.clicked, lambda: logic.setWarp(*self._warp_nodes()))
+        on(ui.unwarpButton.clicked, lambda: logic.setWarp(None, None))
+
+    def refresh(self, state: State) -> None:
+        ui, missing = self.ui, state.missing("model")
+        look: Look = self.logic.getLook()
+        ui.modelSelector.setCurrentNode(self.logic.getModelNode())
+        set_rows(ui.componentList, _rows(state))
+        ui.componentList.currentRow = look.component if state.model else -1
+        ui.deviationSlider.value = look.deviations
+        ui.paintCheck.checked = look.painted
+        ui.arrowsCheck.checked = look.arrows
+        for control in ui.componentList, ui.deviationSlider, ui.paintCheck, ui.arrowsCheck:
+            enable(control, missing)
+        enable(ui.removeModelButton, state.missing("idle", "model"))
+        no_mesh = None if all(self._warp_nodes()) else _("Choose a mesh and its landmarks.")
+        enable(ui.warpButton, missing or no_mesh)
+        warped = self.logic.getShownNode("warp")
+        enable(ui.unwarpButton, None if warped else _("No mesh is warped."))
+
+    def _set(self, **changes: object) -> None:
+        self.logic.setLook(replace(self.logic.getLook(), **changes))
+
+    def _choose_component(self) -> None:
+        if (row := self.ui.componentList.currentRow) >= 0:
+            self._set(component=row)
+
+    def _choose_model(self) -> None:
+        node = self.ui.modelSelector.currentNode()
+        if node is not self.logic.getModelNode():
+            self.logic.setModelNode(node)
+
+    def _remove_model(self) -> None:
+        if confirm(_("Remove this model and its tables from the scene?")):
+            self.logic.removeModel()
+
+    def _warp_nodes(self) -> tuple[object, object]:
+        return self.ui.warpMeshSelector.currentNode(), self.ui.warpLandmarksSelector.currentNode()
+
+
+def _rows(state: State) -> list[str]:
+    if state.model is None:
+        return []
+    locality = state.results.locality if state.results else None
+    p = state.results.corrected_p if state.results else None
+    rows = []
+    for index, share in enumerate(state.model.variance_ratio):
+        parts = [_("{number}: {share:.1%} of variance").format(number=index + 1, share=share)]
+        if locality is not None:
+            parts.append(_("locality {value:.2f}").format(value=locality[index]))
+        if p is not None:
+            parts.append(_("corrected p {value:.2g}").format(value=p[index]))
+        rows.append(", ".join(parts))
+    return rows

@@ -1,0 +1,49 @@
+"""Step 6: the model, the tables and the report, as files."""
+
+from pathlib import Path
+
+import qt
+from slicer.i18n import tr as _
+
+from LocalizedComponentsLib.widget.section import Section, State
+from osteoshape.panels.controls import enable
+from osteoshape.panels.files import ask_to_save
+from osteoshape.panels.messages import confirm
+
+
+class ExportSection(Section):
+    def connect(self) -> None:
+        self.panel.on(self.ui.exportButton.clicked, self._export)
+        self.panel.on(self.ui.saveModelButton.clicked, self._save_model)
+        self.panel.on(self.ui.loadModelButton.clicked, self._load_model)
+
+    def refresh(self, state: State) -> None:
+        enable(self.ui.exportButton, state.missing("idle", "model", "results"))
+        enable(self.ui.saveModelButton, state.missing("model"))
+        enable(self.ui.loadModelButton, state.missing("idle"))
+        if not state.model:
+            self.ui.exportSummary.text = ""
+
+    def _export(self) -> None:
+        answer = qt.QFileDialog.getExistingDirectory(self.panel.parent, _("Export results"))
+        if not answer:
+            return
+        folder = Path(answer)
+        taken = any((folder / name).exists() for name in ("report.html", "model.npz", "scores.csv"))
+        if not taken or confirm(_("Replace the results in {path}?").format(path=folder)):
+            job = self.logic.createExportJob(folder)
+            self.panel.jobs.start(job, self._announce, label=_("Writing the results"))
+
+    def _save_model(self) -> None:
+        kinds = _("Shape models (*.npz)")
+        if path := ask_to_save(self.panel.parent, _("Save model"), Path("model.npz"), kinds):
+            self.logic.saveModel(path)
+            self._announce(path)
+
+    def _load_model(self) -> None:
+        kinds = _("Shape models (*.npz)")
+        if path := qt.QFileDialog.getOpenFileName(self.panel.parent, _("Load model"), "", kinds):
+            self.logic.loadModel(path)
+
+    def _announce(self, path: Path) -> None:
+        self.ui.exportSummary.text = _("Wrote {path}").format(path=path)

@@ -1,0 +1,100 @@
+"""Step 1: the specimens, from files or from the scene."""
+
+from pathlib import Path
+
+import qt
+from slicer.i18n import tr as _
+
+from LocalizedComponentsLib.specimen_nodes import candidates
+from LocalizedComponentsLib.widget.lists import selected_rows, set_rows
+from LocalizedComponentsLib.widget.section import Section, State
+from osteoshape.panels.controls import enable, set_choices
+from osteoshape.scene.component_jobs import DemoEnsembleJob, EnsembleJob
+from osteoshape.scene.nodes import Node, is_a
+from osteoshape.shapes.correspondence_options import CorrespondenceOptions
+from osteoshape.shapes.demo import DEMO_GROUP
+from osteoshape.shapes.ensemble import Ensemble
+
+
+class SpecimensSection(Section):
+    def connect(self) -> None:
+        self._listed: list[Node] = []
+        self.panel.on(self.ui.openFilesButton.clicked, self._open_files)
+        self.panel.on(self.ui.openFolderButton.clicked, self._open_folder)
+        self.panel.on(self.ui.demoButton.clicked, self._simulate)
+        self.panel.on(self.ui.useNodesButton.clicked, self._use_nodes)
+        self.panel.on(self.ui.selectAllButton.clicked, self.ui.nodeList.selectAll)
+        self.panel.on(self.ui.nodeList.itemSelectionChanged, self.panel.requestRefresh)
+        self.panel.bindSettings(
+            CorrespondenceOptions,
+            vertices=self.ui.verticesSpin,
+            mirror=self.ui.mirrorCheck,
+            opposite_side=self.ui.oppositeCheck,
+            skip_misfits=self.ui.misfitsCheck,
+        )
+
+    def refresh(self, state: State) -> None:
+        for button in self.ui.openFilesButton, self.ui.openFolderButton, self.ui.demoButton:
+            enable(button, state.missing("idle"))
+        self._listed = candidates(self.logic.scene)
+        set_rows(self.ui.nodeList, [node.GetName() for node in self._listed])
+        no_nodes = None if self._listed else _("The scene has no markups, models or segmentations.")
+        enable(self.ui.selectAllButton, no_nodes)
+        enable(self.ui.useNodesButton, state.missing("idle") or self.no_selection())
+        names = _segment_names(self.nodes)
+        set_choices(self.ui.segmentCombo, {"": _("The only one")} | {n: n for n in names})
+        enable(self.ui.segmentCombo, None if names else _("No segmentation is selected."))
+        self.ui.ensembleSummary.text = _summary(state.ensemble)
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [self._listed[row] for row in selected_rows(self.ui.nodeList)]
+
+    @property
+    def segment(self) -> str | None:
+        return self.ui.segmentCombo.currentData or None
+
+    @property
+    def label(self) -> int | None:
+        return self.ui.labelSpin.value or None
+
+    def no_selection(self) -> str | None:
+        return None if self.nodes else str(_("Select specimens under “From the scene”."))
+
+    def ask_files(self, title: str) -> list[Path]:
+        return [Path(name) for name in qt.QFileDialog.getOpenFileNames(self.panel.parent, title)]
+
+    def _open_files(self) -> None:
+        if paths := self.ask_files(_("Open specimens")):
+            self._start(self.logic.createFilesJob(paths, self.label))
+
+    def _open_folder(self) -> None:
+        if folder := qt.QFileDialog.getExistingDirectory(self.panel.parent, _("Open specimens")):
+            self._start(self.logic.createFilesJob([folder], self.label))
+
+    def _use_nodes(self) -> None:
+        self._start(self.logic.createNodesJob(self.nodes, self.segment))
+
+    def _start(self, job: EnsembleJob) -> None:
+        self.panel.jobs.start(job, self.logic.setEnsemble, label=_("Reading the specimens"))
+
+    def _simulate(self) -> None:
+        self.panel.jobs.start(
+            DemoEnsembleJob(),
+            self.logic.setEnsemble,
+            on_done=lambda: self.logic.setGroup(DEMO_GROUP),
+            label=_("Simulating femurs"),
+        )
+
+
+def _segment_names(nodes: list[Node]) -> list[str]:
+    found = [node.GetSegmentation() for node in nodes if is_a(node, "vtkMRMLSegmentationNode")]
+    return sorted({one.GetSegment(key).GetName() for one in found for key in one.GetSegmentIDs()})
+
+
+def _summary(ensemble: Ensemble | None) -> str:
+    if ensemble is None:
+        return str(_("Open landmarks, meshes or label maps, or load the demo."))
+    count, points, dimensions = ensemble.points.shape
+    text = _("{count} specimens of {points} points in {dimensions}-D.")
+    return str(text.format(count=count, points=points, dimensions=dimensions))

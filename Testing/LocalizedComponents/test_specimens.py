@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from osteoshape.geometry.rigid import make_pose, transform_points
+from Testing.LocalizedComponents.panel_user import FLIP, RING, add_points, rings
+
+
+def test_an_empty_panel_offers_only_to_open_and_says_what_the_rest_needs(user):
+    buttons = {name.removesuffix("Button") for name in vars(user.ui) if name.endswith("Button")}
+    enabled = {name for name in buttons if getattr(user.ui, f"{name}Button").enabled}
+    assert enabled == {"openFiles", "openFolder", "demo", "loadModel"}
+    assert all("Not available" in user.why_not(name) for name in buttons - enabled)
+    assert user.desktop.without_tooltip(user.panel.parent) == []
+
+
+def test_markups_are_read_in_lps_under_their_transforms(user, markups, session):
+    pose = make_pose(Rotation.from_euler("x", 0.4).as_matrix(), [5, 60, 7])
+    session.put_under(markups[2], pose)
+    user.use_scene()
+    expected = rings()
+    expected[2] = transform_points(pose, expected[2])
+    np.testing.assert_allclose(user.logic.getEnsemble().points, expected * FLIP, atol=1e-9)
+    assert user.ui.ensembleSummary.text == "16 specimens of 16 points in 3-D."
+
+
+@pytest.mark.parametrize(
+    ("button", "shape"),
+    [("estimate", (16, 16)), ("excludeSpecimens", (15, 16)), ("excludePoints", (16, 15))],
+)
+def test_an_unplaced_point_is_named_and_blocks_the_analysis(user, markups, button, shape):
+    markups[4].UnsetNthControlPointPosition(6)
+    user.use_scene()
+    assert user.rows("problem") == ["ring4: point 7 missing"]
+    assert "Estimate or exclude" in user.why_not("analyse")
+    user.press(button)
+    points = user.logic.getEnsemble().points
+    assert points.shape[:2] == shape and np.isfinite(points).all()
+    assert "ring4" in user.rows("problem")[0] and user.ui.analyseButton.enabled
+
+
+def test_lists_that_do_not_correspond_are_refused_by_name(user, markups):
+    markups[5].RemoveNthControlPoint(0)
+    user.use_scene()
+    assert "'ring5' has 15 points where most have 16" in user.desktop.messages.pop()
+    for node, labels in (markups[0], "abcdefghijklmnop"), (markups[1], "bacdefghijklmnop"):
+        for index, label in enumerate(labels):
+            node.SetNthControlPointLabel(index, label)
+    user.select("ring0", "ring1")
+    user.press("useNodes")
+    assert "'ring1' has the labels of 'ring0' in another order" in user.desktop.messages.pop()
+
+
+def test_closed_curves_link_their_points_in_a_loop(user, session):
+    for index, points in enumerate(rings(5)):
+        add_points(session.scene, f"loop{index}", points, "vtkMRMLMarkupsClosedCurveNode")
+    user.use_scene()
+    assert user.logic.getEnsemble().links.tolist() == [[n, (n + 1) % 16] for n in range(16)]
+    user.press("analyse")
+    assert user.logic.getShownNode("links").GetPolyData().GetNumberOfLines() == len(RING)
+
+
+def test_a_table_node_is_joined_by_name(user, markups, session):
+    from osteoshape.scene.tables import add_table, write_row
+
+    table = add_table(session.scene, "ages", {"age": 0, "who": ""})
+    user.use_scene()
+    user.ui.tableSelector.setCurrentNode(table)
+    user.press("joinTable")
+    assert user.desktop.messages.pop().startswith("'ages'")
+    for row, number in enumerate(reversed(range(16))):
+        write_row(table, row, {"age": 20 + number, "who": f"ring{number}"})
+    user.press("joinTable")
+    assert user.logic.getEnsemble().covariates == {"age": [str(20 + n) for n in range(16)]}
+
+
+def test_the_named_segment_of_each_segmentation_is_a_specimen(session):
+    from LocalizedComponentsLib import LocalizedComponentsLogic
+
+    nodes = []
+    for length in 6, 9:
+        labels = np.zeros((20, 12, 12), np.uint8)
+        labels[1:4, 2:8, 2:8], labels[6 : 6 + length, 2:8, 2:8] = 1, 2
+        nodes.append(session.add_segmentation(labels))
+        nodes[-1].SetName(f"scan{length}")
+        nodes[-1].GetSegmentation().GetNthSegment(1).SetName("bone")
+    meshes = LocalizedComponentsLogic(session.scene).createNodesJob(nodes, "bone").source
+    lengths = {name: np.ptp(mesh.vertices[:, 2]) for name, mesh in meshes.items()}
+    assert lengths == pytest.approx({"scan6": 6, "scan9": 9}, abs=0.5)
+
+
+def test_the_absurd_mouse_landmark_is_listed_and_kept_out_of_the_result(user, data):
+    user.press("openFolder", data / "landmarks/mouse-skulls")
+    assert sum("point 25 " in row for row in user.rows("problem")) == 4
+    user.press("estimate")
+    user.choose("method", "PCA")
+    user.press("analyse")
+    assert user.logic.getShapeModel().variance_ratio[0] == pytest.approx(0.19, abs=0.02)
