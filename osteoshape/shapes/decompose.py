@@ -25,7 +25,7 @@ from osteoshape.shapes.principal import (
 from osteoshape.shapes.symmetry import find_mirror
 
 # The principal axes that are mixed: the rest is mostly noise, and would split components up.
-_START_SHARE = 0.99
+_START_SHARE = 0.998
 _MOST_START_AXES = 60
 # Below this share of variance between the sides, specimens have been made symmetric.
 _SYMMETRISED_BELOW = 1e-3

@@ -5,23 +5,26 @@ import numpy as np
 from osteoshape.arrays import Floats
 from osteoshape.shapes.compatibility import Compatibility
 from osteoshape.shapes.principal import LEADING_SHARE, PrincipalAxes, count_reaching
-from osteoshape.shapes.rotations import LocalityCost, rotate
+from osteoshape.shapes.energy import LocalityCost
+from osteoshape.shapes.rotations import rotate
 
 # A component with less than this share of its squared length in any one patch is global.
-GLOBAL_BELOW = 0.5
-_WEIGHTS = 2.0 ** np.arange(-6, 3)
-_LOCALITY_SLACK = 0.02
+GLOBAL_BELOW = 2 / 3
+# Profiles stand above a unit vector, so that one narrower than its patch is not spread to fill it.
+_HEADROOM = 2
+_WEIGHTS = 2.0 ** np.arange(-7, 3)
+_SLACK = 0.01
 
 
 def locality_cost(compatibility: Compatibility, kappa: float) -> LocalityCost:
-    """The paper's C, with each row of B at unit length like the vectors it is compared with.
+    """The paper's C, with each row of B turned into the lengths of a vector.
 
     As printed, B stays near 1 while a unit vector's entries shrink as points are added, so that
-    the same λ would mean something else on each mesh.
+    the same λ means something else on each mesh. Here B is the spread of squared length.
     """
-    profiles = compatibility.between_sites() * np.sqrt(compatibility.cell_sizes)
-    profiles /= np.linalg.norm(profiles, axis=1, keepdims=True)
-    return LocalityCost(profiles, 1 / np.sum(profiles**kappa, axis=1), kappa)
+    spreads = compatibility.between_sites() * compatibility.cell_sizes
+    lengths = np.sqrt(spreads / spreads.sum(axis=1, keepdims=True))
+    return LocalityCost(_HEADROOM * lengths, 1 / np.sum(lengths**kappa, axis=1), kappa)
 
 
 def loca(
@@ -47,8 +50,10 @@ def _first_local(
         order = np.argsort(-shares, kind="stable")
         leading = order[: count_reaching(shares[order], LEADING_SHARE)]
         locality = compatibility.locality(np.tensordot(rotation[leading], start.axes, 1))[0]
-        global_shares[index] = shares[leading] @ (locality < GLOBAL_BELOW)
-        localities[index] = np.average(locality, weights=shares[leading])
+        # Squared shares keep components of mere noise from deciding.
+        weights = shares[leading] ** 2
+        global_shares[index] = np.average(locality < GLOBAL_BELOW, weights=weights)
+        localities[index] = np.average(locality, weights=weights)
     # Where the specimens are too few for every component to be local, the fewest must do.
-    localities[global_shares > global_shares.min() * 1.1] = -np.inf
-    return int(np.argmax(localities >= localities.max() - _LOCALITY_SLACK))
+    localities[global_shares > global_shares.min() + _SLACK] = -np.inf
+    return int(np.argmax(localities >= localities.max() - _SLACK))

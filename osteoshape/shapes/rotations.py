@@ -1,30 +1,34 @@
 """LoCA's inner loop: pairwise rotations that lower E_var + λ·E_loc.
 
-Alcantara et al., "Localized Components Analysis", section 3. A vector's centre is held during
-a line search, so that trying an angle costs one pass over the points, not one for each centre.
+A fine sweep holds each vector's centre during a line search, so that trying an angle costs one
+pass over the points, not one for each centre. Held centres trap it in poor minima, so whenever it
+settles, a wide sweep tries angles all round, each with the centres that suit it.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.compiled import kernel
+from osteoshape.shapes.energy import (
+    LocalityCost,
+    Pair,
+    best_centre,
+    point_products,
+    score_moments,
+    turned_energies,
+)
 
-_MOST_SWEEPS = 150
+_MOST_SWEEPS = 200
 _TOLERANCE = 1e-4
-_WIDEST_STEP = np.pi / 8
+_WIDE_SWEEPS_FIRST = 4
+_WIDE_ANGLES = np.pi / 16 * np.array([-3, -2, -1, 1, 2, 3, 4])
+_WIDEST_STEP = np.pi / 16
 _FINEST_STEP = 0.01
 # After a turn this large, in radians, a vector's centre may well have moved.
 _LARGE_TURN = 0.1
 
-
-class LocalityCost(NamedTuple):
-    """E_loc's terms: for centre c, `scales[c]`·Σⱼ |`profiles[c, j]` − ‖eⱼ‖|^κ."""
-
-    profiles: Floats
-    scales: Floats
-    kappa: float
+# An angle, and the two vectors' energies after turning by it.
+_Turn = tuple[float, float, float]
 
 
 def rotate(vectors: Floats, variances: Floats, cost: LocalityCost, weight: float) -> Floats:
@@ -39,11 +43,13 @@ def rotate(vectors: Floats, variances: Floats, cost: LocalityCost, weight: float
         np.ascontiguousarray(cost.profiles, np.float32), weight * cost.scales, float(cost.kappa)
     )
     rotation, steps = np.eye(count), np.full((count, count), _WIDEST_STEP)
-    variances = np.array(variances, float)
-    for _ in range(_MOST_SWEEPS):
+    variances, settled = np.array(variances, float), False
+    for sweep in range(_MOST_SWEEPS):
         order = np.argsort(-(rotation**2 @ variances), kind="stable")
-        gain, energy = _sweep(columns, rotation, variances, order, steps, single)
-        if gain < _TOLERANCE * energy:
+        wide = settled or sweep < _WIDE_SWEEPS_FIRST
+        gain, energy = _sweep(columns, rotation, variances, order, steps, single, wide)
+        settled = gain < _TOLERANCE * energy
+        if settled and wide:
             break
     return rotation
 
@@ -56,127 +62,80 @@ def _sweep(
     order: Ints,
     steps: Floats,
     cost: LocalityCost,
+    wide: bool,
 ) -> tuple[float, float]:
     """Turn every pair once, in place. Returns the fall in energy, and the energy."""
     count = len(vectors)
     products = np.empty((3, vectors.shape[2]), np.float32)
     centres, energies = np.empty(count, np.int64), np.empty(count)
     for i in range(count):
-        centres[i], energies[i] = _centre(vectors[i], rotation[i], variances, cost)
+        centres[i], energies[i] = best_centre(vectors[i], rotation[i], variances, cost)
     before = energies.sum()
     for place, i in enumerate(order):
         for j in order[place + 1 :]:
-            _products(vectors[i], vectors[j], products)
-            moments = _moments(rotation[i], rotation[j], variances)
+            point_products(vectors[i], vectors[j], products)
+            moments = score_moments(rotation[i], rotation[j], variances)
             pair = (products, moments, centres[i], centres[j])
-            angle, first, second = _search(pair, cost, steps[i, j], energies[i], energies[j])
+            turn = _search_near(pair, cost, steps[i, j], (0.0, energies[i], energies[j]))
+            near = turn[0]
+            if wide:
+                turn = _search_wide(pair, cost, turn)
+            angle, energies[i], energies[j] = turn
             steps[i, j] = steps[j, i] = min(max(2 * abs(angle), _FINEST_STEP), _WIDEST_STEP)
             if angle == 0:
                 continue
             _turn(vectors[i].ravel(), vectors[j].ravel(), angle)
             _turn(rotation[i], rotation[j], angle)
-            energies[i], energies[j] = first, second
-            if abs(angle) > _LARGE_TURN:
+            if angle != near or abs(angle) > _LARGE_TURN:
                 for k in (i, j):
-                    centres[k], energies[k] = _centre(vectors[k], rotation[k], variances, cost)
+                    centres[k], energies[k] = best_centre(vectors[k], rotation[k], variances, cost)
     return before - energies.sum(), energies.sum()
 
 
-# Two vectors' products at each point, their scores' second moments, and their centres.
-_Pair = tuple[Floats, tuple[float, float, float], int, int]
+@kernel
+def _search_near(pair: Pair, cost: LocalityCost, step: float, still: _Turn) -> _Turn:
+    """The best of staying `still`, ±`step` and the low point of their parabola."""
+    left, right = turned_energies(pair, cost, -step), turned_energies(pair, cost, step)
+    below, above = left[1] + left[2], right[1] + right[2]
+    curvature = max(below + above - 2 * (still[1] + still[2]), 1e-12)
+    reach = min(8 * step, np.pi / 4)
+    angle = min(max(step * (below - above) / (2 * curvature), -reach), reach)
+    return _lower(_lower(still, turned_energies(pair, cost, angle)), _lower(left, right))
 
 
 @kernel
-def _search(
-    pair: _Pair, cost: LocalityCost, step: float, first: float, second: float
-) -> tuple[float, float, float]:
-    """The best of 0, ±`step` and the low point of their parabola, with the two energies there."""
-    left, right = _try(pair, cost, -step), _try(pair, cost, step)
-    below, above = left[1] + left[2], right[1] + right[2]
-    curvature = max(below + above - 2 * (first + second), 1e-12)
-    reach = min(8 * step, np.pi / 4)
-    vertex = _try(pair, cost, min(max(step * (below - above) / (2 * curvature), -reach), reach))
-    best = (0.0, first, second)
-    for tried in (left, right, vertex):
-        if tried[1] + tried[2] < best[1] + best[2]:
-            best = tried
+def _search_wide(pair: Pair, cost: LocalityCost, best: _Turn) -> _Turn:
+    """Improve on `best`, centring each turned vector where B weighs its squared lengths most."""
+    products, moments, _, _ = pair
+    weighed = np.empty_like(products)
+    for centre, profile in enumerate(cost.profiles):
+        aa = ab = bb = np.float32(0)
+        for j in range(len(profile)):
+            aa += profile[j] * products[0, j]
+            ab += profile[j] * products[1, j]
+            bb += profile[j] * products[2, j]
+        weighed[0, centre], weighed[1, centre], weighed[2, centre] = aa, ab, bb
+    for angle in _WIDE_ANGLES:
+        recentred = products, moments, _peak(weighed, angle), _peak(weighed, angle + np.pi / 2)
+        best = _lower(best, turned_energies(recentred, cost, angle))
     return best
 
 
 @kernel
-def _try(pair: _Pair, cost: LocalityCost, angle: float) -> tuple[float, float, float]:
-    """`angle`, and each vector's −β·log β + λ·C after turning by it."""
-    products, (aa, ab, bb), first, second = pair
+def _peak(products: Floats, angle: float) -> int:
     cosine, sine = np.cos(angle), np.sin(angle)
     cc, cs, ss = cosine * cosine, 2 * cosine * sine, sine * sine
-    share = cc * aa + cs * ab + ss * bb
-    return (
-        angle,
-        _entropy(share) + _turned_cost(products, cc, cs, ss, first, cost),
-        _entropy(aa + bb - share) + _turned_cost(products, ss, -cs, cc, second, cost),
-    )
-
-
-@kernel
-def _turned_cost(
-    products: Floats, aa: float, ab: float, bb: float, centre: int, cost: LocalityCost
-) -> float:
-    x, y, z = np.float32(aa), np.float32(ab), np.float32(bb)
-    total = np.float32(0)
+    best, highest = 0, -np.inf
     for j in range(products.shape[1]):
-        length = np.sqrt(abs(x * products[0, j] + y * products[1, j] + z * products[2, j]))
-        total += _power(cost.profiles[centre, j] - length, cost.kappa)
-    return float(total * cost.scales[centre])
+        height = cc * products[0, j] + cs * products[1, j] + ss * products[2, j]
+        if height > highest:
+            best, highest = j, height
+    return best
 
 
 @kernel
-def _centre(
-    vector: Floats, mixture: Floats, variances: Floats, cost: LocalityCost
-) -> tuple[int, float]:
-    """The centre that minimises C, and the vector's energy with it."""
-    lengths = np.sqrt((vector * vector).sum(axis=0))
-    best, least = 0, np.inf
-    for centre in range(len(cost.profiles)):
-        total = np.float32(0)
-        for j in range(len(lengths)):
-            total += _power(cost.profiles[centre, j] - lengths[j], cost.kappa)
-        if total * cost.scales[centre] < least:
-            best, least = centre, total * cost.scales[centre]
-    return best, least + _entropy(_moments(mixture, mixture, variances)[0])
-
-
-@kernel
-def _power(difference: np.float32, kappa: float) -> np.float32:
-    size = abs(difference)
-    # The paper's exponent needs only a square root, which vectorises.
-    return np.float32(size * np.sqrt(size) if kappa == 1.5 else size ** np.float32(kappa))
-
-
-@kernel
-def _entropy(share: float) -> float:
-    return -share * np.log(share) if share > 0 else 0.0
-
-
-@kernel
-def _products(a: Floats, b: Floats, out: Floats) -> None:
-    out[:] = 0
-    for axis in range(len(a)):
-        for j in range(a.shape[1]):
-            out[0, j] += a[axis, j] * a[axis, j]
-        for j in range(a.shape[1]):
-            out[1, j] += a[axis, j] * b[axis, j]
-        for j in range(a.shape[1]):
-            out[2, j] += b[axis, j] * b[axis, j]
-
-
-@kernel
-def _moments(a: Floats, b: Floats, variances: Floats) -> tuple[float, float, float]:
-    aa = ab = bb = 0.0
-    for k in range(len(a)):
-        aa += a[k] * a[k] * variances[k]
-        ab += a[k] * b[k] * variances[k]
-        bb += b[k] * b[k] * variances[k]
-    return aa, ab, bb
+def _lower(a: _Turn, b: _Turn) -> _Turn:
+    return b if b[1] + b[2] < a[1] + a[2] else a
 
 
 @kernel
