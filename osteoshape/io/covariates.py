@@ -46,6 +46,9 @@ def _split(rows: list[Row]) -> tuple[Row, list[Row]]:
         raise InputError("expected a row of titles, then a name and covariates for each specimen")
     [(usual, _)] = Counter(len(row.cells) for row in rows).most_common(1)
     start = next(index for index, row in enumerate(rows) if len(row.cells) >= usual)
+    for column in range(1, usual):
+        if not rows[start].text(column) and any(row.text(column) for row in rows):
+            raise InputError(f"line {rows[start].line}: column {column + 1} has no title")
     header, *body = rows[start:]
     if repeated := [title for title, n in Counter(header.cells).items() if title and n > 1]:
         raise InputError(f"line {header.line}: two columns are titled {repeated[0]!r}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 Kind = Literal["missing", "absurd", "swapped", "scale", "mirrored", "order", "unusable"]
-Policy = Literal["refuse", "estimate", "exclude-specimens", "exclude-points"]
+Policy = Literal["refuse", "estimate", "exclude-specimens", "exclude-points", "keep"]
 POLICIES: tuple[Policy, ...] = get_args(Policy)
 DEFAULT_POLICY: Policy = "refuse"
 

@@ -36,13 +36,14 @@ def screen(ensemble: Ensemble, policy: Policy = DEFAULT_POLICY) -> Ensemble:
         policy: "refuse" raises `InputError` at any fault. "exclude-specimens" drops faulty
             specimens. "exclude-points" drops faulty points from all specimens, and specimens
             that are wrong as a whole. "estimate" repairs what it can and drops the rest.
+            "keep" is for suspects that the user has found sound; it still refuses missing points.
     """
     if policy not in POLICIES:
         raise InputError(f"the policy is {policy!r}, not one of {', '.join(POLICIES)}")
     found = examine(ensemble)
     problems = _problems(ensemble, found)
     notes = list(ensemble.notes)
-    if turned := [ensemble.names[index] for index in np.flatnonzero(found.half_turned)]:
+    if turned := [ensemble.names[index] for index in np.flatnonzero(found.half_turned).tolist()]:
         notes.append(
             f"Half a turn about z from the others, as RAS is from LPS: {listed(turned)}. "
             "Alignment removes this."
@@ -50,11 +51,15 @@ def screen(ensemble: Ensemble, policy: Policy = DEFAULT_POLICY) -> Ensemble:
     if not problems:
         return replace(ensemble, notes=notes)
     summaries = _summaries(ensemble, problems)
-    if policy == "refuse":
+    if policy == "keep" and not (found.missing.any() or found.unusable.any()):
+        notes += [f"Kept unchanged {text}." for text in summaries.values()]
+        return replace(ensemble, notes=notes, unscaled=())
+    if policy in ("refuse", "keep"):
         raise InputError(
             f"{len(summaries)} of {len(ensemble.names)} specimens cannot be used as they are:\n  "
             + listed(list(summaries.values()), separator="\n  ")
-            + f"\nCorrect them, or choose what to do with them: {', '.join(POLICIES[1:])}."
+            + "\nCorrect them, or choose estimate, exclude-specimens or exclude-points. "
+            "If no point is missing and the specimens are as they should be, choose keep."
         )
     result, kept = _apply(ensemble, found, policy)
     action = "Repaired" if policy == "estimate" else "Points excluded from all specimens for"
@@ -74,7 +79,7 @@ def _apply(ensemble: Ensemble, found: Findings, policy: Policy) -> tuple[Ensembl
         raise InputError(f"every specimen has a fault, so {policy} leaves none")
     if policy == "estimate":
         return repaired(ensemble, found, kept), kept
-    sound = ~faulty[kept].any(axis=0)
+    sound = np.asarray(~faulty[kept].any(axis=0))
     if sound.sum() < _FEWEST_POINTS:
         raise InputError(f"only {sound.sum()} points are sound in every specimen; too few to use")
     return with_points(with_specimens(ensemble, kept), sound), kept

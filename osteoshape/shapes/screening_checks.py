@@ -26,6 +26,7 @@ _SWAP_CLOSER = 0.4
 _FAR_RADII = 6
 _UNRELATED_RADII = 0.7
 _BETTER = 0.5
+_NEIGHBOURS, _ALONG = 3, 0.3
 _SIZE_GAP = np.log(4)
 _LARGEST = 1e30
 
@@ -66,16 +67,15 @@ def examine(ensemble: Ensemble) -> Findings:
     absurd = ~present & ~missing
     order = np.tile(np.arange(length), (count, 1))
     disordered, flipped, rescaled, half_turned = np.zeros((4, count), dtype=bool)
-    factors = np.ones(count)
+    factors: Floats = np.ones(count)
     if (~unusable).sum() > 1:
         reference = consensus(points[~unusable])
         points[unusable] = np.nan
         fit, flipped, backwards = _fit_handedness(points, reference)
         usual = np.maximum(median(fit.gaps, 0), median(fit.misfits, 0))
-        limit = max(_MISFIT_USUAL * float(median(fit.misfits, 0)), _MISFIT_RADII)
-        disordered = backwards | (fit.misfits > min(limit, _UNRELATED_RADII))
+        disordered = backwards | (fit.misfits > _misfit_limit(fit.misfits[~unusable]))
         _undo_swaps(order, fit, reference, usual)
-        stray = fit.gaps > np.maximum(_STRAY_USUAL * usual, _STRAY_RADII)
+        stray = _strays(fit, reference, usual)
         order[disordered] = np.arange(length)
         absurd |= stray & (order == np.arange(length)) & ~disordered[:, None]
         flipped &= ~disordered
@@ -106,6 +106,28 @@ def _fit_handedness(points: Floats, reference: Floats) -> tuple[Fit, Bools, Bool
 def _mean_gap(fit: Fit) -> Floats:
     known = np.maximum((~np.isnan(fit.gaps)).sum(axis=1), 1)
     return np.asarray(np.nansum(fit.gaps, axis=1) / known)
+
+
+def _misfit_limit(misfits: Floats) -> float:
+    """Higher where the ensemble has a long tail of unusual shapes, as across species."""
+    usual, tail = np.quantile(np.nan_to_num(misfits), [0.5, 0.9], method="lower")
+    limit = np.clip(3 * tail, _MISFIT_USUAL * usual, 2 * _MISFIT_USUAL * usual)
+    return float(np.clip(limit, _MISFIT_RADII, _UNRELATED_RADII))
+
+
+def _strays(fit: Fit, reference: Floats, usual: Floats) -> Bools:
+    """Points far out on their own. One that takes a neighbour along is anatomy, such as a spine."""
+    stray = fit.gaps > np.maximum(_STRAY_USUAL * usual, _STRAY_RADII)
+    specimens, points = np.nonzero(stray)
+    known = np.flatnonzero(~np.isnan(reference[:, 0]))
+    ranks = list(range(1, min(_NEIGHBOURS + 1, len(known)) + 1))
+    near = known[KDTree(reference[known]).query(reference[points], k=ranks)[1]]
+    apart = fit.points[specimens[:, None], near] - fit.points[specimens, points][:, None]
+    strain = lengths(apart - (reference[near] - reference[points][:, None]))
+    # Points that coincide are a placeholder, not neighbours.
+    along = (strain < _ALONG * fit.gaps[specimens, points][:, None]) & (lengths(apart) > TINY)
+    stray[specimens, points] = ~along.any(axis=1)
+    return np.asarray(stray)
 
 
 def _undo_swaps(order: Ints, fit: Fit, reference: Floats, usual: Floats) -> None:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osteoshape.arrays import Bools, Floats
+from osteoshape.arrays import Array, Bools, Floats
 from osteoshape.shapes.procrustes import best_rotations
 
 _CANDIDATES = 7
-_CONSENSUS_SPECIMENS = 200
-_REWEIGHTINGS = 4
+_CONSENSUS_SPECIMENS = 61
+_COARSE_POINTS = 300
+_ANCHORS = 7
+_REWEIGHTINGS = 3
 TINY = 1e-9
 
 
@@ -50,7 +52,7 @@ def robust_fit(points: Floats, reference: Floats) -> Fit:
     """Move, turn and scale each specimen, giving less weight to points that fit badly."""
     known: Bools = ~np.isnan(points[..., 0] + reference[:, 0])
     source, target = np.nan_to_num(points), np.nan_to_num(reference)
-    weights = known.astype(float)
+    weights = np.where(known, _first_weights(points, reference), 0)
     for _ in range(_REWEIGHTINGS):
         shares = (weights / np.maximum(weights.sum(axis=1, keepdims=True), TINY))[:, None]
         centre = shares @ target
@@ -60,10 +62,24 @@ def robust_fit(points: Floats, reference: Floats) -> Fit:
         sizes = np.sqrt(np.where(own > 0, own, 1) / np.maximum(wanted, TINY))
         fitted = moving @ (rotations / sizes[:, None, None]) + centre
         gaps = np.where(known, lengths(fitted - target), np.nan)
-        usual = np.maximum(median(gaps, 1), TINY)[:, None]
-        weights = np.nan_to_num(1 / (1 + (gaps / (3 * usual)) ** 2) ** 2)
+        weights = np.nan_to_num(_weights(gaps))
     fitted[np.isnan(points[..., 0])] = np.nan
     return Fit(fitted, rotations, sizes, gaps)
+
+
+def _weights(errors: Floats) -> Floats:
+    usual = np.maximum(median(errors, 1), TINY)[:, None]
+    return np.asarray(1 / (1 + (errors / (3 * usual)) ** 2) ** 2)
+
+
+def _first_weights(points: Floats, reference: Floats) -> Floats:
+    """From distances to a few other points, which can be compared before any rotation is known."""
+    anchors = _evenly(np.arange(len(reference)), _ANCHORS)
+    own = np.stack([lengths(points - points[:, [at]]) for at in anchors], axis=2)
+    wanted = lengths(reference[:, None] - reference[anchors])
+    sizes = median(median(own / np.where(wanted > 0, wanted, np.nan), 2), 1)
+    errors = median(np.abs(own / np.where(sizes > 0, sizes, np.nan)[:, None, None] - wanted), 2)
+    return np.nan_to_num(_weights(errors), nan=1)
 
 
 def consensus(points: Floats) -> Floats:
@@ -71,7 +87,8 @@ def consensus(points: Floats) -> Floats:
     sample = _evenly(points, _CONSENSUS_SPECIMENS)
     present = (~np.isnan(sample[..., 0])).sum(axis=1)
     few = _evenly(sample[present >= np.median(present)], _CANDIDATES)
-    misfits = np.array([_either_hand(few, _unit(each))[0].misfits for each in few])
+    coarse = few[:, _evenly(np.flatnonzero(~np.isnan(few[..., 0]).all(axis=0)), _COARSE_POINTS)]
+    misfits = np.array([_either_hand(coarse, _unit(each))[0].misfits for each in coarse])
     reference = _unit(few[np.argmin(np.nan_to_num(median(misfits, 1), nan=np.inf))])
     for _ in range(2):
         fit, flipped = _either_hand(sample, reference)
@@ -88,8 +105,8 @@ def _either_hand(points: Floats, reference: Floats) -> tuple[Fit, Bools]:
     ), flipped
 
 
-def _evenly(items: Floats, most: int) -> Floats:
-    return items[np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
+def _evenly(items: Array, most: int) -> Array:
+    return np.asarray(items[np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)])
 
 
 def _unit(shape: Floats) -> Floats:

@@ -35,7 +35,7 @@ def _filled(ensemble: Ensemble) -> Ensemble:
             f"too few specimens have point {listed([str(at + 1) for at in unknown])} "
             "to estimate it from; choose exclude-points"
         )
-    for index in np.flatnonzero(gaps.any(axis=1)):
+    for index in np.flatnonzero(gaps.any(axis=1)).tolist():
         known = ~gaps[index]
         if not spans_space(reference[known]):
             raise InputError(

@@ -20,7 +20,6 @@ def read_links(path: Path, ensemble: Ensemble) -> Ensemble:
     """
     count = ensemble.points.shape[1]
     places = {name: index for index, name in enumerate(ensemble.point_names)}
-    places |= {str(index + 1): index for index in range(count)}
     links = [] if ensemble.links is None else ensemble.links.tolist()
     with naming(path):
         rows = [row for row in read_rows(path) if row.cells]
@@ -32,12 +31,14 @@ def read_links(path: Path, ensemble: Ensemble) -> Ensemble:
         first = int(titles[:1] == [""])  # R writes its row numbers under an empty title.
         columns = range(first, first + (3 if "slide" in titles else 2))
         for row in rows:
-            links += pairwise(_place(row, column, places, count) for column in columns)
+            links.extend(pairwise(_place(row, column, places, count) for column in columns))
     pairs = np.unique(np.sort(links, axis=1), axis=0)
     return replace(ensemble, links=pairs[pairs[:, 0] != pairs[:, 1]])
 
 
 def _place(row: Row, column: int, places: dict[str, int], count: int) -> int:
+    if row.is_number(column) and row.number(column) % 1 == 0 and 1 <= row.number(column) <= count:
+        return int(row.number(column)) - 1
     if row.text(column) not in places:
         raise InputError(
             f"line {row.line}: {row.text(column)[:40]!r} is neither a point's name "

@@ -1,6 +1,7 @@
 """NTSYSpc rectangular matrices: a row for each specimen, or one specimen with a row per point."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ def read_nts(path: Path) -> list[Specimen]:
         values[values == number_of(header["missing"].replace(",", "."), lines[0])] = np.nan
     if columns in (2, 3):
         return [Specimen(path.stem, values, labels)]
-    dimensions = int(header["dimensions"] or _dimensions(columns, lines[0]))
+    dimensions = int(header["dimensions"] or _dimensions(columns, cells, lines[0]))
     if columns % dimensions:
         raise lines[0].error(f"{columns} columns do not make points in {dimensions}-D")
     names = labels or [f"{path.stem} {row + 1}" for row in range(rows)]
@@ -55,7 +56,10 @@ def _separate_numbers(word: str, placing: str) -> list[str]:
     return [word] if might_be_label else _RUN_TOGETHER.split(word)
 
 
-def _dimensions(columns: int, header: Line) -> int:
+def _dimensions(columns: int, cells: list[tuple[str, Line]], header: Line) -> int:
+    per_line = set(Counter(line.number for _, line in cells).values())
+    if per_line in ({2}, {3}):
+        return per_line.pop()
     if columns % 6 == 0:
         raise header.error(
             f"{columns} columns may be {columns // 2} points in 2-D or {columns // 3} in 3-D; "

@@ -69,10 +69,10 @@ def _require_one_layout(specimens: Sequence[Specimen]) -> None:
     [(usual, _)] = shapes.most_common(1)
     model = next(specimen for specimen in specimens if specimen.points.shape == usual)
     if odd := [specimen for specimen in specimens if specimen.points.shape != usual]:
-        others = f" (also unlike it: {listed([each.name for each in odd[1:]])})" if odd[1:] else ""
+        others = f" (also odd: {listed([each.name for each in odd[1:]], 3)})" if odd[1:] else ""
         raise InputError(
-            f"{odd[0].source}: {_layout(odd[0])}, but {_layout(model)}{others}. Every specimen "
-            "needs the same points: mark absent ones as missing, and give one study at a time"
+            f"{odd[0].source}: {_layout(odd[0])}{others}, but in {model.source} {_layout(model)}. "
+            "Every specimen needs the same points: mark gaps as missing, and give one study"
         )
     if usual[0] < _FEWEST_POINTS:
         raise InputError(f"{model.source}: {_layout(model)}; a shape needs {_FEWEST_POINTS} points")
@@ -116,7 +116,7 @@ def _in_one_order(specimens: Sequence[Specimen], notes: list[str]) -> list[Speci
         return ordered
     moved = []
     for index, specimen in enumerate(specimens):
-        places = {label: place for place, label in enumerate(specimen.labels)}
+        places = {label: place for place, label in enumerate(specimen.labels) if label}
         if tuple(specimen.labels) == labels:
             continue
         if places.keys() == set(labels):

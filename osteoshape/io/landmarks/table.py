@@ -13,6 +13,7 @@ from osteoshape.io.tables import Row, read_rows
 
 _SPECIMEN = ("specimen", "specimenid", "individual", "subject", "sample", "id", "name", "file")
 _POINT = ("label", "landmark", "point", "lm")
+_SUMMARIES = ("total", "sum", "mean", "average")
 _UNIT = re.compile(r"\s*[(\[].*")
 # x1, X.1 and x_nasion; or 1.X, LM1x and nasion_x.
 _WIDE_TITLES = (
@@ -55,6 +56,8 @@ def _below(header: Row, rows: list[Row]) -> list[Row]:
     for row in rows:
         if len(row.cells) > len(header.cells):
             raise InputError(f"line {row.line} has more cells than there are titles")
+        if row.text(0).lower() in _SUMMARIES:
+            raise InputError(f"line {row.line} looks like a summary of the others; remove it")
     return rows
 
 
@@ -73,19 +76,35 @@ def _point_rows(rows: list[Row], keys: list[str], axes: str, stem: str) -> list[
             raise InputError(f"line {row.line} names no specimen")
         groups.setdefault(stem if owner is None else row.text(owner), []).append(row)
     columns = [keys.index(axis) for axis in axes]
+    if axes == "xy" and (after := columns[1] + 1) not in (owner, label, defined, columns[0]):
+        _require_not_z(next(iter(groups.values())), after)
     specimens = []
     for name, group in groups.items():
-        labels = [] if label is None else [row.text(label) for row in group]
+        ordered = group if label is None else _by_number(group, label)
+        labels = [] if label is None else [row.text(label) for row in ordered]
         if owner is None and labels and all(labels) and len(set(labels)) * 2 <= len(labels):
             raise InputError("the points' names repeat; title the column of specimens 'specimen'")
-        points = np.array([[coordinate(row, column) for column in columns] for row in group])
+        points = np.array([[coordinate(row, column) for column in columns] for row in ordered])
         if defined is not None:
-            points[[row.text(defined) == "0" for row in group]] = np.nan
-        if labels and all(map(str.isdecimal, labels)):
-            order = np.argsort([float(text) for text in labels], kind="stable")
-            points, labels = points[order], [labels[index] for index in order]
+            points[[row.text(defined) == "0" for row in ordered]] = np.nan
         specimens.append(Specimen(name, points, labels, ras=axes == "ras"))
     return specimens
+
+
+def _require_not_z(rows: list[Row], column: int) -> None:
+    if len({row.number(column) for row in rows if row.is_number(column)}) > 1:
+        raise InputError(f"column {column + 1} may be a third coordinate; title it z, or remove it")
+
+
+def _by_number(rows: list[Row], label: int) -> list[Row]:
+    """Numbered points go in the order of their numbers, however the table was sorted."""
+    numbered = [row for row in rows if row.is_number(label)]
+    ordered = sorted(numbered, key=lambda row: row.number(label))
+    if ordered == numbered:
+        return rows
+    if odd := next((row for row in rows if not row.is_number(label)), None):
+        raise InputError(f"line {odd.line}: the points are out of order, and this has no number")
+    return ordered
 
 
 def _point_columns(titles: list[str]) -> dict[str, list[int]]:
@@ -101,7 +120,10 @@ def _point_columns(titles: list[str]) -> dict[str, list[int]]:
         wanted = "xyz" if "xyz" in axes.values() else "xy"
         if odd := [point for point in axes if axes[point] != wanted]:
             raise InputError(f"point {odd[0]} needs one column for each of {', '.join(wanted)}")
-        return {point: [column for _, column in sorted(found[point])] for point in found}
+        order = list(found)
+        if all(map(str.isdecimal, order)):
+            order.sort(key=float)
+        return {point: [column for _, column in sorted(found[point])] for point in order}
     return {}
 
 
