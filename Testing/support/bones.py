@@ -10,6 +10,7 @@ from vtkmodules.vtkFiltersGeneral import vtkClipClosedSurface
 
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
+from osteoshape.io.shipped import shipped_model
 
 
 def scrambled(mesh, random, mirror=False):
@@ -46,3 +47,16 @@ def folds(mesh):
     """How many edges have triangles that turn back on one another by over 100°."""
     edges = vtkFeatureEdges(feature_angle=100, boundary_edges=False, non_manifold_edges=True)
     return run_filter(edges, to_polydata(mesh)).GetNumberOfLines()
+
+
+def mirrored_names(ensemble):
+    notes = [note for note in ensemble.notes if note.startswith("Mirrored: ")]
+    return notes[0].removeprefix("Mirrored: ").removesuffix(".").split(", ") if notes else []
+
+
+def people(bone, count):
+    """Left bones of known correspondence, drawn from a shipped model."""
+    model = shipped_model(bone, "left")
+    scores = np.random.default_rng(0).normal(size=(count, len(model.covariance)))
+    shapes = model.shape(scores * np.sqrt(np.diag(model.covariance)))
+    return [Mesh(shape, model.faces) for shape in shapes]

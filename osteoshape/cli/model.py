@@ -52,8 +52,8 @@ def model(
 ) -> None:
     """Build a shape model that keeps size, for tracking without a CT."""
     from osteoshape.geometry.mesh import Mesh
-    from osteoshape.io.meshes import write_mesh
     from osteoshape.io.shape_models import write_shape_model
+    from osteoshape.io.surfaces import write_ply
     from osteoshape.shapes.principal import principal_model
     from osteoshape.shapes.procrustes import align, generalised_procrustes
     from osteoshape.shapes.quality import model_quality
@@ -71,7 +71,7 @@ def model(
         write_shape_model(staging / output.name, principal_model(aligned, ensemble.faces))
         if staged_surfaces and ensemble.faces is not None:
             for name, points in zip(ensemble.names, aligned, strict=True):
-                write_mesh(staged_surfaces / f"{name}.ply", Mesh(points, ensemble.faces))
+                write_ply(staged_surfaces / f"{name}.ply", Mesh(points, ensemble.faces))
     _print_summary(ensemble, model_quality(aligned))
     results.print(f"Wrote {output}" + (f" and the meshes in {surfaces}" if surfaces else ""))
 

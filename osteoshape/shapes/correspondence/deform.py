@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import transform_points
-from osteoshape.shapes.correspondence.pose import NORMAL_WEIGHT, find_pose
+from osteoshape.shapes.correspondence.pose import NORMAL_WEIGHT, find_poses
 from osteoshape.shapes.correspondence.surface import Surface
 from osteoshape.shapes.correspondence.template import Template
 from osteoshape.shapes.correspondence.topology import dots
@@ -15,7 +15,7 @@ from osteoshape.shapes.correspondence.topology import dots
 _MATCHES = 700
 _CANDIDATES = 3000
 # The noise that each round assumes of a match, as a share of the size.
-_NOISES = (0.1, 0.1, 0.06, 0.04, 0.03, 0.02, 0.02, 0.015, 0.015)
+_NOISES = (0.1, 0.1, 0.06, 0.04, 0.03, 0.02, 0.015, 0.015)
 _SIMILARITY_SPREAD = 0.3
 _LEAST_FACING = 0.3
 
@@ -26,18 +26,20 @@ class RoughFit:
     Attributes:
         vertices: The template's, smoothly deformed onto the specimen.
         strain: The root mean square distance left, with the deformation's own cost added in, as
-            a share of the size. It tells the right side of the body from the wrong one.
-        gap: The distance that all but 2% of the matches are within, as a share of the size.
+            a share of the size. It tells the wrong side of the body, or the wrong bone.
     """
 
     vertices: Floats
     strain: float
-    gap: float
 
 
 def fit_roughly(template: Template, specimen: Surface) -> RoughFit:
+    fits = [_fit_from(pose, template, specimen) for pose in find_poses(template.surface, specimen)]
+    return min(fits, key=lambda fit: fit.strain)
+
+
+def _fit_from(pose: Floats, template: Template, specimen: Surface) -> RoughFit:
     """Gaussian process regression on point-to-plane distances, with matches made both ways."""
-    pose = find_pose(template.surface, specimen)
     scale = np.cbrt(np.linalg.det(pose))
     start = vertices = transform_points(pose, template.vertices)
     size = scale * template.size
@@ -61,7 +63,7 @@ def fit_roughly(template: Template, specimen: Surface) -> RoughFit:
         vertices = start + solution[:7] @ free + modes @ solution[7:].reshape(-1, 3)
     left = (design @ solution - offsets) / size
     energy = left @ left + noise**2 * solution @ solution
-    return RoughFit(vertices, np.sqrt(energy / len(left)), np.quantile(np.abs(left), 0.98))
+    return RoughFit(vertices, np.sqrt(energy / len(left)))
 
 
 def _similarity_fields(vertices: Floats, size: float) -> Floats:
@@ -75,7 +77,7 @@ def fit_closely(template: Template, specimen: Surface, start: Floats) -> Floats:
     """Draw the vertices onto the surface while the bending penalty on their offsets eases."""
     vertices = start
     for smoother in template.smoothers:
-        for _ in range(2):
+        for _ in range(3):
             vertices = start + smoother(vertices + _pulls(template, specimen, vertices) - start)
     return template.unfolded(vertices)
 

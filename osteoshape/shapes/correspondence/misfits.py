@@ -10,11 +10,12 @@ from osteoshape.geometry.simplify import area_vectors, surface_area
 from osteoshape.shapes.correspondence.surface import Surface
 from osteoshape.shapes.procrustes import align, centroid_sizes
 
-WIDEST_GAP = 0.03
-_GAP_RATIO = 2.5
+# A bone of the right kind strains by 0.001 to 0.004, and one of another by 0.007 or more.
+MOST_STRAIN = 0.0065
+_STRAIN_RATIO = 2.5
 _SIZE_RATIO = 3
 _MOST_OUTSIDE = 0.1
-_LEAST_COVERAGE = 0.4
+_LEAST_COVERAGE = 0.25
 
 
 def by_size(areas: Mapping[str, float]) -> dict[str, str]:
@@ -55,11 +56,11 @@ def most_typical(surfaces: Mapping[str, Surface]) -> list[str]:
     return [list(surfaces)[index] for index in np.argsort(distances, kind="stable")]
 
 
-def by_shape(gaps: Mapping[str, float], reference: str) -> dict[str, str]:
-    usual = float(np.median(list(gaps.values())))
-    limit = np.clip(_GAP_RATIO * usual, WIDEST_GAP / 2, WIDEST_GAP)
+def by_shape(strains: Mapping[str, float], reference: str) -> dict[str, str]:
+    usual = float(np.median(list(strains.values())))
+    limit = np.clip(_STRAIN_RATIO * usual, 0.8 * MOST_STRAIN, MOST_STRAIN)
     cause = f"is not shaped like {reference} (another bone, or a damaged one?)"
-    return {name: cause for name, gap in gaps.items() if gap > limit}
+    return {name: cause for name, strain in strains.items() if strain > limit}
 
 
 def by_vertices(points: Mapping[str, Floats]) -> dict[str, str]:

@@ -113,8 +113,8 @@ class _Run:
     def fitted_to(self, surfaces: Mapping[str, Surface]) -> Ensemble:
         template, reference = self.template(surfaces)
         both = self.each(lambda name: self.both_ways(template, surfaces[name]), surfaces)
-        gaps = {name: min(fit.gap for fit in fits) for name, fits in both.items()}
-        self.drop(misfits.by_shape(gaps, reference))
+        strains = {name: min(fit.strain for fit in fits) for name, fits in both.items()}
+        self.drop(misfits.by_shape(strains, reference))
         flips = self.sides(
             {name: np.log(both[name][0].strain / both[name][-1].strain) for name in self.meshes}
         )
@@ -150,7 +150,7 @@ class _Run:
         def fit(name: str) -> Floats | None:
             fits = self.both_ways(first, surfaces[name])
             flip = bool(fits[-1].strain < fits[0].strain)
-            if fits[flip].gap > misfits.WIDEST_GAP:
+            if fits[flip].strain > misfits.MOST_STRAIN:
                 return None
             return fit_closely(first, _facing(surfaces[name], flip), fits[flip].vertices)
 

@@ -18,7 +18,13 @@ _MODES = 60
 _CENTRES = 300
 # Of the Gaussian process: each kernel's width and standard deviation, as shares of the size.
 _KERNELS = ((0.8, 0.04), (0.25, 0.015), (0.1, 0.008))
-_STIFFNESSES = (300, 100, 30, 10, 3, 1, 0.3, 0.1)
+_STIFFNESSES = (100, 10, 1, 0.1)
+# Without these, SuperLU pivots and is many times slower.
+_SYMMETRIC = {
+    "permc_spec": "MMD_AT_PLUS_A",
+    "diag_pivot_thresh": 0,
+    "options": {"SymmetricMode": True},
+}
 _USUAL_VERTICES = 5000
 _SHARPEST_COSINE = -0.1
 _MOST_REPAIRS = 200
@@ -66,8 +72,7 @@ class Template:
         laplacian = identity - self._average
         bending = laplacian.T @ laplacian * (count / _USUAL_VERTICES) ** 2
         self.smoothers = [
-            splu((identity + each * bending).tocsc(), "MMD_AT_PLUS_A", 0).solve
-            for each in _STIFFNESSES
+            splu((identity + each * bending).tocsc(), **_SYMMETRIC).solve for each in _STIFFNESSES
         ]
 
     def normals(self, vertices: Floats) -> Floats:

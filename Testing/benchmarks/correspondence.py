@@ -1,0 +1,51 @@
+"""Correspondence on real femurs: `python -m Testing.benchmarks.correspondence`."""
+
+import time
+
+import numpy as np
+
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.io.specimens import read_specimens
+from osteoshape.shapes.correspondence import correspond
+from osteoshape.shapes.procrustes import generalised_procrustes
+from osteoshape.shapes.quality import model_quality
+from Testing.benchmarks.common import data_folder, row
+from Testing.support.bones import distances, folds, mirrored_names, scrambled
+
+
+def measure_femurs():
+    """Each is in a random pose, under a name that does not give its side away."""
+    femurs = read_specimens([data_folder() / "bones" / "vsd-femurs"])
+    random = np.random.default_rng(0)
+    meshes = {f"s{i}": scrambled(mesh, random)[0] for i, mesh in enumerate(femurs.values())}
+    start = time.process_time()
+    ensemble = correspond(meshes)
+    row("CPU time a specimen", f"{(time.process_time() - start) / len(meshes):.1f} s")
+    mirrored = [name in mirrored_names(ensemble) for name in meshes]
+    right = [name.endswith("R") for name in femurs]
+    row("sides found", f"{np.equal(mirrored, right).sum()} of {len(femurs)}")
+    fits = [
+        Mesh(points * (-1 if flip else 1, 1, 1), ensemble.faces)
+        for points, flip in zip(ensemble.points, mirrored, strict=True)
+    ]
+    pairs = list(zip(fits, meshes.values(), strict=True))
+    for what, ordered in (("fit to bone", pairs), ("bone to fit", [p[::-1] for p in pairs])):
+        means = [mean_distance(source, target, random) for source, target in ordered]
+        row(f"mean distance, {what}", f"{np.mean(means):.2f} mm, at worst {max(means):.2f} mm")
+    row("folded edges", sum(map(folds, fits)))
+    quality = model_quality(generalised_procrustes(ensemble.points, scale=False))
+    row("compactness, 10 components", f"{quality.compactness[9]:.1%}")
+    row("generalisation, 10 components", f"{quality.generalisation[9]:.2f} mm")
+    row("specificity, 10 components", f"{quality.specificity[9]:.2f} mm")
+    return ensemble
+
+
+def mean_distance(source, target, random):
+    """From the middles of triangles drawn by area, which lie further off than the vertices."""
+    a, b, c = source.vertices[source.faces.T]
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    return distances(random.choice((a + b + c) / 3, 1000, p=areas / areas.sum()), target).mean()
+
+
+if __name__ == "__main__":
+    measure_femurs()

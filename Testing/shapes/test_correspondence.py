@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.shapes.correspondence import CorrespondenceOptions, correspond
+from osteoshape.shapes.correspondence.sides import choose_sides
+from Testing.support.bones import cut, distances, folds, mirrored_names, people, scrambled
+from Testing.support.shapes import joined
+
+QUICK = CorrespondenceOptions(vertices=1500)
+FEMURS = people("femur", 3)
+
+
+def named(meshes):
+    return dict(zip("abcdef", meshes, strict=False))
+
+
+def test_femurs_in_any_pose_and_of_either_side_regain_their_known_correspondence():
+    random = np.random.default_rng(0)
+    moved = [scrambled(mesh, random, mirror=index == 1) for index, mesh in enumerate(FEMURS)]
+    ensemble = correspond(named(mesh for mesh, _ in moved), QUICK)
+    assert mirrored_names(ensemble) == ["b"]
+    ensemble.points[1, :, 0] *= -1
+    fits = np.array([back(fit) for fit, (_, back) in zip(ensemble.points, moved, strict=True)])
+    truth = np.array([mesh.vertices for mesh in FEMURS])
+    errors = fits[:, KDTree(fits[0]).query(truth[0])[1]] - truth
+    assert np.linalg.norm(errors - errors.mean(axis=0), axis=2).mean() < 2.5
+    for fit, femur in zip(fits, FEMURS, strict=True):
+        assert distances(fit, femur).mean() < 0.3
+        assert folds(Mesh(fit, ensemble.faces)) == 0
+
+
+def test_cut_shafts_are_trimmed_to_the_shortest_and_not_stretched_at_any_thread_count():
+    meshes = named([cut(FEMURS[0], 160), cut(FEMURS[0], 100, capped=False), FEMURS[0]])
+    one, two = (correspond(meshes, CorrespondenceOptions(1500, threads=n)) for n in (1, 2))
+    assert np.ptp(one.points[..., 2], axis=1) == pytest.approx([95] * 3, abs=5)
+    assert np.linalg.norm(one.points - one.points[0], axis=2).mean() < 1
+    assert np.array_equal(one.points, two.points)
+
+
+def test_another_bone_and_a_fragment_are_named_and_left_out():
+    meshes = named([people("tibia", 1)[0], *FEMURS, cut(FEMURS[0], 45)])
+    ensemble = correspond(meshes, CorrespondenceOptions(1500, skip_misfits=True))
+    assert ensemble.names == ["b", "c", "d"]
+    assert "a is not shaped like" in " ".join(ensemble.notes)
+    assert "e has only" in " ".join(ensemble.notes)
+
+
+@pytest.mark.parametrize(
+    ("misfit", "cause"),
+    [
+        (Mesh(FEMURS[0].vertices / 10, FEMURS[0].faces), "other units"),
+        (joined(FEMURS[0], people("tibia", 1)[0]), "several large pieces"),
+        (cut(cut(FEMURS[0], 300), 200, normal=(0, 0, 1)), "cut at both ends"),
+    ],
+)
+def test_a_misfit_stops_the_run_by_default(misfit, cause):
+    with pytest.raises(InputError, match=f"^d .*{cause}"):
+        correspond(named([*FEMURS, misfit]), QUICK)
+
+
+def test_meshes_with_the_same_triangles_keep_their_vertices_and_take_the_first_side():
+    right = Mesh(FEMURS[1].vertices * (-1, 1, 1), FEMURS[1].faces[:, ::-1])
+    meshes = named([FEMURS[0], right, FEMURS[2]])
+    left = np.array([mesh.vertices for mesh in FEMURS])
+    assert np.array_equal(correspond(meshes).points, left)
+    opposite = correspond(meshes, CorrespondenceOptions(opposite_side=True))
+    assert np.array_equal(opposite.points, left * (-1, 1, 1))
+    assert mirrored_names(opposite) == ["a", "c"]
+    assert np.linalg.det(opposite.points[0][opposite.faces]).sum() > 0
+
+
+def test_a_nearly_symmetric_bone_is_mirrored_only_on_the_word_of_its_name():
+    flips, notes = choose_sides({"a_L": -1.0, "b": 0.05, "cRight": -0.05, "d": 1.0})
+    assert flips == {"a_L": False, "b": False, "cRight": True, "d": True}
+    assert [note.rpartition(": ")[2] for note in notes] == ["b.", "cRight."]
