@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import triu
 from scipy.spatial import KDTree
 
 from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import simplify, tidy, vertex_normals
-from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.analysis import Analysis
+from osteoshape.shapes.neighbours import neighbour_graph
 from osteoshape.shapes.template import Template
 from osteoshape.shapes.thin_plate import thin_plate_warp
 
@@ -30,19 +32,18 @@ class _Drawing:
     links: Ints | None = None
 
 
-def viewer_data(
-    model: ShapeModel, count: int, links: Ints | None, template: Template | None
-) -> dict[str, Any]:
+def viewer_data(analysis: Analysis, count: int, template: Template | None) -> dict[str, Any]:
     """The first `count` components, each at one standard deviation."""
+    model = analysis.model
     fields = model.components[:count] * np.sqrt(model.covariance.diagonal()[:count, None, None])
     if template is not None:
         drawing = _warped(template, model.mean, fields)
     elif model.faces is not None:
         drawing = _surface(Mesh(model.mean, model.faces), fields)
     else:
-        drawing = _landmarks(model.mean, fields, links)
+        drawing = _landmarks(analysis, fields)
     flat = model.mean.shape[1] == 2
-    axes = np.eye(3)[:2] if flat else _principal_axes(drawing.points)
+    axes = _landscape(drawing.points) if flat else _principal_axes(drawing.points)
     points = drawing.points @ axes
     points -= (points.min(axis=0) + points.max(axis=0)) / 2
     normals = None if drawing.faces is None else vertex_normals(Mesh(points, drawing.faces))
@@ -70,11 +71,19 @@ def _surface(mean: Mesh, fields: Floats) -> _Drawing:
     return _Drawing(mesh.vertices, fields[:, nearest], mesh.faces)
 
 
-def _landmarks(mean: Floats, fields: Floats, links: Ints | None) -> _Drawing:
+def _landmarks(analysis: Analysis, fields: Floats) -> _Drawing:
+    mean = analysis.model.mean
     if len(mean) <= _POINTS:
-        return _Drawing(mean, fields, links=links)
+        graph = neighbour_graph(mean, analysis.aligned, analysis.options.outline)
+        return _Drawing(mean, fields, links=np.column_stack(triu(graph).nonzero()))
     shown = np.random.default_rng(0).choice(len(mean), _POINTS, replace=False)
     return _Drawing(mean[shown], fields[:, shown])
+
+
+def _landscape(points: Floats) -> Floats:
+    """Columns that leave a 2-D shape as it was drawn, unless it is too tall for the page."""
+    width, height = np.ptp(points, axis=0)
+    return np.array([(0.0, -1, 0), (1, 0, 0)]) if height > 1.5 * width else np.eye(3)[:2]
 
 
 def _principal_axes(points: Floats) -> Floats:

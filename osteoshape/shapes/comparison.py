@@ -11,7 +11,7 @@ from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.options import ComponentOptions
 from osteoshape.shapes.principal import PrincipalAxes
 
-_MOST_POINTS = 200
+_MOST_POINTS = 100
 _MOST_AXES = 60
 
 

@@ -145,10 +145,14 @@ def _explained(
 
 def _between_squares(orders: Ints, sizes: Ints, centred: Floats) -> Floats:
     """Each row of `orders` lists the specimens group after group."""
-    starts = np.cumsum(np.append(0, np.tile(sizes, len(orders))))
-    shape = len(starts) - 1, len(centred)
-    members = csr_array((np.ones(orders.size), orders.ravel(), starts), shape=shape)
+    # The sums add up to zero, so the largest group's comes free.
+    largest = sizes.argmax()
+    counted = sizes * (np.arange(len(sizes)) != largest)
+    rows = orders[:, np.repeat(counted > 0, sizes)].ravel()
+    starts = np.cumsum(np.append(0, np.tile(counted, len(orders))))
+    members = csr_array((np.ones(len(rows)), rows, starts), shape=(len(starts) - 1, len(centred)))
     sums = (members @ centred).reshape(len(orders), len(sizes), -1)
+    sums[:, largest] = -sums.sum(axis=1)
     squares: Floats = np.einsum("bgk,bgk,g->bk", sums, sums, 1 / sizes)
     return squares
 

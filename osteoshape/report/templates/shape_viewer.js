@@ -76,9 +76,10 @@ function drawLinks(pen, at, style) {
 }
 
 function drawLandmarks(pen, rest, at, heat, unit) {
+  pen.lineWidth = (shape.flat ? 1.2 : 0.6) * unit;
+  if (shape.flat) drawLinks(pen, rest, "#c9d0d8");
+  drawLinks(pen, at, shape.flat ? "#44505e" : "#aab3bd");
   pen.lineWidth = 1.3 * unit;
-  drawLinks(pen, rest, "#c9d0d8");
-  drawLinks(pen, at, "#44505e");
   const radius = unit * Math.min(3.6, Math.max(1.2, 28 / Math.sqrt(count)));
   for (const i of Uint32Array.from(heat.keys()).sort((a, b) => heat[a] - heat[b])) {
     pen.fillStyle = pen.strokeStyle = colour(heat[i], 0.85);

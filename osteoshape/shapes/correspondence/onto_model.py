@@ -8,7 +8,7 @@ from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.shapes.correspondence.deform import fit_closely, fit_roughly
-from osteoshape.shapes.correspondence.misfits import WIDEST_GAP
+from osteoshape.shapes.correspondence.misfits import MOST_STRAIN
 from osteoshape.shapes.correspondence.surface import MIRROR, outer_shell, sample_surface
 from osteoshape.shapes.correspondence.template import Template
 from osteoshape.shapes.ensemble import Ensemble
@@ -54,7 +54,7 @@ def _fit(template: Template, name: str, mesh: Mesh) -> tuple[Floats, bool]:
     sides = surface, surface.mirrored()
     rough = [fit_roughly(template, side) for side in sides]
     mirrored = bool(rough[1].strain < rough[0].strain)
-    if rough[mirrored].gap > WIDEST_GAP:
+    if rough[mirrored].strain > MOST_STRAIN:
         raise InputError(f"{name} is not shaped like the model (another bone, or a damaged one?)")
     vertices = fit_closely(template, sides[mirrored], rough[mirrored].vertices)
     if (share := sides[mirrored].reaches(vertices).mean()) < _LEAST_REACHED:
