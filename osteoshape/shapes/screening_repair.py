@@ -24,7 +24,7 @@ def repaired(ensemble: Ensemble, found: Findings, kept: Bools) -> Ensemble:
 
 
 def _filled(ensemble: Ensemble) -> Ensemble:
-    """Warp the median shape onto each specimen's known points (Gunz et al. 2009)."""
+    """Warp the median shape onto each specimen's known points."""
     points = ensemble.points.copy()
     gaps = np.isnan(points[..., 0])
     if not gaps.any():

@@ -78,6 +78,8 @@ def _point_rows(rows: list[Row], keys: list[str], axes: str, stem: str) -> list[
     columns = [keys.index(axis) for axis in axes]
     if axes == "xy" and (after := columns[1] + 1) not in (owner, label, defined, columns[0]):
         _require_not_z(next(iter(groups.values())), after)
+    if label is None:
+        _require_no_numbering(next(iter(groups.values())), set(range(len(keys))) - set(columns))
     specimens = []
     for name, group in groups.items():
         ordered = group if label is None else _by_number(group, label)
@@ -94,6 +96,16 @@ def _point_rows(rows: list[Row], keys: list[str], axes: str, stem: str) -> list[
 def _require_not_z(rows: list[Row], column: int) -> None:
     if len({row.number(column) for row in rows if row.is_number(column)}) > 1:
         raise InputError(f"column {column + 1} may be a third coordinate; title it z, or remove it")
+
+
+def _require_no_numbering(rows: list[Row], columns: set[int]) -> None:
+    counting = [str(index + 1) for index in range(len(rows))]
+    for column in sorted(columns):
+        cells = [row.text(column) for row in rows]
+        if cells != counting and set(cells) == set(counting):
+            raise InputError(
+                f"column {column + 1} may number the points; title it landmark, or remove it"
+            )
 
 
 def _by_number(rows: list[Row], label: int) -> list[Row]:
