@@ -75,4 +75,4 @@ def test_meshes_with_the_same_triangles_keep_their_vertices_and_take_the_first_s
 def test_a_nearly_symmetric_bone_is_mirrored_only_on_the_word_of_its_name():
     flips, notes = choose_sides({"a_L": -1.0, "b": 0.05, "cRight": -0.05, "d": 1.0})
     assert flips == {"a_L": False, "b": False, "cRight": True, "d": True}
-    assert [note.rpartition(": ")[2] for note in notes] == ["b.", "cRight."]
+    assert [note.rpartition(": ")[2] for note in notes] == ["b.", "cRight.", "b, cRight."]

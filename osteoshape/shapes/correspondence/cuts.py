@@ -16,6 +16,7 @@ _LEAST_WIDTH = 0.05
 _INWARDS = 6
 _LEAST_FILL = 0.6
 _CANDIDATES = 1500
+_TRIES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +64,13 @@ def _caps(points: Floats, normals: Floats, size: float) -> list[Cut]:
     on_plane = np.sum(np.abs(depths) < flat, axis=1)
     fill = on_plane / np.sum(depths < _INWARDS * flat, axis=1)
     likely = np.flatnonzero((depths.min(axis=1) > -3 * flat) & (on_plane > 3))
+    likely = likely[np.argsort(-fill[likely], kind="stable")]
     caps = []
-    for index in likely[np.argsort(-fill[likely], kind="stable")[:24]]:
-        cap = Cut(few[index], their_normals[index])
+    for _ in range(_TRIES):
+        if not likely.size:
+            break
+        cap = Cut(few[likely[0]], their_normals[likely[0]])
+        likely = likely[their_normals[likely] @ cap.normal < 0.99]
         for reach in (3 * flat, flat):
             near = (cap.beyond(points) > -reach) & (normals @ cap.normal > 0.8)
             if near.any():

@@ -70,7 +70,8 @@ def _similarity_fields(vertices: Floats, size: float) -> Floats:
     """(m, 7, 3): small shifts, turns and a change of scale."""
     arms = (vertices - vertices.mean(axis=0))[:, None]
     shifts = np.broadcast_to(size * np.eye(3), (len(vertices), 3, 3))
-    return _SIMILARITY_SPREAD * np.concatenate([shifts, np.cross(arms, np.eye(3)), arms], axis=1)
+    fields = np.concatenate([shifts, np.cross(arms, np.eye(3)), arms], axis=1)
+    return np.asarray(_SIMILARITY_SPREAD * fields)
 
 
 def fit_closely(template: Template, specimen: Surface, start: Floats) -> Floats:

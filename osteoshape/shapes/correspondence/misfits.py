@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from osteoshape.arrays import Floats
+from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import area_vectors, surface_area
 from osteoshape.shapes.correspondence.surface import Surface
@@ -74,7 +74,7 @@ def by_vertices(points: Mapping[str, Floats]) -> dict[str, str]:
     return {name: cause for name, each in zip(points, distances, strict=True) if each > limit}
 
 
-def by_coverage(reached: Mapping[str, Floats]) -> dict[str, str]:
+def by_coverage(reached: Mapping[str, Bools]) -> dict[str, str]:
     """Specimens that would trim away most of what the others have."""
     table = np.array(list(reached.values()), bool)
     usual = table.mean(axis=0) >= 0.5

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from osteoshape.arrays import Floats, Ints
+from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import surface_area, turn_outwards
@@ -119,15 +119,15 @@ class _Run:
             {name: np.log(both[name][0].strain / both[name][-1].strain) for name in self.meshes}
         )
 
-        def finish_fit(name: str) -> tuple[Floats, Floats]:
+        def finish_fit(name: str) -> tuple[Floats, Bools]:
             surface = _facing(surfaces[name], flips[name])
             vertices = fit_closely(template, surface, both[name][flips[name]].vertices)
-            return vertices, surface.reaches(vertices).astype(float)
+            return vertices, surface.reaches(vertices)
 
         fits = self.each(finish_fit, self.meshes)
         self.drop(misfits.by_coverage({name: reached for name, (_, reached) in fits.items()}))
         points, reached = map(np.array, zip(*(fits[name] for name in self.meshes), strict=True))
-        common = reached.all(axis=0)[template.faces].all(axis=1)
+        common = np.asarray(reached.all(axis=0))
         kept, faces = largest_piece(Mesh(template.vertices, template.faces), common)
         if cut := [name for name in self.meshes if surfaces[name].cuts]:
             shortest = list(self.meshes)[reached.sum(axis=1).argmin()]

@@ -39,4 +39,8 @@ def choose_sides(evidence: Mapping[str, float]) -> tuple[dict[str, bool], list[s
         ],
     }
     notes = [f"{remark}: {', '.join(names)}." for remark, names in remarks.items() if names]
+    if first not in known:
+        notes.append(f"The side of the whole set is in doubt with {first}'s; put another first.")
+    if doubtful := [name for name in evidence if name not in clear]:
+        notes.append(f"Check or remove these, which may be upside down too: {', '.join(doubtful)}.")
     return {name: bool(known.get(name, usual)) for name in evidence}, notes

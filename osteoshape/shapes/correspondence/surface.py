@@ -35,7 +35,10 @@ class Surface:
 
     def reaches(self, points: Floats) -> Bools:
         """Which points are on the bone's side of every cut."""
-        return np.all([np.ones(len(points)), *(cut.beyond(points) < 0 for cut in self.cuts)], 0)
+        reached = np.ones(len(points), bool)
+        for cut in self.cuts:
+            reached &= cut.beyond(points) < 0
+        return reached
 
     def mirrored(self) -> "Surface":
         cuts = [Cut(cut.centre * MIRROR, cut.normal * MIRROR) for cut in self.cuts]

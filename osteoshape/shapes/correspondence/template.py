@@ -41,7 +41,7 @@ def remesh(shell: Mesh, surface: Surface, vertices: int) -> Mesh:
     collapse.RegularizeOn()
     collapse.SetRegularization(0.2)
     even = from_polydata(run_filter(collapse, to_polydata(fine)))
-    kept, faces = topology.largest_piece(even, surface.reaches(even.vertices)[even.faces].all(1))
+    kept, faces = topology.largest_piece(even, surface.reaches(even.vertices))
     return Mesh(even.vertices[kept], faces)
 
 

@@ -30,7 +30,7 @@ def _edge_keys(faces: Ints) -> Ints:
 def open_edges(faces: Ints) -> Ints:
     """The directed edges that only one triangle has."""
     _, first, counts = np.unique(_edge_keys(faces), return_index=True, return_counts=True)
-    return directed_edges(faces)[first[counts == 1]]
+    return np.asarray(directed_edges(faces)[first[counts == 1]])
 
 
 def adjacent_faces(faces: Ints) -> Ints:
@@ -52,8 +52,8 @@ def pieces(edges: Ints, count: int) -> Ints:
 
 
 def largest_piece(mesh: Mesh, among: Bools | None = None) -> tuple[Ints, Ints]:
-    """The vertices' indices and the renumbered faces of the largest piece of some triangles."""
-    faces = mesh.faces if among is None else mesh.faces[among]
+    """The vertices' indices and the renumbered faces of the largest piece `among` vertices."""
+    faces = mesh.faces if among is None else mesh.faces[among[mesh.faces].all(axis=1)]
     piece = pieces(directed_edges(faces), len(mesh.vertices))[faces[:, 0]]
     areas = np.linalg.norm(area_vectors(Mesh(mesh.vertices, faces)), axis=1)
     kept, renumbered = np.unique(
