@@ -29,6 +29,11 @@ def correspond_to_model(model: ShapeModel, meshes: Mapping[str, Mesh]) -> Ensemb
     fits |= {name: _own_points(meshes[name], mean) for name in meshes if name not in others}
     mirrored = [name for name in meshes if fits[name][1]]
     notes = [f"Mirrored: {listed(mirrored)}."] if mirrored else []
+    if others:
+        notes.append(
+            "The surfaces were matched to the model's mean. If the model's own specimens were "
+            "matched in another way, project them too before comparing scores."
+        )
     points = np.array([fits[name][0] for name in meshes])
     return Ensemble(list(meshes), points, faces=model.faces, notes=notes)
 
