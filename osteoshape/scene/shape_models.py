@@ -101,7 +101,7 @@ def _points(polydata: Node) -> Floats:
 
 def _anchors(polydata: Node) -> Floats:
     points = _points(polydata)
-    return points[np.linspace(0, len(points) - 1, _ANCHOR_COUNT).astype(int)].ravel()
+    return np.ravel(points[np.linspace(0, len(points) - 1, _ANCHOR_COUNT).astype(int)])
 
 
 def _add_array(data: Node, title: str, values: Array) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
@@ -10,6 +11,10 @@ from osteoshape.shapes.model import ShapeModel
 
 # A list of components is judged by those that carry this share of the variance.
 LEADING_SHARE = 0.9
+_START_SHARE = 0.998
+_MOST_START_AXES = 60
+# An axis is noise if the moves of neighbouring points correlate less than this.
+_NOISE_CORRELATION = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +44,22 @@ def principal_axes(points: Floats) -> PrincipalAxes:
     rank = np.count_nonzero(lengths > max(1e-7 * lengths[0], 1e-3 * rounding))
     shares = lengths**2 / np.sum(lengths**2)
     return PrincipalAxes(axes.T[:rank].reshape(rank, *mean.shape), shares[:rank])
+
+
+def starting_count(principal: PrincipalAxes, graph: csr_array) -> int:
+    """How many axes are worth mixing. Axes of noise would take a part of each real component."""
+    count = min(count_reaching(principal.shares, _START_SHARE), _MOST_START_AXES)
+    # With axes enough to isolate single points, even uncorrelated moves can be made local.
+    if principal.axes[0].size < 3 * len(principal.axes):
+        return count
+    neighbours = (graph > 0).astype(float)
+    degrees, least = neighbours.sum(axis=1), count_reaching(principal.shares, LEADING_SHARE)
+    while count > least:
+        axis = principal.axes[count - 1]
+        if np.sum(axis * (neighbours @ axis)) > _NOISE_CORRELATION * np.sum(degrees @ axis**2):
+            break
+        count -= 1
+    return count
 
 
 def count_reaching(shares: Floats, share: float) -> int:
