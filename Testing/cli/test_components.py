@@ -77,7 +77,7 @@ def lumps(points):
     ball = rng.normal(size=(points, 3))
     ball /= np.linalg.norm(ball, axis=1, keepdims=True)
     bumps = np.exp(-np.sum((ball - ball[:4, None]) ** 2, axis=2) / 0.3)
-    radii = 1 + ([0.5, 0.3, 0.2, 0.4] + rng.normal(0, 0.03, (10, 4))) @ bumps
+    radii = 1 + rng.normal([0.5, 0.3, 0.2, 0.4], 0.03, (10, 4)) @ bumps
     return radii[..., None] * ball * [40, 25, 15], ConvexHull(ball).simplices
 
 

@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _KINDS = {
 
 
 def write_shape_model(path: Path, model: ShapeModel) -> None:
-    arrays = {name: getattr(model, name, FORMAT_VERSION) for name in _KINDS}
+    arrays: dict[str, Any] = {name: getattr(model, name, FORMAT_VERSION) for name in _KINDS}
     # Given a path, NumPy would add a suffix of its own.
     with atomic_file(path) as staged, staged.open("wb") as file:
         np.savez(file, **{name: value for name, value in arrays.items() if value is not None})
@@ -53,9 +54,10 @@ def read_shape_model(path: Path) -> ShapeModel:
 
 def _read_arrays(path: Path) -> dict[str, Array]:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_MODEL_BYTES:
+        with path.open("rb") as file, zipfile.ZipFile(file) as packed:
+            if sum(entry.file_size for entry in packed.infolist()) > MAX_MODEL_BYTES:
                 raise InputError(f"it unpacks to more than {MAX_MODEL_BYTES // 2**20} MB")
+            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
             return {name: np.asarray(archive[name]) for name in _KINDS if name in archive}
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError) as error:
         raise InputError(f"this is not a readable .npz file ({error})") from error

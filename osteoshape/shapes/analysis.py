@@ -84,7 +84,7 @@ def _quality(points: Floats, seed: int) -> tuple[ModelQuality, list[str]]:
 def _ungrouped_notes(ensemble: Ensemble, groups: Groups | None) -> list[str]:
     if groups is None or (groups.codes >= 0).all():
         return []
-    names = [ensemble.names[index] for index in np.flatnonzero(groups.codes < 0)]
+    names = [ensemble.names[index] for index in np.flatnonzero(groups.codes < 0).tolist()]
     return [
         f"The group tests leave out {len(names)} of the specimens, with no {groups.column!r} or "
         f"alone in their group: {listed(names)}."

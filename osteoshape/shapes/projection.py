@@ -32,7 +32,7 @@ class Projection:
 
 def project_ensemble(model: ShapeModel, ensemble: Ensemble) -> Projection:
     """`project`, naming any specimens that lack points."""
-    gaps = ~np.isfinite(ensemble.points).all(axis=2)
+    gaps = np.asarray(~np.isfinite(ensemble.points).all(axis=2))
     faults = [
         f"{name} (point {listed([str(at + 1) for at in np.flatnonzero(row)])})"
         for name, row in zip(ensemble.names, gaps, strict=True)
