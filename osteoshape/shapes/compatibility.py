@@ -53,7 +53,7 @@ class Compatibility:
 
 def raised_cosine(x: Floats) -> Floats:
     """Falls smoothly from 1, at 0 and below, to 0, at 1 and above."""
-    return 0.5 * (np.cos(np.pi * np.clip(x, 0, 1)) + 1)
+    return np.asarray(0.5 * (np.cos(np.pi * np.clip(x, 0, 1)) + 1))
 
 
 def measure_compatibility(

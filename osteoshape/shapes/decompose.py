@@ -21,12 +21,10 @@ from osteoshape.shapes.principal import (
     PrincipalAxes,
     count_reaching,
     principal_axes,
+    starting_count,
 )
 from osteoshape.shapes.symmetry import find_mirror
 
-# The principal axes that are mixed: the rest is mostly noise, and would split components up.
-_START_SHARE = 0.998
-_MOST_START_AXES = 60
 # Below this share of variance between the sides, specimens have been made symmetric.
 _SYMMETRISED_BELOW = 1e-3
 
@@ -82,12 +80,16 @@ def _decompose(aligned: Ensemble, options: ComponentOptions, regions: Ints | Non
     partners, notes = _mirror_partners(mean, principal, options.symmetric)
     graph = neighbour_graph(mean, aligned, options.outline)
     compatibility = measure_compatibility(graph, options.rho, partners, regions)
-    found, weight = _find(principal, compatibility, options)
+    found, weight = _find(principal, starting_count(principal, graph), compatibility, options)
     components, shares = _ordered(found, principal, options.count)
     flat, deviations = components.reshape(len(components), -1), points - mean
     scores = np.linalg.solve(flat @ flat.T, flat @ deviations.reshape(len(points), -1).T).T
     covariance = scores.T @ scores / (len(points) - 1)
     locality, sites = compatibility.locality(components)
+    if weight:
+        notes += _global_notes(locality, shares)
+    if options.count is None and shares.sum() < LEADING_SHARE:
+        notes.append(f"The components carry only {shares.sum():.1%} of the variance.")
     return Decomposition(
         ShapeModel(
             mean, components, shares, covariance, aligned.faces, options.method, options.scale
@@ -98,7 +100,7 @@ def _decompose(aligned: Ensemble, options: ComponentOptions, regions: Ints | Non
         compatibility.distances[sites],
         np.maximum(1 - np.cumsum(np.r_[0, shares]), 0),
         weight,
-        notes + (_global_notes(locality, shares) if weight else []),
+        notes,
     )
 
 
@@ -118,9 +120,8 @@ def _mirror_partners(
 
 
 def _find(
-    principal: PrincipalAxes, compatibility: Compatibility, options: ComponentOptions
+    principal: PrincipalAxes, usual: int, compatibility: Compatibility, options: ComponentOptions
 ) -> tuple[Floats, float]:
-    usual = min(count_reaching(principal.shares, _START_SHARE), _MOST_START_AXES)
     start = principal.first(max(usual, options.count or 0))
     match options.method:
         case "pca":
@@ -140,7 +141,8 @@ def _ordered(found: Floats, principal: PrincipalAxes, count: int | None) -> tupl
     flat = found.reshape(len(found), -1)
     flat = flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-300)
     products = flat @ principal.loadings().reshape(len(principal.axes), -1).T
-    gram, order, shares = flat @ flat.T, [], []
+    gram, shares = flat @ flat.T, []
+    order: list[int] = []
     while len(order) < (count or len(flat)) and (independent := gram.diagonal() > 1e-8).any():
         gains = np.sum(products**2, axis=1) / np.maximum(gram.diagonal(), 1e-8)
         best = int(np.where(independent, gains, -1).argmax())

@@ -4,8 +4,8 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.shapes.compatibility import Compatibility
-from osteoshape.shapes.principal import LEADING_SHARE, PrincipalAxes, count_reaching
 from osteoshape.shapes.energy import LocalityCost
+from osteoshape.shapes.principal import LEADING_SHARE, PrincipalAxes, count_reaching
 from osteoshape.shapes.rotations import rotate
 
 # A component with less than this share of its squared length in any one patch is global.
