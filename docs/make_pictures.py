@@ -47,7 +47,8 @@ def save_views(person, name):
     save(Image.fromarray(np.hstack(pictures)), name)
 
 
-def draw(person, home):
+def draw(desktop, home):
+    person = PanelUser(desktop)
     ui = person.ui
     person.press("demo")
     person.press("drag")
@@ -64,15 +65,15 @@ def draw(person, home):
     assert not person.desktop.messages, person.desktop.messages
 
 
-def main():
+def draw_on_a_desktop(draw):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         home = Path(folder)
         session = Session(home / "cache")
         application.install(patch, session, home)
         desktop = user.Desktop(session, patch)
-        draw(PanelUser(desktop), home)
+        draw(desktop, home)
         desktop.close()
 
 
 if __name__ == "__main__":
-    main()
+    draw_on_a_desktop(draw)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.spatial import KDTree
-from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkGlyph3D, vtkPolyDataNormals
@@ -20,13 +21,14 @@ from osteoshape.scene.coordinates import to_ras
 from osteoshape.scene.nodes import Node, add_node, modifying, remove_node
 from osteoshape.shapes.model import ShapeModel
 
-ROLES = ("shape", "arrows", "links", "warp")
+ROLES = ("shape", "arrows", "links", "warp", "colours")
 MOVEMENT = "Movement per SD"
 ARROW_DEVIATIONS = 3
-_MOST_ARROWS = 400
+_MOST_ARROWS = 150
 _SHORTEST_ARROW = 0.1  # Of the longest.
-_PALETTE = "vtkMRMLColorTableNodeFileViridis.txt"
-_BONE, _ARROW, _LINK = (0.89, 0.85, 0.75), (0.84, 0.37, 0.0), (0.25, 0.25, 0.3)
+_BONE, _ARROW, _LINK = (0.89, 0.85, 0.75), (0.0, 0.45, 0.7), (0.25, 0.25, 0.3)
+_PAINTS = np.array([_BONE, (1.0, 0.6, 0.1), (0.7, 0.05, 0.1)])
+_SHADES = 64
 
 
 @dataclass(frozen=True)
@@ -74,19 +76,11 @@ def show_shape(owner: Node, role: str, motion: Motion, look: Look) -> None:
     places = motion.at(look.deviations)
     polydata = _cloud(places) if motion.faces is None else to_polydata(Mesh(places, motion.faces))
     polydata.GetPointData().SetScalars(_named(MOVEMENT, motion.lengths))
-    if motion.faces is None:
-        polydata = _spheres(polydata, motion.rest)
-    else:
-        normals = vtkPolyDataNormals()
-        normals.SplittingOff()
-        polydata = run_filter(normals, polydata)
+    polydata = _spheres(polydata, motion.rest) if motion.faces is None else _with_normals(polydata)
     display = _show(owner, role, polydata, _BONE)
-    scene = owner.GetScene()
     with modifying(display):
         display.SetActiveScalarName(MOVEMENT)
-        # slicer-core lacks the colour tables that come from files.
-        palette = _PALETTE if scene.GetNodeByID(_PALETTE) else "vtkMRMLColorTableNodeOcean"
-        display.SetAndObserveColorNodeID(palette)
+        display.SetAndObserveColorNodeID(_palette(owner).GetID())
         display.SetScalarRangeFlag(display.UseManualScalarRange)
         display.SetScalarRange(0, motion.lengths.max())
         display.SetScalarVisibility(look.painted)
@@ -98,9 +92,13 @@ def show_arrows(owner: Node, motion: Motion, look: Look) -> None:
         return
     moving = np.flatnonzero(motion.lengths >= _SHORTEST_ARROW * motion.lengths.max())
     chosen = moving[:: -(-len(moving) // _MOST_ARROWS)]
-    polydata = _cloud(motion.at(look.deviations)[chosen])
-    vectors = (motion.at(ARROW_DEVIATIONS) - motion.at(0))[chosen]
-    polydata.GetPointData().SetVectors(_named("Arrow", vectors))
+    tails, vectors = motion.at(look.deviations), motion.at(ARROW_DEVIATIONS) - motion.at(0)
+    if motion.faces is not None:
+        # An arrow into the surface would be hidden, so it ends there instead.
+        normals = _with_normals(to_polydata(Mesh(tails, motion.faces))).GetPointData().GetNormals()
+        tails -= vectors * (np.vecdot(vectors, vtk_to_numpy(normals)) < 0)[:, None]
+    polydata = _cloud(tails[chosen])
+    polydata.GetPointData().SetVectors(_named("Arrow", vectors[chosen]))
     glyphs, arrow = vtkGlyph3D(), vtkArrowSource()
     glyphs.SetSourceConnection(arrow.GetOutputPort())
     glyphs.SetScaleModeToScaleByVector()
@@ -127,7 +125,26 @@ def _show(owner: Node, role: str, polydata: vtkPolyData, color: tuple[float, ...
     return node.GetDisplayNode()
 
 
-def _spheres(cloud: vtkPolyData, rest: Floats) -> vtkPolyData:
+def _palette(owner: Node) -> Node:
+    """From bare bone, where nothing moves, to dark red."""
+    if owner.GetNodeReference("colours") is None:
+        node = add_node(owner.GetScene(), "vtkMRMLColorTableNode", "Component colours")
+        node.SetTypeToUser()
+        node.SetNumberOfColors(_SHADES)
+        ramp = make_interp_spline(np.linspace(0, _SHADES - 1, len(_PAINTS)), _PAINTS, k=1)
+        for shade in range(_SHADES):
+            node.SetColor(shade, f"shade{shade}", *ramp(shade))
+        owner.SetNodeReferenceID("colours", node.GetID())
+    return owner.GetNodeReference("colours")
+
+
+def _with_normals(surface: vtkPolyData) -> Any:
+    normals = vtkPolyDataNormals()
+    normals.SplittingOff()
+    return run_filter(normals, surface)
+
+
+def _spheres(cloud: vtkPolyData, rest: Floats) -> Any:
     spacing = np.median(KDTree(rest).query(rest, 2)[0][:, 1])
     glyphs, sphere = vtkGlyph3D(), vtkSphereSource()
     sphere.SetRadius(min(0.4 * spacing, 0.015 * np.ptp(rest, axis=0).max()))

@@ -1,4 +1,6 @@
 import csv
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,6 +74,7 @@ def test_regions_come_from_labelled_points_or_from_segments(analysed, session):
     mean = analysed.logic.getShapeModel().mean * FLIP
     seeds = add_points(session.scene, "sides", [[-50, 0, 0], [50, 0, 0]])
     analysed.ui.regionsSelector.setCurrentNode(seeds)
+    analysed.desktop.settle()
     assert (analysed.logic.createJob().regions == (mean[:, 0] > 0)).all()
     analysed.press("analyse")
     assert analysed.logic.getResults().job().regions.max() == 1
@@ -80,6 +83,7 @@ def test_regions_come_from_labelled_points_or_from_segments(analysed, session):
     placement[:3, 3] = -10, -60, -60
     box = session.add_segmentation(np.ones((120, 120, 21), np.uint8), placement)
     analysed.ui.regionsSelector.setCurrentNode(box)
+    analysed.desktop.settle()
     assert (analysed.logic.createJob().regions == (abs(mean[:, 0]) < 11)).all()
 
 
@@ -113,7 +117,11 @@ def test_export_asks_before_replacing_and_the_model_loads_again(analysed, tmp_pa
     np.testing.assert_allclose(analysed.logic.getShapeModel().components, model.components, 0, 1e-6)
     assert "no analysis" in analysed.why_not("export")
     analysed.ui.modelSelector.setCurrentNode(first)
+    analysed.desktop.settle()
     assert "corrected p" in analysed.rows("component")[0]
+    analysed.logic.scene.RemoveNode(first)
+    analysed.desktop.settle()
+    assert analysed.logic.getShownNode() is None
 
 
 def test_removing_a_model_takes_its_tables_and_copies_along(analysed):
@@ -145,3 +153,15 @@ def test_the_slider_deforms_a_painted_copy_of_the_demo_and_not_the_model(user, s
         user.desktop.click(box)
         pictures.append(render(session, view))
         assert (pictures[-1] != pictures[-2]).any(axis=2).sum() > 20
+
+
+def test_the_manuals_example_runs(markups, groups_file, monkeypatch):
+    import slicer
+
+    manual = (Path(__file__).parents[2] / "docs/components.md").read_text(encoding="utf-8")
+    [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    monkeypatch.chdir(groups_file.parent)
+    exec(example, console := {"slicer": slicer})
+    component = console["logic"].getShapeModel().components[console["best"]]
+    assert np.linalg.norm(component, axis=1).argmax() == MOVED
+    assert Path("results/report.html").is_file()

@@ -85,8 +85,14 @@ class AnalysisJob:
         analysis = self.analyse()
         found, tests = analysis.decomposition, analysis.tests
         tables = {"scores": score_rows(analysis), "components": component_rows(analysis)}
-        arrays = {"scores": found.scores, "locality": found.locality, "distances": found.distances}
+        arrays: dict[str, Floats | Ints] = {
+            "scores": found.scores,
+            "locality": found.locality,
+            "distances": found.distances,
+        }
         remarks = analysis.notes[len(self.ensemble.notes) :] + list(analysis.comparison.notes)
+        if self.regions is not None:
+            remarks.insert(0, f"Drawn regions: {len(np.unique(self.regions))}.")
         if tests:
             tables["tests"] = difference_rows(tests)
             arrays["corrected_p"] = np.array([test.corrected_p for test in tests.components])

@@ -2,6 +2,7 @@
 
 from slicer.i18n import tr as _
 
+from LocalizedComponentsLib.widget.node_choice import NodeChoice
 from LocalizedComponentsLib.widget.section import Section, State
 from osteoshape.panels.controls import enable, set_choices
 from osteoshape.shapes.options import ComponentOptions
@@ -31,16 +32,15 @@ class AnalyseSection(Section):
             rho=ui.rhoSpin,
             seed=ui.seedSpin,
         )
-        self.panel.on(ui.regionsSelector.currentNodeIDChanged, self._choose_regions)
+        self._regions = NodeChoice(
+            self.panel, ui.regionsSelector, self.logic.getRegionsNode, self.logic.setRegionsNode
+        )
         self.panel.on(ui.analyseButton.clicked, self._analyse)
 
     def refresh(self, state: State) -> None:
         enable(self.ui.analyseButton, state.missing("idle", "ensemble", "clean"))
-        self.ui.regionsSelector.setCurrentNode(self.logic.getRegionsNode())
+        self._regions.refresh()
         self.ui.analysisSummary.text = "\n".join(state.results.remarks) if state.results else ""
-
-    def _choose_regions(self) -> None:
-        self.logic.setRegionsNode(self.ui.regionsSelector.currentNode())
 
     def _analyse(self) -> None:
         job = self.logic.createJob()

@@ -7,6 +7,7 @@ from slicer.i18n import tr as _
 from LocalizedComponentsLib.shown_shape import Look
 from LocalizedComponentsLib.specimen_nodes import SHAPE_MODEL
 from LocalizedComponentsLib.widget.lists import set_rows
+from LocalizedComponentsLib.widget.node_choice import NodeChoice
 from LocalizedComponentsLib.widget.section import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm
@@ -16,7 +17,9 @@ class ExploreSection(Section):
     def connect(self) -> None:
         on, ui, logic = self.panel.on, self.ui, self.logic
         ui.modelSelector.addAttribute("vtkMRMLModelNode", SHAPE_MODEL)
-        on(ui.modelSelector.currentNodeIDChanged, self._choose_model)
+        self._model = NodeChoice(
+            self.panel, ui.modelSelector, logic.getModelNode, logic.setModelNode
+        )
         on(ui.removeModelButton.clicked, self._remove_model)
         on(ui.componentList.currentRowChanged, self._choose_component)
         on(ui.deviationSlider.valueChanged, lambda: self._set(deviations=ui.deviationSlider.value))
@@ -30,7 +33,7 @@ class ExploreSection(Section):
     def refresh(self, state: State) -> None:
         ui, missing = self.ui, state.missing("model")
         look: Look = self.logic.getLook()
-        ui.modelSelector.setCurrentNode(self.logic.getModelNode())
+        self._model.refresh()
         set_rows(ui.componentList, _rows(state))
         ui.componentList.currentRow = look.component if state.model else -1
         ui.deviationSlider.value = look.deviations
@@ -50,11 +53,6 @@ class ExploreSection(Section):
     def _choose_component(self) -> None:
         if (row := self.ui.componentList.currentRow) >= 0:
             self._set(component=row)
-
-    def _choose_model(self) -> None:
-        node = self.ui.modelSelector.currentNode()
-        if node is not self.logic.getModelNode():
-            self.logic.setModelNode(node)
 
     def _remove_model(self) -> None:
         if confirm(_("Remove this model and its tables from the scene?")):
