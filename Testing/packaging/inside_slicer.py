@@ -9,11 +9,6 @@ from types import SimpleNamespace
 import pytest
 import slicer
 
-# The fixture's file imports this for a helper. Only the module may put osteoshape on the path.
-with pytest.MonkeyPatch.context() as patch:
-    patch.setitem(sys.modules, "osteoshape.geometry.polydata", SimpleNamespace(to_polydata=None))
-    from Testing.support.mrml import session  # noqa: F401
-
 SCRIPT = Path(os.environ["MODULE_SCRIPT"])
 NAME = SCRIPT.stem
 NOT_IN_SLICER = {

@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 import vtk
 
-from osteoshape.geometry.polydata import to_polydata
-
 # Without slicer-core this module still has to load, for `session` to skip.
 with suppress(ImportError):
     import slicer
@@ -100,6 +98,9 @@ class Session:
 
     def add_model(self, mesh):
         """A model whose points in RAS are the mesh's numbers."""
+        # Not at the top: in the packaging tests, only a module may put osteoshape on the path.
+        from osteoshape.geometry.polydata import to_polydata
+
         return self.logics["Models"].AddModel(to_polydata(mesh))
 
     def add_curve(self, points, kind="vtkMRMLMarkupsCurveNode"):
