@@ -3,9 +3,9 @@
 import qt
 from slicer.i18n import tr as _
 
-from LocalizedComponentsLib.widget.lists import set_rows
 from LocalizedComponentsLib.widget.section import Section, State
 from osteoshape.panels.controls import enable, set_choices
+from osteoshape.panels.lists import set_rows
 
 _MOST_ROWS = 500
 

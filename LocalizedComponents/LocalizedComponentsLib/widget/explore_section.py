@@ -6,11 +6,11 @@ from slicer.i18n import tr as _
 
 from LocalizedComponentsLib.shown_shape import Look
 from LocalizedComponentsLib.specimen_nodes import SHAPE_MODEL
-from LocalizedComponentsLib.widget.lists import set_rows
-from LocalizedComponentsLib.widget.node_choice import NodeChoice
 from LocalizedComponentsLib.widget.section import Section, State
 from osteoshape.panels.controls import enable
+from osteoshape.panels.lists import set_rows
 from osteoshape.panels.messages import confirm
+from osteoshape.panels.node_choice import NodeChoice
 
 
 class ExploreSection(Section):

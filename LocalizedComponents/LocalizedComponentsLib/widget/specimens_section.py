@@ -6,9 +6,9 @@ import qt
 from slicer.i18n import tr as _
 
 from LocalizedComponentsLib.specimen_nodes import candidates
-from LocalizedComponentsLib.widget.lists import selected_rows, set_rows
 from LocalizedComponentsLib.widget.section import Section, State
 from osteoshape.panels.controls import enable, set_choices
+from osteoshape.panels.lists import selected_rows, set_rows
 from osteoshape.scene.component_jobs import DemoEnsembleJob, EnsembleJob
 from osteoshape.scene.nodes import Node, is_a
 from osteoshape.shapes.correspondence_options import CorrespondenceOptions
