@@ -1,0 +1,1 @@
+"""Shape priors as Gibbs random fields of second order (Flach and Schlesinger, 2011)."""
