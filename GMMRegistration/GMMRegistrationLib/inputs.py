@@ -30,7 +30,7 @@ def view_frames(source: Node | FilePath | Sequence[Array], camera: Camera) -> Se
     if isinstance(source, str | PathLike):
         [frames] = run_job(ReadFramesJob(Path(source).absolute()))
     else:
-        frames = source if isinstance(source, Sequence) else read_frames(source)
+        frames = read_frames(source) if not isinstance(source, list | tuple) else list(source)
     for index, pixels in enumerate(frames):
         _check_size(pixels.shape[1], pixels.shape[0], camera, f"frame {index} of {name}")
     return [to_grey(pixels) for pixels in frames]

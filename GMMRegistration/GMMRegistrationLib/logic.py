@@ -18,14 +18,17 @@ from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import as_pose
+from osteoshape.io.bone_models import shipped_bone
 from osteoshape.io.calibration import read_camera
 from osteoshape.io.poses import write_poses
 from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.modelled_bone import modelled_bone
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.trial import Bone, Material, Outline, Side, Trial
 from osteoshape.report.history import worst_first
 from osteoshape.scene.nodes import Node, Scene, describe, removed_on_failure
 from osteoshape.scene.parameters import load_fields, store_fields
+from osteoshape.scene.shape_models import read_shape_model
 from osteoshape.scene.surfaces import read_surface
 from osteoshape.scene.tracking_job import ReadTrialJob, ReportJob, TrackingJob
 from osteoshape.scene.worker import run_job
@@ -127,11 +130,18 @@ class GMMRegistrationLogic:
         start: ArrayLike | None = None,
         material: Material = Bone.material,
     ) -> SceneBone:
-        """Add a copy of a model, or of a segment given by its ID or name, as it is now."""
+        """Add a copy of a model, a shape model, or a segment given by its ID or name."""
         surface = read_surface(node, segmentId)
         name = surface.name if name is None else name
         pose = None if start is None else as_pose(start, f"the start of {name!r}")
+        if model := read_shape_model(node):
+            return self._trial.add_bone(modelled_bone(name, model, pose))
         return self._trial.add_bone(Bone(name, surface.mesh, pose, material), surface.space)
+
+    def addShippedBone(self, name: str, start: ArrayLike | None = None) -> SceneBone:
+        """Add the shape model of a "femur", "tibia" or "patella" of the trial's side."""
+        pose = None if start is None else as_pose(start, f"the start of {name!r}")
+        return self._trial.add_bone(shipped_bone(name, name, self.getSide(), pose))
 
     def getViews(self) -> dict[str, SceneView]:
         return {view.name: view for view in self._trial.views}

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from GMMRegistrationLib.fitted_shape import FittedShape
 from GMMRegistrationLib.playback import Playback
 from GMMRegistrationLib.pose_table import PoseTable, add_pose_table
 from osteoshape.arrays import Floats
@@ -48,6 +49,7 @@ class SceneBone:
         )
         for role, part in parts.items():
             node.SetNodeReferenceID(role, part.GetID())
+        FittedShape(node).create(bone)
         return cls(node)
 
     @property
@@ -87,6 +89,10 @@ class SceneBone:
         return PoseTable(self.table, self.name)
 
     @property
+    def shape(self) -> FittedShape:
+        return FittedShape(self.node)
+
+    @property
     def is_whole(self) -> bool:
         """Whether none of its nodes has been deleted."""
         return all(map(self.node.GetNodeReference, ("browser", *_PARTS)))
@@ -106,6 +112,7 @@ class SceneBone:
     def remove(self) -> None:
         for role in _PARTS:
             remove_node(self.node.GetNodeReference(role))
+        self.shape.remove()
         remove_node(self.node)
 
     def to_bone(self) -> Bone:
@@ -118,11 +125,14 @@ class SceneBone:
         """Forget every result, and show the start in the first frame."""
         with modifying(self._browser):
             self.results.reset(frame_count)
+            self.shape.reopen()
             self._playback.reset()
             if self.start is not None:
                 self._playback.show(0, pose_to_ras(self.start, self.space), sure=False)
 
     def record(self, fit: Fit, pinned: bool) -> None:
+        if fit.surface is not None:
+            self.shape.show(fit.surface, settled=fit.status == Status.OK)
         self.results.write(fit, pinned)
         with modifying(self._browser):
             if fit.pose is None:

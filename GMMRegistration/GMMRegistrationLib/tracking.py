@@ -20,6 +20,8 @@ def make_job(
     source: SceneTrial, frames: Iterable[int] | None, bones: Sequence[str] | None
 ) -> TrackingJob:
     trial = source.to_trial()
+    pairs = zip(source.bones, trial.bones, strict=True)
+    trial = replace(trial, bones=[node.shape.unfitted(bone) for node, bone in pairs])
     chosen = source.checked_frames(range(trial.frame_count) if frames is None else frames)
     if not chosen:
         raise InputError("there are no frames to track in the given range")

@@ -48,6 +48,7 @@ def run_tracking(
 ) -> "tuple[Trial, list[Fit]]":
     """Track a trial file, write the poses and the report into `output`, and print a summary."""
     from osteoshape.io.poses import write_poses
+    from osteoshape.io.surfaces import write_surfaces
     from osteoshape.io.trial_file import read_trial
 
     trial = read_trial(trial_path)
@@ -58,10 +59,11 @@ def run_tracking(
         from osteoshape.report.tracking import write_tracking_report
 
         write_poses(staging / POSES, fits)
+        write_surfaces(staging, {fit.bone: fit.surface for fit in fits if fit.surface})
         title = f"{trial_path.resolve().parent.name} / {trial_path.name}"
         write_tracking_report(staging / REPORT, tracker, fits, title, truth)
     _print_summary(trial, fits, output)
-    return trial, fits
+    return tracker.trial, fits
 
 
 def _prepare(trial: "Trial", options: TrackingOptions) -> "Tracker":

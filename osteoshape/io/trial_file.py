@@ -4,16 +4,20 @@ import tomllib
 from pathlib import Path
 
 from osteoshape.errors import InputError
+from osteoshape.io.bone_models import shipped_bone
 from osteoshape.io.calibration import read_camera
 from osteoshape.io.frames import open_frames
 from osteoshape.io.models import ModelReader
 from osteoshape.io.outlines import open_outlines
 from osteoshape.io.reading import naming, read_text
+from osteoshape.io.shape_models import read_shape_model
 from osteoshape.io.toml_table import Table
-from osteoshape.registration.trial import Bone, Trial, View
+from osteoshape.registration.modelled_bone import modelled_bone
+from osteoshape.registration.trial import Bone, Side, Trial, View
 
 _VIEW_KEYS = ("calibration", "frames", "outlines")
 _BONE_KEYS = ("name", "model", "label", "ct", "start", "material")
+_SHIPPED = "shipped:"
 
 
 def read_trial(path: Path) -> Trial:
@@ -23,11 +27,11 @@ def read_trial(path: Path) -> Trial:
         views, bones = trial.tables("view", _VIEW_KEYS), trial.tables("bone", _BONE_KEYS)
         names = [bone.text("name") for bone in bones]
         _require_distinct(views, path.parent)
-        models = ModelReader()
+        models, side = ModelReader(), trial.optional("side", str)
         return Trial(
             [_view(view, path.parent, names) for view in views],
-            [_bone(bone, path.parent, models) for bone in bones],
-            trial.optional("side", str),
+            [_bone(bone, path.parent, models, side) for bone in bones],
+            side,
         )
 
 
@@ -72,12 +76,16 @@ def _view(table: Table, folder: Path, bone_names: list[str]) -> View:
     return View(camera, frames, outlines, source.name or table.where)
 
 
-def _bone(table: Table, folder: Path, models: ModelReader) -> Bone:
+def _bone(table: Table, folder: Path, models: ModelReader, side: Side | None) -> Bone:
+    name, model, start = table.text("name"), table.text("model"), table.optional("start", list)
+    if model.startswith(_SHIPPED) or model.lower().endswith(".npz"):
+        for key in "label", "ct", "material":
+            if table.optional(key, int, str) is not None:
+                raise InputError(f"{key!r} in {table.where} does not apply to a shape model")
+        if model.startswith(_SHIPPED):
+            return shipped_bone(name, model.removeprefix(_SHIPPED), side, start)
+        return modelled_bone(name, read_shape_model(_path(table, "model", folder)), start)
     if table.optional("ct", str) is not None:
         _path(table, "ct", folder)
-    return Bone(
-        table.text("name"),
-        models.read(_path(table, "model", folder), table.optional("label", int, str)),
-        table.optional("start", list),
-        table.optional("material", str) or Bone.material,
-    )
+    mesh = models.read(_path(table, "model", folder), table.optional("label", int, str))
+    return Bone(name, mesh, start, table.optional("material", str) or Bone.material)

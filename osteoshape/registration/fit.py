@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from osteoshape.arrays import Floats
+from osteoshape.geometry.mesh import Mesh
 
 
 class Status(StrEnum):
@@ -21,6 +22,7 @@ class Fit:
         reason: Why the status is not ok, or what even an ok pose leaves open, for the user.
         support: The share of the model's contour in the field that lies on an edge, 0 to 1.
         residual_mm: The RMS distance from that part of the contour to its edges, at the bone.
+        surface: The shape fitted to a bone that has modes, on the first of its fits only.
     """
 
     frame: int
@@ -30,3 +32,4 @@ class Fit:
     reason: str = ""
     support: float = math.nan
     residual_mm: float = math.nan
+    surface: Mesh | None = None

@@ -17,7 +17,7 @@ _COARSEST_TRIANGLE_MM2 = 5.0
 _SIZE_SIGMA = 0.03
 # A model learnt from a few dozen people misses much of the next one's bone. Smooth bumps make up
 # for it. Each is (width, standard deviation), as shares of the radius of the imaged part.
-_BROAD = (0.3, 0.025)
+_BROAD = (0.3, 0.015)
 _FINE = (0.1, 0.015)
 _MOST_BUMPS = 500
 
@@ -64,4 +64,5 @@ def _bumps(vertices: Floats, places: Floats, width: float) -> Floats:
         centres.append(places[gaps.argmax()])
     squared = cdist(centres, vertices, "sqeuclidean").astype(np.float32) / np.float32(width**2)
     bumps: Floats = np.where(squared < 16, np.exp(-0.5 * np.minimum(squared, 16)), 0)
-    return bumps / np.sqrt(np.maximum(np.square(bumps).sum(axis=0), 1))
+    bumps /= np.sqrt(np.maximum(np.square(bumps).sum(axis=0), 1))
+    return bumps

@@ -1,96 +1,105 @@
 """One shape for a whole sequence, for a bone that has a shape model in place of a CT."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from osteoshape.arrays import Bools, Floats
-from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.registration.descent import Candidate, assess
 from osteoshape.registration.exposures import Exposure, stream_exposures
-from osteoshape.registration.field import sample_field
 from osteoshape.registration.model import deformable_model
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.refine import Estimate, refine
 from osteoshape.registration.search import search
 from osteoshape.registration.shape_basis import bump_modes, smoothed
-from osteoshape.registration.shape_step import KeyFrame, Shape, shape_step
+from osteoshape.registration.shape_step import KeyFrame, Shape, mirrors, shape_step
 from osteoshape.registration.sighting import Sighting
-from osteoshape.registration.trial import Bone, Trial
+from osteoshape.registration.trial import Bone, View
 
 _HOPS = 36
 _LONGEST_HOP = 10
 _KEY_FRAMES = 12
 _LEAST_KEY_FRAMES = 4
-# Simulated femurs needed 20–55 with the right model, and over 90 with its mirror image.
+_LEAST_IMAGED = 20
+# Simulated femurs needed under 45.
 _MOST_BUMP_ENERGY = 75.0
 _STARTS = 4
 _SURE_MERIT = 0.8
 _KEPT_MERIT = 0.5
 # (level, steps), first with the learnt modes alone and then with bumps too.
 _ROUGH = ((3, 4), (2, 4))
+_JUDGED = ((2, 4), (1, 3))
 _DETAILED = ((2, 6), (1, 8), (0, 4))
 
 
 def fit_shape(
-    trial: Trial, bone: Bone, options: TrackingOptions, frame: int = 0, start: Floats | None = None
-) -> Bone:
-    """Fit the modes of `bone` to frames across the trial, going outwards from `start` in `frame`.
+    views: Sequence[View],
+    fields: Sequence[Floats],
+    bone: Bone,
+    frame: int,
+    start: Floats,
+    options: TrackingOptions,
+) -> tuple[Bone, Floats]:
+    """Fit the modes of `bone` to frames across the views, going outwards from `start` in `frame`.
 
-    Returns a rigid bone in the shape model's coordinates, whose `start` is its pose in `frame`.
+    Returns a rigid bone in the shape model's coordinates, and its pose in that frame.
     """
-    start = bone.start if start is None else start
-    if start is None:
-        raise InputError(f"{bone.name!r} needs a start: a rough pose in the first frame")
     assert bone.modes is not None
     mean, modes = smoothed(bone, bone.modes)
     shape = Shape(mean.mesh, deformable_model(mean), modes, np.zeros(len(modes)))
-    fitter = _Fitter(trial, bone.name, options)
+    fitter = _Fitter(views, fields, bone.name, options)
     shape, first = fitter.first(shape, frame, start)
-    keys = [*fitter.onwards(shape, first, -1), *fitter.onwards(shape, first, 1)]
-    chosen = np.unique(np.linspace(0, len(keys) - 1, min(len(keys), _KEY_FRAMES - 1)).astype(int))
-    keys = [first, *(fitter.key_frame(shape, *keys[index]) for index in chosen)]
+    found = [*fitter.onwards(shape, first, -1), *fitter.onwards(shape, first, 1)]
+    chosen = np.unique(np.linspace(0, len(found) - 1, min(len(found), _KEY_FRAMES - 1)).astype(int))
+    keys = [first, *(fitter.key_frame(shape, *found[index]) for index in chosen)]
     shape, keys = _iterate(shape, keys, _ROUGH)
-    if (imaged := _imaged(shape, keys)).any():
-        shape, keys = _iterate(shape.extended(bump_modes(shape.mesh, imaged)), keys, _DETAILED)
-    doubt = _doubt(shape.scores[len(modes) :], keys)
-    return Bone(bone.name, shape.mesh, keys[0].pose, "bone", doubt=doubt)
+    imaged = _imaged(shape, keys)
+    if imaged.sum() < _LEAST_IMAGED:
+        return Bone(bone.name, shape.mesh, bone.start, "bone", doubt="out of view"), keys[0].pose
+    mirror_is_better = fitter.mirror_is_better(shape, keys[::3], imaged)
+    shape, keys = _iterate(shape.extended(bump_modes(shape.mesh, imaged)), keys, _DETAILED)
+    doubt = _doubt(shape.scores[len(modes) :], keys, mirror_is_better)
+    return Bone(bone.name, shape.mesh, bone.start, "bone", doubt=doubt), keys[0].pose
 
 
-def _doubt(bumps: Floats, keys: Sequence[KeyFrame]) -> str:
+def _doubt(bumps: Floats, keys: Sequence[KeyFrame], mirror_is_better: bool) -> str:
     """A flexible shape can be made to lie on edges, so support alone would flatter it."""
     if len(keys[0].sightings) == 1:
         return "one view cannot tell a shape model's size from its depth"
     if len(keys) < _LEAST_KEY_FRAMES:
         return "the shape was fitted to too few frames to be checked"
+    if mirror_is_better:
+        return "the mirror image of the shape model fits better: is it of the wrong side?"
     if bumps @ bumps > _MOST_BUMP_ENERGY:
-        return "the shape model had to bend far to fit: wrong side or wrong bone?"
+        return "the shape model had to bend far to fit: is it of another bone?"
     return ""
 
 
+@dataclass(frozen=True)
 class _Fitter:
-    def __init__(self, trial: Trial, bone: str, options: TrackingOptions) -> None:
-        self._trial, self._bone, self._options = trial, bone, options
-        self._fields = [sample_field(view) for view in trial.views]
+    _views: Sequence[View]
+    _fields: Sequence[Floats]
+    _bone: str
+    _options: TrackingOptions
 
     def first(self, mean: Shape, frame: int, start: Floats) -> tuple[Shape, KeyFrame]:
         """The mean shape fits too badly to choose between poses, so each gets its own shape."""
         key = self.key_frame(mean, frame, start)
         poses = [start, *self._search(key)[:_STARTS]]
         fits = [_iterate(mean, [replace(key, pose=pose)], _ROUGH) for pose in poses]
-        shape, [key] = max(fits, key=lambda fit: _assess(fit[0], fit[1][0]).merit)
+        shape, [key] = max(fits, key=lambda fit: _merit(*fit))
         return shape, key
 
     def onwards(
         self, shape: Shape, first: KeyFrame, direction: int
     ) -> Iterator[tuple[int, Floats]]:
         """Frames in which the rough shape is found, hopping one way from the first."""
-        count = self._trial.frame_count
+        count = len(self._views[0].frames)
         hop = direction * min(max(count // _HOPS, 1), _LONGEST_HOP)
         frames = range(first.frame + hop, count if direction > 0 else -1, hop)[: 2 * _HOPS]
-        usual = max(_assess(shape, first).merit, 0)
+        usual = max(_merit(shape, [first]), 0)
         pose = first.pose
         for exposure in self._exposures(frames):
             key = self._sighted(shape, exposure, pose)
@@ -102,16 +111,27 @@ class _Fitter:
                 pose = best.pose
                 yield exposure.frame, pose
 
+    def mirror_is_better(self, shape: Shape, keys: Sequence[KeyFrame], imaged: Bools) -> bool:
+        """Bumps can bend a left bone into a right one, so the learnt modes alone must decide."""
+        first = keys[0]
+        trials = [self.first(each, first.frame, first.pose) for each in mirrors(shape, imaged)]
+        mirrored, key = max(trials, key=lambda trial: _merit(trial[0], [trial[1]]))
+        link = np.linalg.inv(first.pose) @ key.pose
+        moved = [replace(each, pose=each.pose @ link) for each in keys]
+        ours = _merit(*_iterate(shape, list(keys), _JUDGED), level=1)
+        theirs = _merit(*_iterate(mirrored, moved, _JUDGED), level=1)
+        return theirs > ours
+
     def key_frame(self, shape: Shape, frame: int, pose: Floats) -> KeyFrame:
         [exposure] = self._exposures([frame])
         return self._sighted(shape, exposure, pose)
 
     def _exposures(self, frames: Sequence[int]) -> Iterator[Exposure]:
-        return stream_exposures(self._trial.views, self._fields, frames, 1)
+        return stream_exposures(self._views, self._fields, frames, 1)
 
     def _sighted(self, shape: Shape, exposure: Exposure, pose: Floats) -> KeyFrame:
         position = transform_points(pose, shape.model.centre)
-        pairs = zip(self._trial.views, exposure.evidence(self._bone), strict=True)
+        pairs = zip(self._views, exposure.evidence(self._bone), strict=True)
         sightings = [Sighting(shape.model, view.camera, each, position) for view, each in pairs]
         return KeyFrame(exposure.frame, sightings, pose)
 
@@ -129,8 +149,8 @@ def _iterate(
     return shape, keys
 
 
-def _assess(shape: Shape, key: KeyFrame) -> Candidate:
-    return assess(Estimate(key.pose), key.terms(shape, 2))
+def _merit(shape: Shape, keys: Sequence[KeyFrame], level: int = 2) -> float:
+    return sum(assess(Estimate(key.pose), key.terms(shape, level)).merit for key in keys)
 
 
 def _rigid_fit(key: KeyFrame, pose: Floats) -> Candidate:

@@ -1,22 +1,23 @@
 """ECM on one shape and the poses of several frames together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
 
-from osteoshape.arrays import Floats
+from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import move_pose
-from osteoshape.registration.model import Model, deform
+from osteoshape.registration.model import Model, deform, deformable_model
 from osteoshape.registration.refine import Estimate, Term, imaged_part
 from osteoshape.registration.sighting import POINT_SPACING, Sighting
 from osteoshape.registration.silhouette import VERTEX
+from osteoshape.registration.trial import Bone
 
-# Errors stay alike for about this far along a contour, so closer points share their weight.
-_CORRELATION_MM = 10.0
+# Errors stay alike for about this far along a contour, and from frame to frame too.
+_CORRELATION_MM = 25.0
 _POSE_DAMPING = np.array([0.01, 0.01, 0.01, 20, 20, 20])
 
 
@@ -41,6 +42,17 @@ class Shape:
     def extended(self, modes: Floats) -> "Shape":
         scores = np.append(self.scores, np.zeros(len(modes)))
         return replace(self, modes=np.concatenate([self.modes, modes]), scores=scores)
+
+
+def mirrors(shape: Shape, imaged: Bools) -> Iterator[Shape]:
+    """The shape's mirror images in the three principal planes of the imaged part."""
+    places = shape.mesh.vertices[imaged]
+    middle = places.mean(axis=0)
+    for normal in np.linalg.eigh(np.cov(places.T))[1].T:
+        flip = np.eye(3) - 2 * np.outer(normal, normal)
+        mean = Mesh((shape.mean.vertices - middle) @ flip + middle, shape.mean.faces[:, ::-1])
+        modes = shape.modes @ flip.astype(np.float32)
+        yield Shape(mean, deformable_model(Bone("mirror", mean)), modes, shape.scores)
 
 
 @dataclass(frozen=True, eq=False)

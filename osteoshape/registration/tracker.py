@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import as_pose
 from osteoshape.registration.exposures import Exposure, stream_exposures
 from osteoshape.registration.field import sample_field
@@ -16,12 +18,16 @@ from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.follower import Follower, Outcome
 from osteoshape.registration.model import prepare_model
 from osteoshape.registration.options import TrackingOptions
+from osteoshape.registration.shape_fit import fit_shape
 from osteoshape.registration.sighting import Sighting, contour_segments, folds_of
-from osteoshape.registration.trial import Trial
+from osteoshape.registration.trial import Bone, Trial
 
 
 class Tracker:
-    """Prepares a trial's models and fields once, then tracks any of its frames."""
+    """Prepares a trial's models and fields once, then tracks any of its frames.
+
+    A bone with modes gets its shape when it is first tracked, and is rigid in `trial` from then on.
+    """
 
     def __init__(self, trial: Trial, options: TrackingOptions | None = None) -> None:
         self.trial = trial
@@ -58,7 +64,13 @@ class Tracker:
         if not len(frames):
             return
         starts = {**(starts or {}), **{b: p for (f, b), p in pinned.items() if f == frames[0]}}
-        followers = self._followers(starts, list(self._models) if bones is None else bones)
+        starts = self._checked_starts(starts, list(self._models) if bones is None else bones)
+        surfaces = self._fit_shapes(frames[0], starts)
+        followers = {
+            name: Follower(self._models[name], self._opaque[name], start, self.options)
+            for name, start in starts.items()
+        }
+        doubts = {bone.name: bone.doubt for bone in self.trial.bones}
         previous: dict[str, Floats] = {}
         with ThreadPoolExecutor(self._threads) as pool:
             for exposure in stream_exposures(self.trial.views, self._fields, frames, self._threads):
@@ -67,7 +79,8 @@ class Tracker:
                 outcomes = self._fit_frame(exposure, followers, held, previous, pool)
                 self._opaque |= {name: each.opaque for name, each in followers.items()}
                 previous = _trusted(outcomes)
-                yield [_fit(frame, name, outcomes[name], name in held) for name in followers]
+                fits = [_fit(frame, k, outcomes[k], k in held, doubts[k]) for k in followers]
+                yield [replace(fit, surface=surfaces.pop(fit.bone, None)) for fit in fits]
 
     def contour(self, bone: str, view: int, pose: Floats) -> Floats:
         """The contours of a bone in a view, as line segments (n, 2, 2) of pixels."""
@@ -78,21 +91,34 @@ class Tracker:
     def _threads(self) -> int:
         return self.options.threads or os.cpu_count() or 1
 
-    def _followers(self, starts: Mapping[str, Floats], names: Sequence[str]) -> dict[str, Follower]:
-        for name in {*starts, *names} - self._models.keys():
+    def _checked_starts(
+        self, given: Mapping[str, Floats], names: Sequence[str]
+    ) -> dict[str, Floats]:
+        for name in {*given, *names} - self._models.keys():
             raise InputError(f"the trial has no bone named {name!r}")
-        followers = {}
+        starts = {}
         for bone in (bone for bone in self.trial.bones if bone.name in names):
-            start = starts.get(bone.name, bone.start)
+            start = given.get(bone.name, bone.start)
             if start is None:
                 raise InputError(f"{bone.name!r} needs a start: a rough pose in the first frame")
-            followers[bone.name] = Follower(
-                self._models[bone.name],
-                self._opaque[bone.name],
-                as_pose(start, f"the start of {bone.name!r}"),
-                self.options,
-            )
-        return followers
+            starts[bone.name] = as_pose(start, f"the start of {bone.name!r}")
+        return starts
+
+    def _fit_shapes(self, frame: int, starts: dict[str, Floats]) -> dict[str, Mesh]:
+        """Make the bones that have modes rigid, and better their `starts`."""
+        bones = {bone.name: bone for bone in self.trial.bones}
+        names = [name for name in starts if bones[name].modes is not None]
+
+        def fit(name: str) -> tuple[Bone, Floats]:
+            start = frame, starts[name]
+            return fit_shape(self.trial.views, self._fields, bones[name], *start, self.options)
+
+        with ThreadPoolExecutor(self._threads) as pool:
+            for name, (bone, pose) in zip(names, pool.map(fit, names), strict=True):
+                bones[name], starts[name], self._models[name] = bone, pose, prepare_model(bone)
+                self._opaque[name] = False
+        self.trial = replace(self.trial, bones=list(bones.values()))
+        return {name: bones[name].mesh for name in names}
 
     def _fit_frame(
         self,
@@ -144,8 +170,12 @@ def _trusted(outcomes: Mapping[str, Outcome]) -> dict[str, Floats]:
     return {name: each.pose for name, each in outcomes.items() if each.verdict.status is Status.OK}
 
 
-def _fit(frame: int, bone: str, outcome: Outcome, pinned: bool) -> Fit:
+def _fit(frame: int, bone: str, outcome: Outcome, pinned: bool, doubt: str) -> Fit:
     verdict = outcome.verdict
-    status = Status.DOUBTFUL if pinned and verdict.status is Status.LOST else verdict.status
+    status, reason = verdict.status, verdict.reason
+    if doubt and status is Status.OK:
+        status, reason = Status.DOUBTFUL, doubt
+    if pinned and status is Status.LOST:
+        status = Status.DOUBTFUL
     pose = None if status is Status.LOST else outcome.pose
-    return Fit(frame, bone, status, pose, verdict.reason, verdict.support, verdict.residual_mm)
+    return Fit(frame, bone, status, pose, reason, verdict.support, verdict.residual_mm)

@@ -49,18 +49,21 @@ def read_surface(node: Node, segment_id: str | None = None) -> Surface:
 
 def add_model(scene: Scene, surface: Surface) -> Node:
     """A new model node, as if the surface had been loaded from its file."""
-    normals = vtkPolyDataNormals()
-    # These two would add vertices and reorder triangles.
-    normals.SplittingOff()
-    normals.ConsistencyOff()
-    polydata = to_polydata(_moved(surface.mesh, to_ras(surface.space)))
     model = add_node(scene, "vtkMRMLModelNode", surface.name)
-    model.SetAndObservePolyData(run_filter(normals, polydata))
+    set_model_mesh(model, surface.mesh, surface.space)
     model.CreateDefaultDisplayNodes()
     model.AddDefaultStorageNode()
     storage = model.GetStorageNode()
     storage.SetCoordinateSystem(storage.GetCoordinateSystemFromString(surface.space))
     return model
+
+
+def set_model_mesh(model: Node, mesh: Mesh, space: Space = "LPS") -> None:
+    normals = vtkPolyDataNormals()
+    # These two would add vertices and reorder triangles.
+    normals.SplittingOff()
+    normals.ConsistencyOff()
+    model.SetAndObservePolyData(run_filter(normals, to_polydata(_moved(mesh, to_ras(space)))))
 
 
 def model_mesh(model: Node, space: Space) -> Mesh:

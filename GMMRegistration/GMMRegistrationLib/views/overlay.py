@@ -36,11 +36,17 @@ class Overlay:
         self._observers = Observers()
         for event in self.model.TransformModifiedEvent, self.model.DisplayModifiedEvent:
             self._observers.add(self.model, event, self._draw)
+        self._observers.add(self.model, self.model.MeshModifiedEvent, self._reshape)
 
     def remove(self) -> None:
         self._observers.clear()
         for lines in self._lines.values():
             remove_node(lines)
+
+    def _reshape(self) -> None:
+        if self.model.GetPolyData() is not None:
+            self._contours, self._drawn = Contours(model_mesh(self.model, "RAS")), None
+            self._draw()
 
     def _draw(self) -> None:
         look, matrix = self.model.GetDisplayNode(), to_world(self.model)

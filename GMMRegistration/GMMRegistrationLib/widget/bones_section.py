@@ -13,12 +13,14 @@ from osteoshape.panels.messages import confirm
 from osteoshape.registration.trial import Material, Side
 
 _SIDES = (None, *get_args(Side))
+_SHIPPED = "femur", "tibia", "patella"
 
 
 class BonesSection(Section):
     def connect(self) -> None:
         self.panel.refreshOn(self.ui.surfaceSelector.currentNodeIDChanged)
         self.panel.onAction(self.ui.addBoneButton.clicked, self._add)
+        self.panel.onAction(self.ui.addShippedButton.clicked, self._add_shipped)
         self.panel.onAction(self.ui.removeBoneButton.clicked, self._remove)
         self.panel.onAction(self.ui.sideCombo.currentIndexChanged, self._set_side)
 
@@ -27,6 +29,8 @@ class BonesSection(Section):
         offer_segments(self.panel, self.ui.boneSegmentCombo, surface)
         no_surface = None if surface else _("Choose a segmentation or a model.")
         enable(self.ui.addBoneButton, state.missing("idle") or no_surface)
+        no_side = None if self.logic.getSide() else _("Choose the side first.")
+        enable(self.ui.addShippedButton, state.missing("idle") or no_side)
         offer_names(self.ui.removeBoneCombo, state.bones)
         enable(self.ui.removeBoneButton, state.missing("idle", "bone"))
         self.ui.sideCombo.currentIndex = _SIDES.index(self.logic.getSide())
@@ -39,9 +43,15 @@ class BonesSection(Section):
             material=get_args(Material)[self.ui.materialCombo.currentIndex],
         )
         self.ui.boneNameEdit.text = ""
+        self._show(bone.name)
+
+    def _add_shipped(self) -> None:
+        self._show(self.logic.addShippedBone(_SHIPPED[self.ui.shippedCombo.currentIndex]).name)
+
+    def _show(self, bone: str) -> None:
         if self.logic.getViews():
-            centre_bone(self.logic, bone.name, self.logic.getCurrentFrame())
-        self.panel.chooseBone(bone.name)
+            centre_bone(self.logic, bone, self.logic.getCurrentFrame())
+        self.panel.chooseBone(bone)
 
     def _remove(self) -> None:
         if confirm(_("Remove this bone, its poses and its outlines?")):

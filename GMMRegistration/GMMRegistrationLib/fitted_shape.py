@@ -1,0 +1,66 @@
+"""The shape model behind a bone that has no CT."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.registration.modelled_bone import modelled_bone
+from osteoshape.registration.trial import Bone
+from osteoshape.scene.nodes import Node, remove_node, required_node
+from osteoshape.scene.parameters import get_parameter, set_parameters
+from osteoshape.scene.shape_models import add_shape_model, read_shape_model
+from osteoshape.scene.surfaces import model_mesh, set_model_mesh
+from osteoshape.shapes.model import ShapeModel
+
+_ROLE = "shapeModel"
+_REMEDY = "remove the bone and add it again"
+
+
+@dataclass(frozen=True)
+class FittedShape:
+    """A bone's hidden copy of its shape model, and the model node that shows the fitted surface.
+
+    The shape is open until a fit comes out ok, so that a bad start cannot fix a bad shape.
+    """
+
+    bone: Node
+
+    def create(self, bone: Bone) -> None:
+        if bone.modes is None:
+            return
+        lengths = np.linalg.norm(bone.modes, axis=(1, 2))
+        variances = lengths**2
+        components = bone.modes / lengths[:, None, None]
+        model = ShapeModel(
+            bone.mesh.vertices,
+            components,
+            variances / variances.sum(),
+            np.diag(variances),
+            bone.mesh.faces,
+        )
+        node = add_shape_model(self.bone.GetScene(), f"{bone.name} shape model", model)
+        node.SetDisplayVisibility(False)
+        self.bone.SetNodeReferenceID(_ROLE, node.GetID())
+        set_parameters(self.bone, shape="open")
+
+    def unfitted(self, bone: Bone) -> Bone:
+        """`bone` as the tracker should get it: with its modes, while its shape is open."""
+        if get_parameter(self.bone, "shape") != "open":
+            return bone
+        model = read_shape_model(required_node(self.bone, _ROLE, _REMEDY))
+        if model is None:
+            raise InputError(f"the shape model of {bone.name!r} was edited: {_REMEDY}")
+        return replace(modelled_bone(bone.name, model), start=bone.start)
+
+    def show(self, mesh: Mesh, settled: bool) -> None:
+        set_model_mesh(required_node(self.bone, "model", _REMEDY), mesh)
+        set_parameters(self.bone, shape="settled" if settled else "open")
+
+    def reopen(self) -> None:
+        if node := self.bone.GetNodeReference(_ROLE):
+            self.show(model_mesh(node, "LPS"), settled=False)
+
+    def remove(self) -> None:
+        remove_node(self.bone.GetNodeReference(_ROLE))

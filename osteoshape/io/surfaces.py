@@ -1,0 +1,43 @@
+"""Surfaces written as PLY files named after their owners."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from osteoshape.geometry.mesh import Mesh
+
+_LONGEST_NAME = 100
+_HEADER = """ply
+format binary_little_endian 1.0
+comment SPACE=LPS
+element vertex {vertices}
+property float x
+property float y
+property float z
+element face {faces}
+property list uchar int vertex_indices
+end_header
+"""
+
+
+def write_surfaces(folder: Path, meshes: Mapping[str, Mesh]) -> None:
+    """Write `<name>.ply`. What cannot be in a file's name becomes _, and twins are numbered."""
+    taken: set[str] = set()
+    for name, mesh in meshes.items():
+        stem = plain = re.sub(r"[^\w .-]|^\.", "_", name)[:_LONGEST_NAME]
+        number = 1
+        while stem.casefold() in taken:
+            number += 1
+            stem = f"{plain}-{number}"
+        taken.add(stem.casefold())
+        write_ply(folder / f"{stem}.ply", mesh)
+
+
+def write_ply(path: Path, mesh: Mesh) -> None:
+    """Binary PLY. VTK's writer would not say that the disk is full."""
+    faces = np.empty(len(mesh.faces), [("corners", "u1"), ("indices", "<i4", 3)])
+    faces["corners"], faces["indices"] = 3, mesh.faces
+    header = _HEADER.format(vertices=len(mesh.vertices), faces=len(faces)).encode()
+    path.write_bytes(header + mesh.vertices.astype("<f4").tobytes() + faces.tobytes())

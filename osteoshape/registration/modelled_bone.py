@@ -1,0 +1,19 @@
+"""A bone whose shape comes from a shape model."""
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.registration.trial import Bone
+from osteoshape.shapes.model import ShapeModel
+
+
+def modelled_bone(name: str, model: ShapeModel, start: Floats | None = None) -> Bone:
+    if model.faces is None or model.mean.shape[1] != 3:
+        raise InputError(
+            f"the shape model of {name!r} is of landmarks, and tracking needs a surface"
+        )
+    if model.size_removed:
+        raise InputError(
+            f"the shape model of {name!r} was made with size removed; make it again, keeping size"
+        )
+    return Bone(name, Mesh(model.mean, model.faces), start, "bone", model.independent_modes())
