@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def write_shape_model(path: Path, model: ShapeModel) -> None:
 
 def read_shape_model(path: Path) -> ShapeModel:
     with naming(path):
-        arrays = _read_arrays(path)
+        arrays = read_arrays(path, _KINDS)
         _require_fields(arrays)
         mean, components, ratio, covariance = (arrays[name].astype(float) for name in _NUMBERS)
         if mean.shape[1:] not in ((2,), (3,)) or components.ndim != 3 or not components.size:
@@ -52,13 +53,13 @@ def read_shape_model(path: Path) -> ShapeModel:
         return model
 
 
-def _read_arrays(path: Path) -> dict[str, Array]:
+def read_arrays(path: Path, names: Iterable[str]) -> dict[str, Array]:
     try:
         with path.open("rb") as file, zipfile.ZipFile(file) as packed:
             if sum(entry.file_size for entry in packed.infolist()) > MAX_MODEL_BYTES:
                 raise InputError(f"it unpacks to more than {MAX_MODEL_BYTES // 2**20} MB")
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            return {name: np.asarray(archive[name]) for name in _KINDS if name in archive}
+            return {name: np.asarray(archive[name]) for name in names if name in archive}
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError) as error:
         raise InputError(f"this is not a readable .npz file ({error})") from error
 

@@ -1,0 +1,101 @@
+"""What is measured in an image: a few channels for each cell, and many for each pixel."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy import ndimage
+
+from osteoshape.arrays import Array, Floats
+from osteoshape.errors import InputError
+from osteoshape.gibbs.cells import averaged
+from osteoshape.gibbs.picture import Picture
+
+_FAT_HOUNSFIELD = -50
+_HOUNSFIELD_UNIT = 500
+_LEVEL_CELLS = 2**16
+_BLURS = {2: (0.7, 1.5, 3, 6, 12), 3: (0.6, 1.4, 3)}
+_CHUNK = 2**17
+
+
+def is_hounsfield(image: Picture) -> bool:
+    return len(image.shape) == 3 and bool(np.mean(image.pixels < _FAT_HOUNSFIELD) > 0.01)
+
+
+def normalised(image: Picture, absolute: bool) -> Floats:
+    """Grey values (colours, …). Relative ones put the dark pixels at 0 and the bright at 1."""
+    layers = np.moveaxis(image.pixels, -1, 0) if image.is_colour else image.pixels[None]
+    grey = np.array(layers, np.float32, order="C")
+    if missing := np.count_nonzero(~np.isfinite(grey)):
+        raise InputError(f"{missing} of the image's values are NaN or infinite; fill or crop them")
+    if all(layer.min() == layer.max() for layer in grey):
+        raise InputError("the image is constant, so there is nothing to segment")
+    dark, contrast = (0, _HOUNSFIELD_UNIT) if absolute else _levels(grey)
+    grey -= dark
+    grey /= contrast
+    return grey
+
+
+def _levels(grey: Floats) -> tuple[float, float]:
+    """The level of Otsu's darker class, and the step to the brighter one, with noise averaged."""
+    shrink = max(4, (grey[0].size / _LEVEL_CELLS) ** (1 / grey[0].ndim))
+    shape = [max(min(n, 8), round(n / shrink)) for n in grey.shape[1:]]
+    values = np.sort(averaged(grey, (len(grey), *shape)), axis=None).astype(float)
+    below = np.arange(1, len(values))
+    split = np.argmax(np.cumsum(values - values.mean())[:-1] ** 2 / (below * below[::-1])) + 1
+    dark, bright = np.median(values[:split]), np.median(values[split:])
+    return float(dark), float(bright - dark or np.ptp(grey))
+
+
+def cell_channels(grey: Floats, shape: Sequence[int]) -> Floats:
+    """(…, channels): each cell's mean and, if it holds several pixels, spread and surroundings."""
+    channels = []
+    for layer in grey:
+        mean = averaged(layer, shape)
+        channels.append(mean)
+        variance = np.maximum(averaged(layer**2, shape) - mean**2, 0)
+        channels += [np.sqrt(variance), ndimage.gaussian_filter(mean, 1)]
+    return np.stack(channels, axis=-1)
+
+
+def pixel_channels(grey: Floats, pixel: Floats, sites: Array) -> Floats:
+    """(sites, channels): each blur's value and derivatives, none of which depends on direction.
+
+    Args:
+        pixel: The size of this image's pixels along each axis, as a multiple of the finest
+            size in training, so that each blur has the same physical width in every image.
+        sites: Flat indices.
+    """
+    columns = []
+    for layer in grey:
+        for blur in _BLURS[layer.ndim]:
+            padded = np.pad(ndimage.gaussian_filter(layer, blur / pixel, truncate=3), 1, "edge")
+            pieces = np.array_split(sites, len(sites) // _CHUNK + 1)
+            found = [np.array([*_derivatives(padded, pixel / blur, piece)]) for piece in pieces]
+            columns.append(np.arcsinh(2 * np.concatenate(found, axis=1)).astype(np.float16))
+        columns.append(np.arcsinh(2 * layer.ravel()[None, sites]).astype(np.float16))
+    return np.concatenate(columns).T
+
+
+def _derivatives(padded: Floats, pixel: Floats, sites: Array) -> Iterator[Floats]:
+    """The value, slope, Laplacian, curvature along the slope, and size of the Hessian."""
+    strides = np.array(padded.strides) // padded.itemsize
+    centres = strides @ (np.array(np.unravel_index(sites, np.subtract(padded.shape, 2))) + 1)
+    size = pixel.tolist()
+
+    def at(shift: int) -> Floats:
+        return padded.take(centres + shift)
+
+    value = at(0)
+    sides = [(at(s), at(-s), h) for s, h in zip(strides, size, strict=True)]
+    slope = [(after - before) / (2 * h) for after, before, h in sides]
+    bends = [(after + before - 2 * value) / h**2 for after, before, h in sides]
+    along = sum(g**2 * bend for g, bend in zip(slope, bends, strict=True))
+    squares = sum(bend**2 for bend in bends)
+    for a, b in combinations(range(padded.ndim), 2):
+        plus, minus = strides[a] + strides[b], strides[a] - strides[b]
+        twist = (at(plus) + at(-plus) - at(minus) - at(-minus)) / (4 * size[a] * size[b])
+        along += 2 * slope[a] * slope[b] * twist
+        squares += 2 * twist**2
+    steepness = sum(g**2 for g in slope)
+    yield from (value, np.sqrt(steepness), sum(bends), along / (steepness + 1e-9), np.sqrt(squares))

@@ -1,0 +1,75 @@
+"""Potentials in closed form, and the message passing that suits them.
+
+Each potential is a weight times the log-ratio of a pair's frequency to that of independent parts.
+Weighted messages then give back the training frequencies, so there is nothing to iterate in
+learning. Unlike a sampler, they also weigh every identity of a shape at once.
+"""
+
+import itertools
+
+import numpy as np
+from scipy import special
+
+from osteoshape.arrays import Floats, Ints
+from osteoshape.gibbs.field import GibbsField
+
+_UNSEEN_RATIO = 0.03  # A pair that the examples lack is unlikely, not impossible.
+_DAMPING = 0.7
+_SETTLED = 0.02
+_MOST_ROUNDS = 8
+_SURE = 1 - 1e-3
+
+
+def spread_offsets(radius: int, dimensions: int, most: int) -> Ints:
+    """Offsets along the axes and diagonals, at lengths that grow geometrically to `radius`."""
+    steps = np.array(list(itertools.product((-1, 0, 1), repeat=dimensions)))
+    steps = steps[len(steps) // 2 + 1 :]
+    directions = steps / np.linalg.norm(steps, axis=1, keepdims=True)
+    lengths = np.geomspace(1, radius, max(2, -(-most // len(steps))))
+    rounded = np.rint(lengths[:, None, None] * directions).astype(np.int64)
+    offsets = np.unique(rounded.reshape(-1, dimensions), axis=0)
+    return offsets[np.argsort((offsets**2).sum(axis=1), kind="stable")][:most]
+
+
+def matched_field(offsets: Ints, pairs: Floats, parts: Floats, edge_weight: float) -> GibbsField:
+    """The field for pair frequencies (n, K, K) and part frequencies (K,)."""
+    independent = pairs.sum(axis=2, keepdims=True) * pairs.sum(axis=1, keepdims=True)
+    ratio = (pairs + 1e-9) / (independent + 1e-9)
+    potentials = edge_weight * np.log((ratio + _UNSEEN_RATIO) / (1 + _UNSEEN_RATIO))
+    return GibbsField(offsets, potentials, np.log(parts + 1e-9))
+
+
+def beliefs(field: GibbsField, edge_weight: float, log_likelihoods: Floats) -> Floats:
+    """Approximate marginals (…, K). Sites that are sure of part 0 only send messages."""
+    shape = log_likelihoods.shape[:-1]
+    evidence = (log_likelihoods + field.unary).reshape(-1, field.label_count).astype(np.float32)
+    everywhere = special.softmax(evidence, axis=1)
+    sites = np.flatnonzero(everywhere[:, 0] < _SURE)
+    neighbours = _neighbour_rows(shape, sites, np.concatenate([field.offsets, -field.offsets]))
+    ratios = np.exp(field.potentials / edge_weight).astype(np.float32)
+    ratios = np.concatenate([ratios.transpose(0, 2, 1), ratios])
+    own, current = evidence[sites], everywhere[sites]
+    for _ in range(_MOST_ROUNDS):
+        senders = np.vstack([current, np.eye(1, field.label_count, dtype=np.float32)])
+        support = np.zeros_like(own)
+        for rows, ratio in zip(neighbours, ratios, strict=True):
+            messages = np.zeros((len(senders) + 1, field.label_count), np.float32)
+            np.log(senders @ ratio, out=messages[:-1])
+            support += messages.take(rows, axis=0)
+        change = special.softmax(own + edge_weight * support, axis=1) - current
+        current += _DAMPING * change
+        if np.abs(change).max(initial=0) < _SETTLED:
+            break
+    everywhere[sites] = current
+    return np.asarray(everywhere.reshape(log_likelihoods.shape))
+
+
+def _neighbour_rows(shape: tuple[int, ...], sites: Ints, offsets: Ints) -> list[Ints]:
+    """Each site's neighbours as places in `sites`; after those come 'sure' and 'outside'."""
+    rows = np.full(shape, len(sites), np.int32)
+    rows.flat[sites] = np.arange(len(sites))
+    reach = np.abs(offsets).max()
+    rows = np.pad(rows, reach, constant_values=len(sites) + 1)
+    strides = np.array(rows.strides) // rows.itemsize
+    centres = strides @ (np.array(np.unravel_index(sites, shape)) + reach)
+    return [rows.take(centres + shift) for shift in offsets @ strides]

@@ -1,0 +1,74 @@
+"""A small network that places the borders at full size, given the field's coarse answer."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, special
+
+from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.gibbs.cells import interpolated, nearest
+from osteoshape.gibbs.channels import pixel_channels
+
+_HIDDEN_UNITS = 48
+_UPDATES = 2500
+_BATCH = 256
+_CHUNK = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Refiner:
+    """Two hidden layers and an output. The last row of each matrix is its bias."""
+
+    first: Floats
+    second: Floats
+    output: Floats
+
+    def probabilities(self, inputs: Floats) -> Floats:
+        """(sites, classes) from (sites, inputs)."""
+        answers = []
+        for piece in np.array_split(inputs, len(inputs) // _CHUNK + 1):
+            values = piece.astype(np.float32)
+            for layer in (self.first, self.second):
+                values = np.maximum(values @ layer[:-1] + layer[-1], 0)
+            answers.append(special.softmax(values @ self.output[:-1] + self.output[-1], axis=1))
+        return np.concatenate(answers)
+
+
+def open_sites(coarse: Floats, shape: tuple[int, ...]) -> Array:
+    """The flat indices of the pixels to refine: in a volume, only those near a border."""
+    if len(shape) == 2:
+        return np.arange(np.prod(shape))
+    best = coarse.argmax(axis=-1)
+    border = ndimage.maximum_filter(best, 3) != ndimage.minimum_filter(best, 3)
+    return np.flatnonzero(nearest(ndimage.binary_dilation(border), shape))
+
+
+def refiner_inputs(grey: Floats, pixel: Floats, coarse: Floats, sites: Array) -> Floats:
+    # Blurred, so that the network trusts the cells for what is there and not for its outline.
+    hints = ndimage.gaussian_filter(coarse, 0.7, axes=range(coarse.ndim - 1))
+    near = interpolated(hints, grey.shape[1:], sites).astype(np.float16)
+    return np.hstack([pixel_channels(grey, pixel, sites), near])
+
+
+def learn_refiner(inputs: Floats, classes: Ints, class_count: int, seed: int) -> Refiner:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    inputs = inputs.astype(np.float32)
+    mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.02
+    network = MLPClassifier((_HIDDEN_UNITS,) * 2, alpha=0.01, batch_size=_BATCH, random_state=seed)
+    rng = np.random.default_rng(seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        chosen = rng.integers(len(inputs), size=_UPDATES * _BATCH)
+        network.set_params(learning_rate_init=0.004, max_iter=1, warm_start=True)
+        for rate, rows in zip((4e-3, 4e-3, 1e-3, 2e-4), np.array_split(chosen, 4), strict=True):
+            network.set_params(learning_rate_init=rate)
+            network.fit((inputs[rows] - mean) / spread, classes[rows])
+    first, second, last = map(np.vstack, zip(network.coefs_, network.intercepts_, strict=True))
+    first[:-1] /= spread[:, None]
+    first[-1] -= mean @ first[:-1]
+    output = np.zeros((len(last), class_count), np.float32)
+    output[-1] = -50
+    output[:, network.classes_] = last if last.shape[1] > 1 else last * [0, 1]
+    return Refiner(first, second, output)
