@@ -54,7 +54,7 @@ def test_sampled_gradient_is_the_derivative_of_the_exact_likelihood(grid):
     gradient -= expected_counts(Chain(field, np.zeros(grid[0], int)))
     here = log_likelihood(field.potentials)
     for direction in np.random.default_rng(2).normal(size=(5, *gradient.shape)):
-        direction /= np.linalg.norm(direction)  # noqa: PLW2901
+        direction /= np.linalg.norm(direction)
         slope = (log_likelihood(field.potentials + 1e-5 * direction) - here) / 1e-5
         assert (gradient * direction).sum() == pytest.approx(slope, abs=0.06)
 

@@ -70,7 +70,7 @@ def fit_appearance(
     channels: Array, labels: Array, label_count: int, components: int = 2, seed: int = 0
 ) -> Appearance:
     """Fit pixels (…, C) with labels (…). Negative labels and non-finite pixels are left out."""
-    from sklearn.mixture import GaussianMixture  # noqa: PLC0415  (Slicer's own Python lacks it.)
+    from sklearn.mixture import GaussianMixture  # Slicer's own Python lacks it.
 
     groups = _pixels_by_label(channels, labels, label_count, np.random.default_rng(seed))
     for label, pixels in enumerate(groups):

@@ -1,0 +1,133 @@
+"""Stochastic ascent of the likelihood in the potentials: equations (8) and (19)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from osteoshape.arrays import Array
+from osteoshape.gibbs.curvature import Curvature, sample_changes
+from osteoshape.gibbs.field import GibbsField
+from osteoshape.gibbs.sampler import Chain
+from osteoshape.gibbs.statistics import Statistics, edge_counts, frequencies
+
+Progress = Callable[[float, Array], None]
+"""Receives the fraction done and a labelling sampled from the model so far."""
+
+_RIDGE = 0.1  # A weak Gaussian prior keeps the potentials of pairs never seen finite.
+_SWEEPS = 3
+_ROUND = 10
+_CONTRAST_ROUNDS = 4
+_GAINS = (1.0, 0.5, 0.25, 0.125)
+_LEARNING, _STEERING = 0.25, 0.5
+_SETTLED = 0.3
+
+
+class Ascent:
+    """Moves `field` until chains on it, begun at `starts`, show the wanted statistics.
+
+    With `potts`, each offset's potentials change only by a multiple of the identity.
+    """
+
+    def __init__(
+        self, field: GibbsField, starts: Sequence[Array], random: np.random.Generator, potts: bool
+    ) -> None:
+        self._start, self._random, self._potts = field, random, potts
+        self._chains = [Chain(field, start, seed=random) for start in starts]
+        self._edges = np.sum([edge_counts(start.shape, field.offsets) for start in starts], axis=0)
+        self._sites = sum(start.size for start in starts)
+        self._initial = self._pack(
+            field.potentials / (field.label_count if potts else 1), field.unary
+        )
+        self._parameters = self._initial.copy()
+        self._steps = 0
+
+    @property
+    def field(self) -> GibbsField:
+        return self._field_at(self._parameters)
+
+    def contrast(self) -> None:
+        """A first guess by contrastive divergence: chains that keep returning to their starts."""
+        starts = [chain.labels.copy() for chain in self._chains]
+        wanted = self._statistics()
+        for _ in range(_CONTRAST_ROUNDS * _ROUND):
+            _, step = self._step(wanted, self._parameters, sweeps=1, refresh=_ROUND // 3)
+            self._parameters += _STEERING * step
+            for chain, start in zip(self._chains, starts, strict=True):
+                chain.labels[...] = start
+        self._steps = 0
+
+    def run(
+        self, wanted: Callable[[GibbsField], Statistics], most_steps: int, progress: Progress | None
+    ) -> GibbsField:
+        """Halve the gain whenever the gradient is mostly noise; average the last steps."""
+        rounds = max(most_steps // _ROUND, len(_GAINS))
+        steering = np.zeros_like(self._parameters)
+        done = 0
+        for stage, gain in enumerate(_GAINS):
+            # Most of the allowance may go to the first stage, which has the distance to cover.
+            last = rounds - (len(_GAINS) - 1 - stage) * max(rounds // 8, 1)
+            visited = []
+            while done < last:
+                settled, steering = self._round(wanted, gain, steering)
+                visited.append(self._parameters.copy())
+                done += 1
+                if progress:
+                    progress(done / rounds, self._chains[0].labels.copy())
+                if settled and len(visited) > stage:
+                    break
+        return self._field_at(np.mean(visited, axis=0))
+
+    def _round(
+        self, wanted: Callable[[GibbsField], Statistics], gain: float, steering: Array
+    ) -> tuple[bool, Array]:
+        gradients, steps = [], []
+        for _ in range(_ROUND):
+            # The chains lag behind the potentials, so the two would swing about each other.
+            # Sampling a little further along the last step damps that.
+            ahead = self._parameters + _STEERING * gain * steering
+            gradient, steering = self._step(wanted(self.field), ahead, _SWEEPS, refresh=_ROUND)
+            self._parameters += _LEARNING * gain * steering
+            gradients.append(gradient)
+            steps.append(steering)
+        drift = np.mean(gradients, axis=0) @ np.mean(steps, axis=0)
+        return drift <= _SETTLED * np.vdot(gradients, steps) / _ROUND, steering
+
+    def _step(
+        self, wanted: Statistics, parameters: Array, sweeps: int, refresh: int
+    ) -> tuple[Array, Array]:
+        field = self._field_at(parameters)
+        before = [chain.labels.copy() for chain in self._chains]
+        for chain in self._chains:
+            chain.set_model(field)
+            chain.sweep(sweeps)
+        if self._steps % refresh == 0:
+            after = [chain.labels for chain in self._chains]
+            pairs, labels, total = sample_changes(field, before, after, self._random)
+            self._curvature = Curvature(self._pack(pairs, labels), total, _RIDGE)
+        self._steps += 1
+        found = self._statistics()
+        edges = self._edges * wanted.pairs.any(axis=(1, 2))
+        gradient = self._pack(
+            (wanted.pairs - found.pairs) * edges[:, None, None],
+            (wanted.labels - found.labels) * self._sites,
+        )
+        gradient -= _RIDGE * self._parameters
+        return gradient, self._curvature.step(gradient)
+
+    def _statistics(self) -> Statistics:
+        labellings = [chain.labels for chain in self._chains]
+        return frequencies(labellings, self._start.offsets, self._start.label_count)
+
+    def _pack(self, pairs: Array, labels: Array) -> Array:
+        if self._potts:
+            return np.concatenate([pairs.trace(axis1=-2, axis2=-1), labels], axis=-1)
+        flat = pairs.reshape(*labels.shape[:-1], self._start.potentials.size)
+        return np.concatenate([flat, labels], axis=-1)
+
+    def _field_at(self, parameters: Array) -> GibbsField:
+        start = self._start
+        pairs, unary = np.split(parameters - self._initial, [-start.label_count])
+        if self._potts:
+            pairs = np.multiply.outer(pairs, np.eye(start.label_count))
+        potentials = start.potentials + pairs.reshape(start.potentials.shape)
+        return GibbsField(start.offsets, potentials, start.unary + unary)

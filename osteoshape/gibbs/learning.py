@@ -1,0 +1,201 @@
+"""Maximum-likelihood learning from full labels, from scribbles and from images alone.
+
+Images are (…, C) channels. Nothing here takes a step size, and `most_steps` is only a ceiling.
+Linear algebra runs on one thread, since a chain would magnify any difference in rounding.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from osteoshape.arrays import Array
+from osteoshape.errors import InputError
+from osteoshape.gibbs.appearance import Appearance, fit_appearance
+from osteoshape.gibbs.ascent import Ascent, Progress
+from osteoshape.gibbs.field import GibbsField, flat_field, potts
+from osteoshape.gibbs.sampler import posterior_chain
+from osteoshape.gibbs.statistics import Statistics, frequencies
+
+MOST_STEPS = 400
+_SWEEPS = 3
+_BURN_IN = 20
+_STEPS_PER_APPEARANCE = 5
+_PATIENCE = 10
+_SMALLEST_GAIN = 1e-3  # In log-likelihood a pixel.
+
+
+def learn_field(
+    labellings: Sequence[Array],
+    start: GibbsField,
+    *,
+    seed: int = 0,
+    most_steps: int = MOST_STEPS,
+    as_potts: bool = False,
+    progress: Progress | None = None,
+) -> GibbsField:
+    """Potentials for fully labelled examples. `start` is an earlier fit, or a `flat_field`."""
+    _require_examples(labellings)
+    wanted = frequencies(labellings, start.offsets, start.label_count)
+    with threadpool_limits(1):
+        ascent = _begin(start, labellings, np.random.default_rng(seed), as_potts)
+        return ascent.run(lambda _: wanted, most_steps, progress)
+
+
+def match_statistics(
+    wanted: Statistics,
+    start: GibbsField,
+    labellings: Sequence[Array],
+    *,
+    seed: int = 0,
+    most_steps: int = MOST_STEPS,
+    progress: Progress | None = None,
+) -> GibbsField:
+    """Equation (19): potentials that reproduce `wanted`, with chains begun at `labellings`."""
+    _require_examples(labellings)
+    with threadpool_limits(1):
+        ascent = _begin(start, labellings, np.random.default_rng(seed), as_potts=False)
+        return ascent.run(lambda _: wanted, most_steps, progress)
+
+
+def learn_from_images(
+    images: Sequence[Array],
+    scribbles: Sequence[Array] | None,
+    offsets: Array,
+    label_count: int,
+    *,
+    components: int = 2,
+    seed: int = 0,
+    most_steps: int = MOST_STEPS,
+    as_potts: bool = False,
+    progress: Progress | None = None,
+) -> tuple[GibbsField, Appearance, list[Array]]:
+    """Potentials, appearance, and a labelling of each image drawn from the final posterior.
+
+    `scribbles` are -1 where the label is unknown, which may be nowhere. With none at all, the
+    labels begin as clusters of the pixels, numbered from dark to bright.
+    """
+    _require_examples(images)
+    if scribbles is not None and [s.shape for s in scribbles] != [i.shape[:-1] for i in images]:
+        raise InputError("Each image needs labels of its own size.")
+    random = np.random.default_rng(seed)
+    with threadpool_limits(1):
+        pixels = _pixels(images)
+        known = _clusters(pixels, label_count, seed) if scribbles is None else _flat(scribbles)
+        appearance = fit_appearance(pixels, known, label_count, components, seed)
+        smooth = potts(label_count, offsets.shape[1], 1.0)
+        posterior = _Posterior(smooth, appearance, images, scribbles, random)
+        posterior.advance(smooth, _BURN_IN)
+        ascent = _begin(flat_field(offsets, label_count), posterior.labellings, random, as_potts)
+        field = ascent.run(posterior.statistics, most_steps, progress)
+    return field, posterior.appearance, posterior.labellings
+
+
+def learn_appearance(
+    field: GibbsField,
+    images: Sequence[Array],
+    start: Appearance | None = None,
+    *,
+    components: int = 2,
+    seed: int = 0,
+    most_steps: int = MOST_STEPS,
+    progress: Progress | None = None,
+) -> tuple[Appearance, list[Array]]:
+    """The appearance under a fixed prior, without labels, and the last posterior labellings.
+
+    Without `start` all labels begin alike, and only the prior can tell which is which.
+    """
+    _require_examples(images)
+    random = np.random.default_rng(seed)
+    with threadpool_limits(1):
+        if start is None:
+            pixels = _pixels(images)
+            anyhow = random.integers(field.label_count, size=len(pixels))
+            start = fit_appearance(pixels, anyhow, field.label_count, components, seed)
+        posterior = _Posterior(field, start, images, None, random)
+        posterior.advance(field, _BURN_IN)
+        best, idle = -np.inf, 0
+        for step in range(most_steps):
+            posterior.improve_appearance()
+            posterior.advance(field, _SWEEPS)
+            fit = posterior.mean_log_likelihood()
+            best, idle = (fit, 0) if fit > best + _SMALLEST_GAIN else (best, idle + 1)
+            if progress:
+                progress((step + 1) / most_steps, posterior.labellings[0].copy())
+            if idle == _PATIENCE:
+                break
+    return posterior.appearance, posterior.labellings
+
+
+class _Posterior:
+    """A chain on each image's posterior, and the appearance that they teach."""
+
+    def __init__(
+        self,
+        field: GibbsField,
+        appearance: Appearance,
+        images: Sequence[Array],
+        scribbles: Sequence[Array] | None,
+        random: np.random.Generator,
+    ) -> None:
+        self.appearance, self._images, self._random = appearance, images, random
+        self._evidence = [appearance.log_likelihoods(image) for image in images]
+        clamps = [None] * len(images) if scribbles is None else scribbles
+        self._chains = [
+            posterior_chain(field, evidence, clamped, random)
+            for evidence, clamped in zip(self._evidence, clamps, strict=True)
+        ]
+        self.labellings = [chain.labels for chain in self._chains]
+        self._steps = 0
+
+    def advance(self, field: GibbsField, sweeps: int) -> None:
+        for chain, evidence in zip(self._chains, self._evidence, strict=True):
+            chain.set_model(field, evidence)
+            chain.sweep(sweeps)
+
+    def improve_appearance(self) -> None:
+        pixels, labels = _pixels(self._images), _flat(self.labellings)
+        self.appearance = self.appearance.improved(pixels, labels, self._random)
+        self._evidence = [self.appearance.log_likelihoods(image) for image in self._images]
+
+    def statistics(self, field: GibbsField) -> Statistics:
+        self._steps += 1
+        if self._steps % _STEPS_PER_APPEARANCE == 0:
+            self.improve_appearance()
+        self.advance(field, _SWEEPS)
+        return frequencies(self.labellings, field.offsets, field.label_count)
+
+    def mean_log_likelihood(self) -> float:
+        labels = _flat(self.labellings)[:, None]
+        return float(np.take_along_axis(_pixels(self._evidence), labels, axis=1).mean())
+
+
+def _begin(
+    start: GibbsField, labellings: Sequence[Array], random: np.random.Generator, as_potts: bool
+) -> Ascent:
+    ascent = Ascent(start, labellings, random, as_potts)
+    if not start.potentials.any():
+        ascent.contrast()
+    return ascent
+
+
+def _clusters(pixels: Array, count: int, seed: int) -> Array:
+    mixture = fit_appearance(pixels, np.zeros(len(pixels), int), 1, count, seed)
+    if not mixture.weights.all():
+        raise InputError(f"The images have too few different values for {count} labels.")
+    order = np.argsort(mixture.means[0].sum(axis=1))
+    apart = (part[0, order, None] for part in (mixture.weights, mixture.means, mixture.covariances))
+    return np.asarray(Appearance(*apart).log_likelihoods(pixels).argmax(axis=1))
+
+
+def _require_examples(examples: Sequence[Array]) -> None:
+    if not len(examples):
+        raise InputError("Learning needs at least one example.")
+
+
+def _pixels(images: Sequence[Array]) -> Array:
+    return np.concatenate([image.reshape(-1, image.shape[-1]) for image in images])
+
+
+def _flat(labellings: Sequence[Array]) -> Array:
+    return np.concatenate([labels.ravel() for labels in labellings])
