@@ -13,14 +13,15 @@ _MOST_CELLS = 2**18
 _MEASURED_PIXELS = 2**19
 
 
-def cell_size(objects: Sequence[Array], spacings: Floats, scale: int) -> Floats:
-    """A cell's size along each axis: `scale` pixels, or else what suits the objects."""
+def cell_size(labels: Sequence[Array], spacings: Floats, scale: int, whole: bool) -> Floats:
+    """A cell's size along each axis: `scale` pixels, or what suits the objects if `whole`."""
     pixel = np.median(spacings, axis=0)
     if scale:
         return np.asarray(np.maximum(pixel, scale * pixel.min()))
-    pairs = list(zip(objects, spacings, strict=True))
-    radius = np.median(np.concatenate([_radii(*pair) for pair in pairs]))
-    extent = max(labels.size * spacing.prod() for labels, spacing in pairs)
+    pairs = list(zip(labels, spacings, strict=True))
+    radii = [radius for pair in pairs for radius in _radii(*pair)] if whole else []
+    radius = np.median(radii or [0])
+    extent = max(each.size * spacing.prod() for each, spacing in pairs)
     width = max(radius / _CELLS_PER_RADIUS, (extent / _MOST_CELLS) ** (1 / len(pixel)))
     return np.asarray(np.maximum(pixel, width))
 

@@ -15,6 +15,7 @@ _FAT_HOUNSFIELD = -50
 _HOUNSFIELD_UNIT = 500
 _LEVEL_CELLS = 2**16
 _BLURS = {2: (0.7, 1.5, 3, 6, 12), 3: (0.6, 1.4, 3)}
+_LEAST_VARIANCE = 1e-4  # Above rounding error, which would pass for texture.
 _CHUNK = 2**17
 
 
@@ -47,14 +48,15 @@ def _levels(grey: Floats) -> tuple[float, float]:
     return float(dark), float(bright - dark or np.ptp(grey))
 
 
-def cell_channels(grey: Floats, shape: Sequence[int]) -> Floats:
-    """(…, channels): each cell's mean and, if it holds several pixels, spread and surroundings."""
+def cell_channels(grey: Floats, shape: Sequence[int], context: bool) -> Floats:
+    """(…, channels): each cell's mean and, with `context`, its spread and surroundings."""
     channels = []
     for layer in grey:
         mean = averaged(layer, shape)
         channels.append(mean)
-        variance = np.maximum(averaged(layer**2, shape) - mean**2, 0)
-        channels += [np.sqrt(variance), ndimage.gaussian_filter(mean, 1)]
+        if context:
+            variance = np.maximum(averaged(layer**2, shape) - mean**2, 0)
+            channels += [np.sqrt(variance + _LEAST_VARIANCE), ndimage.gaussian_filter(mean, 1)]
     return np.stack(channels, axis=-1)
 
 

@@ -39,7 +39,9 @@ def matched_field(offsets: Ints, pairs: Floats, parts: Floats, edge_weight: floa
     return GibbsField(offsets, potentials, np.log(parts + 1e-9))
 
 
-def beliefs(field: GibbsField, edge_weight: float, log_likelihoods: Floats) -> Floats:
+def beliefs(
+    field: GibbsField, edge_weight: float, log_likelihoods: Floats, strength: float = 1.0
+) -> Floats:
     """Approximate marginals (…, K). Sites that are sure of part 0 only send messages."""
     shape = log_likelihoods.shape[:-1]
     evidence = (log_likelihoods + field.unary).reshape(-1, field.label_count).astype(np.float32)
@@ -56,7 +58,7 @@ def beliefs(field: GibbsField, edge_weight: float, log_likelihoods: Floats) -> F
             messages = np.zeros((len(senders) + 1, field.label_count), np.float32)
             np.log(senders @ ratio, out=messages[:-1])
             support += messages.take(rows, axis=0)
-        change = special.softmax(own + edge_weight * support, axis=1) - current
+        change = special.softmax(own + strength * edge_weight * support, axis=1) - current
         current += _DAMPING * change
         if np.abs(change).max(initial=0) < _SETTLED:
             break

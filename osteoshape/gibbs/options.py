@@ -52,12 +52,13 @@ class PriorOptions:
 class SegmentOptions:
     """
     Attributes:
-        sweeps: Over how many sweeps of the sampler the probabilities are averaged.
+        sweeps: Over how many sweeps of the sampler the probabilities are averaged. A prior
+            learnt from images and full labels passes messages instead.
         prior_weight: Multiplies the potentials; 0 leaves the appearance to decide alone.
         seed: Decides every random choice.
     """
 
-    sweeps: int = 30
+    sweeps: int = 200
     prior_weight: float = 1.0
     seed: int = 0
 

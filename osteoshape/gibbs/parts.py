@@ -9,13 +9,30 @@ from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.gibbs.options import LabelKind
 
-MOST_CLASSES = 32
+MOST_CLASSES = 64
 _FEW_CLASSES = 12
 _LAYER_CELLS = 1.2
-_LEAST_SECTION_CELLS = 60
 
 
-def are_instances(values: Sequence[Ints], kind: LabelKind) -> bool:
+def class_maps(labels: Sequence[Array], kind: LabelKind) -> tuple[list[Ints], Ints]:
+    """Maps of class indices, -1 where a label is negative, and each class's value."""
+    found = [np.unique(each) for each in labels]
+    values = np.unique(np.concatenate(found))
+    if not np.isfinite(values).all() or (values % 1).any():
+        raise InputError("labels must be whole numbers")
+    values = values[values >= 0].astype(np.int64)
+    if _are_instances(found, kind):
+        labels, values = [np.minimum(each, 1) for each in labels], np.unique(np.minimum(values, 1))
+    if not 2 <= len(values) <= MOST_CLASSES:
+        raise InputError(
+            f"the labels need from 2 to {MOST_CLASSES} classes, counting the background, "
+            f"and have {len(values)}"
+        )
+    maps = [np.searchsorted(values, each, "right").astype(np.int8) - 1 for each in labels]
+    return maps, values
+
+
+def _are_instances(values: Sequence[Ints], kind: LabelKind) -> bool:
     """Whether the positive values found in each map number objects instead of naming classes."""
     if kind != "auto":
         return kind == "instances"
@@ -46,31 +63,3 @@ def layered(classes: Ints, cell: Floats, layers: int) -> Ints:
 def merged(probabilities: Floats, part_classes: Array) -> Floats:
     """Probabilities (…, parts), summed to (…, classes)."""
     return np.asarray(probabilities @ np.eye(part_classes.max() + 1)[part_classes], np.float32)
-
-
-def sectioned(maps: Sequence[Ints], cell: Floats, most: int) -> tuple[list[Ints], Ints]:
-    """Cut the classes into about `most` sections of equal size. Returns parts and their classes.
-
-    A section is a cluster of places relative to the centre of their connected object.
-    """
-    from sklearn.cluster import KMeans  # noqa: PLC0415
-
-    sizes = np.bincount(np.concatenate([classes.ravel() for classes in maps]))
-    parts, part_classes = [np.zeros_like(classes) for classes in maps], [0]
-    for label in range(1, len(sizes)):
-        places = [_from_centre(classes == label) * cell for classes in maps]
-        count = max(1, round(most * sizes[label] / sizes[1:].sum()))
-        count = min(count, max(1, sizes[label] // _LEAST_SECTION_CELLS))
-        clusters = KMeans(count, n_init=1, random_state=0).fit(np.concatenate(places))
-        for classes, own, found in zip(maps, places, parts, strict=True):
-            if len(own):
-                found[classes == label] = len(part_classes) + clusters.predict(own)
-        part_classes += [label] * count
-    return parts, np.array(part_classes)
-
-
-def _from_centre(mask: Array) -> Floats:
-    objects = ndimage.label(mask, np.ones((3,) * mask.ndim))[0][mask] - 1
-    places = np.argwhere(mask)
-    sums = np.column_stack([np.bincount(objects, column) for column in places.T])
-    return np.asarray(places - (sums / np.bincount(objects)[:, None])[objects])

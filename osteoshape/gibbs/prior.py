@@ -62,6 +62,11 @@ class Prior:
             if size is not None and (size.shape != (self.field.dimensions,) or size.min() <= 0):
                 raise InputError("a pixel or cell needs a positive size along each axis")
 
+    @property
+    def label_values(self) -> Ints:
+        """`values` in the smallest type that holds them."""
+        return self.values.astype(np.min_scalar_type(self.values.max()))
+
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:

@@ -1,0 +1,104 @@
+"""Learning from images with full labels: parts, their field, their looks, and the refiner."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.errors import InputError
+from osteoshape.gibbs.appearance import Appearance, fit_appearance
+from osteoshape.gibbs.cells import nearest
+from osteoshape.gibbs.messages import matched_field, spread_offsets
+from osteoshape.gibbs.options import PriorOptions, SegmentOptions
+from osteoshape.gibbs.parts import layered
+from osteoshape.gibbs.prior import Prior
+from osteoshape.gibbs.refiner import learn_refiner, open_sites, refiner_inputs
+from osteoshape.gibbs.segment import Observed, cell_probabilities
+from osteoshape.gibbs.statistics import frequencies
+
+_RADIUS = 14
+_LENGTHS = 4
+_LAYERS = 2
+_TOTAL_EDGE_WEIGHT = 2.5
+_GAUSSIANS = 4
+_LEAST_PART_CELLS = 20
+_ALIKE_ABOVE = 0.15
+_REFINER_SITES = 200_000
+
+
+def matched_prior(
+    classes: Sequence[Array], seen: Sequence[Observed], values: Ints, cell: Floats, options: PriorOptions
+) -> Prior:
+    """A prior for upright maps of class indices."""
+    coarse = [nearest(each, view.cells) for each, view in zip(classes, seen, strict=True)]
+    count = len(values)
+    sizes = sum(np.bincount(each.ravel(), minlength=count) for each in coarse)
+    if np.min(sizes) < 2:
+        raise InputError(
+            f"label {values[np.argmin(sizes)]} is too small to learn at this working scale; "
+            "remove it or set a smaller scale"
+        )
+    maps, part_classes, part_layers = _parts(coarse, count, cell, options.parts or _LAYERS)
+    most = options.offsets or _LENGTHS * (3 ** len(cell) // 2)
+    offsets = spread_offsets(options.radius or _RADIUS, len(cell), most)
+    found = frequencies(maps, offsets, len(part_classes))
+    weight = _TOTAL_EDGE_WEIGHT / len(offsets)
+    channels = np.concatenate([view.channels.reshape(-1, view.channels.shape[-1]) for view in seen])
+    parts = np.concatenate([each.ravel() for each in maps])
+    groups = _look_alikes(channels, part_classes[parts], count, options.seed)[part_classes]
+    _, looks = np.unique([groups, part_layers], axis=1, return_inverse=True)
+    fitted = fit_appearance(channels, looks[parts], looks.max() + 1, _GAUSSIANS, options.seed)
+    return Prior(
+        matched_field(offsets, found.pairs, found.labels, weight),
+        part_classes,
+        values,
+        found.pairs,
+        found.labels,
+        appearance=Appearance(
+            fitted.weights[looks], fitted.means[looks], fitted.covariances[looks]
+        ),
+        edge_weight=weight,
+    )
+
+
+def _parts(
+    coarse: Sequence[Array], count: int, cell: Floats, layers: int
+) -> tuple[list[Ints], Ints, Ints]:
+    """Maps of parts, and each part's class and layer. A core too small joins the layer around."""
+    maps = [layered(each.astype(int), cell, layers) for each in coarse]
+    slots = np.arange(1 + layers * (count - 1))
+    classes, depths = -(-slots // layers), np.maximum(slots - 1, 0) % layers
+    sizes = sum(np.bincount(each.ravel(), minlength=len(slots)) for each in maps)
+    kept = (depths == 0) | (sizes >= _LEAST_PART_CELLS)
+    return [(np.cumsum(kept) - 1)[each] for each in maps], classes[kept], depths[kept]
+
+
+def _look_alikes(channels: Floats, classes: Ints, count: int, seed: int) -> Ints:
+    """A group for each class. Sharing one appearance stops chance differences naming a shape."""
+    if count == 2:
+        return np.arange(count)
+    appearance = fit_appearance(channels, classes, count, 2, seed)
+    scores = [appearance.log_likelihoods(channels[classes == c]) for c in range(count)]
+    confused = np.array([(own > own[:, [c]]).mean(axis=0) for c, own in enumerate(scores)])
+    alike = (confused + confused.T)[1:, 1:] / 2 > _ALIKE_ABOVE
+    return np.concatenate([[0], 1 + connected_components(alike)[1]])
+
+
+def with_refiner(
+    prior: Prior, classes: Sequence[Array], seen: Sequence[Observed], seed: int
+) -> Prior:
+    """Learn from the field's own answers on the examples how far they can be trusted."""
+    assert prior.pixel is not None
+    rng = np.random.default_rng(seed)
+    inputs, answers = [], []
+    for truth, view in zip(classes, seen, strict=True):
+        coarse = cell_probabilities(prior, view, SegmentOptions())
+        sites = open_sites(coarse, truth.shape)
+        sites = np.sort(rng.permutation(sites)[: _REFINER_SITES // len(seen)])
+        inputs.append(refiner_inputs(view.grey, view.spacing / prior.pixel.min(), coarse, sites))
+        answers.append(truth.flat[sites])
+    count = len(prior.values)
+    refiner = learn_refiner(np.concatenate(inputs), np.concatenate(answers), count, seed)
+    return replace(prior, refiner=refiner)

@@ -1,0 +1,111 @@
+"""Learning a prior from label maps, with or without their images."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.errors import InputError
+from osteoshape.gibbs import learning
+from osteoshape.gibbs.ascent import Progress
+from osteoshape.gibbs.cells import averaged, cell_size, nearest
+from osteoshape.gibbs.channels import is_hounsfield
+from osteoshape.gibbs.messages import spread_offsets
+from osteoshape.gibbs.options import PriorOptions
+from osteoshape.gibbs.parts import class_maps
+from osteoshape.gibbs.picture import Picture
+from osteoshape.gibbs.plain import plain_prior
+from osteoshape.gibbs.prior import Prior
+from osteoshape.gibbs.segment import Observed
+from osteoshape.gibbs.statistics import frequencies
+from osteoshape.gibbs.supervised import matched_prior, with_refiner
+
+_SCRIBBLE_RADIUS = 4
+
+
+def learn_prior(
+    labels: Sequence[Array],
+    images: Sequence[Picture] | None,
+    options: PriorOptions | None = None,
+    scribbles: bool = False,
+    progress: Progress | None = None,
+) -> Prior:
+    """
+    Args:
+        labels: Maps of whole numbers, with 0 for the background.
+        images: One for each map. Without them, the prior is the paper's plain model.
+        scribbles: Whether the maps are partial, with -1 where nothing is known.
+        progress: Receives the share that is done, and a map of parts.
+    """
+    options = options or PriorOptions()
+    _check(labels, images, scribbles)
+    if images is None:
+        kind = "classes" if options.label_kind == "auto" else options.label_kind
+        classes, values = class_maps(labels, kind)
+        return replace(plain_prior(classes, len(values), options, progress), values=values)
+    labels = [image.to_upright(each) for image, each in zip(images, labels, strict=True)]
+    images = [image.upright() for image in images]
+    classes, values = class_maps(labels, options.label_kind)
+    absolute = options.intensity == "absolute" or (
+        options.intensity == "auto" and all(map(is_hounsfield, images))
+    )
+    spacings = np.array([image.spacing for image in images], float)
+    with threadpool_limits(1):
+        cell = cell_size(labels, spacings, options.scale, whole=not scribbles)
+        seen = [Observed.of(image, cell, absolute) for image in images]
+        if scribbles:
+            prior = _from_scribbles(classes, seen, values, options, progress)
+        else:
+            prior = matched_prior(classes, seen, values, cell, options)
+        prior = replace(prior, pixel=np.median(spacings, axis=0), cell=cell, absolute=absolute)
+        if scribbles:
+            return prior
+        if progress:
+            progress(0.3, nearest(classes[0], seen[0].cells))
+        return with_refiner(prior, classes, seen, options.seed)
+
+
+def _check(labels: Sequence[Array], images: Sequence[Picture] | None, scribbles: bool) -> None:
+    if not labels:
+        raise InputError("at least one label map is needed")
+    if {each.ndim for each in labels} not in ({2}, {3}):
+        raise InputError("the label maps must be all 2-D or all 3-D")
+    if not scribbles and any(each.min() < 0 for each in labels):
+        raise InputError("labels must not be negative")
+    if images is None:
+        if scribbles:
+            raise InputError("learning from scribbles needs their images")
+        return
+    if len(images) != len(labels):
+        raise InputError(f"there are {len(labels)} label maps and {len(images)} images")
+    if len({image.pixels.shape[len(image.shape) :] for image in images}) > 1:
+        raise InputError("the images must be all grey or all in colour")
+    for number, (each, image) in enumerate(zip(labels, images, strict=True), 1):
+        if each.shape != image.shape:
+            raise InputError(f"label map {number} is {each.shape}, and its image {image.shape}")
+
+
+def _from_scribbles(
+    classes: Sequence[Array],
+    seen: Sequence[Observed],
+    values: Ints,
+    options: PriorOptions,
+    progress: Progress | None,
+) -> Prior:
+    count, dimensions = len(values), classes[0].ndim
+    marks = [_marked_cells(c, view.cells, count) for c, view in zip(classes, seen, strict=True)]
+    most = options.offsets or 2 * (3**dimensions // 2)
+    offsets = spread_offsets(options.radius or _SCRIBBLE_RADIUS, dimensions, most)
+    channels = [view.channels for view in seen]
+    field, appearance, maps = learning.learn_from_images(
+        channels, marks, offsets, count, seed=options.seed, progress=progress
+    )
+    found = frequencies(maps, offsets, count)
+    return Prior(field, np.arange(count), values, found.pairs, found.labels, appearance=appearance)
+
+
+def _marked_cells(classes: Array, cells: tuple[int, ...], count: int) -> Array:
+    shares: Floats = np.stack([averaged(classes == c, cells) for c in range(count)])
+    return np.where(shares.any(axis=0), shares.argmax(axis=0), -1)
