@@ -7,7 +7,7 @@ from osteoshape.errors import InputError
 
 LabelKind = Literal["auto", "classes", "instances"]
 Intensity = Literal["auto", "absolute", "relative"]
-Structure = Literal["auto", "growth", "shrinking"]
+Structure = Literal["auto", "growth", "kullback-leibler", "shrinking"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class PriorOptions:
         radius: The longest offset, in cells of the working scale.
         offsets: How many offsets to keep.
         structure: How they are chosen. "auto" is growth without images, and with images an
-            even spread of directions and lengths.
+            even spread of directions and lengths whose potentials have a closed form.
         parts: Into how many layers, from rim to core, each class is cut. Needs images.
         scale: The width of a working cell, in pixels. Needs images.
         label_kind: Whether the labels' values are classes (femur, tibia), or number the

@@ -29,6 +29,7 @@ class Prior:
         cell: A cell's size along each upright axis. Without it, a cell is a pixel as stored.
         absolute: Whether grey values mean the same in every image.
         edge_weight: For potentials in closed form, the weight that each offset was given.
+        apart: Whether objects of different classes stay apart, so that each body has one class.
         refiner: Places the borders at full size.
     """
 
@@ -43,6 +44,7 @@ class Prior:
     cell: Floats | None = None
     absolute: bool = False
     edge_weight: float = 0.0
+    apart: bool = False
     refiner: Refiner | None = None
 
     def __post_init__(self) -> None:

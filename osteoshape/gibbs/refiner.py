@@ -1,6 +1,5 @@
 """A small network that places the borders at full size, given the field's coarse answer."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +10,11 @@ from osteoshape.gibbs.cells import interpolated, nearest
 from osteoshape.gibbs.channels import pixel_channels
 
 _HIDDEN_UNITS = 48
-_UPDATES = 2500
+_PASSES = 45
 _BATCH = 256
+_PASS_SITES = 60 * _BATCH
+_SHAKE_CELLS = 0.4
+_NEVER = -1e4
 _CHUNK = 2**16
 
 
@@ -44,31 +46,40 @@ def open_sites(coarse: Floats, shape: tuple[int, ...]) -> Array:
     return np.flatnonzero(nearest(ndimage.binary_dilation(border), shape))
 
 
-def refiner_inputs(grey: Floats, pixel: Floats, coarse: Floats, sites: Array) -> Floats:
+def refiner_inputs(
+    grey: Floats,
+    pixel: Floats,
+    coarse: Floats,
+    sites: Array,
+    shake: np.random.Generator | None = None,
+) -> Floats:
+    """`shake` misplaces the cells, which fit the training images better than they will others."""
     # Blurred, so that the network trusts the cells for what is there and not for its outline.
     hints = ndimage.gaussian_filter(coarse, 0.7, axes=range(coarse.ndim - 1))
-    near = interpolated(hints, grey.shape[1:], sites).astype(np.float16)
+    shifts = shake.normal(0, _SHAKE_CELLS, (len(pixel), len(sites))) if shake else 0.0
+    near = interpolated(hints, grey.shape[1:], sites, shifts).astype(np.float16)
     return np.hstack([pixel_channels(grey, pixel, sites), near])
 
 
 def learn_refiner(inputs: Floats, classes: Ints, class_count: int, seed: int) -> Refiner:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
+    from sklearn.neural_network import MLPClassifier  # noqa: PLC0415  (Slicer's Python lacks it.)
 
     inputs = inputs.astype(np.float32)
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.02
-    network = MLPClassifier((_HIDDEN_UNITS,) * 2, alpha=0.01, batch_size=_BATCH, random_state=seed)
-    rng = np.random.default_rng(seed)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        chosen = rng.integers(len(inputs), size=_UPDATES * _BATCH)
-        network.set_params(learning_rate_init=0.004, max_iter=1, warm_start=True)
-        for rate, rows in zip((4e-3, 4e-3, 1e-3, 2e-4), np.array_split(chosen, 4), strict=True):
-            network.set_params(learning_rate_init=rate)
-            network.fit((inputs[rows] - mean) / spread, classes[rows])
-    first, second, last = map(np.vstack, zip(network.coefs_, network.intercepts_, strict=True))
+    standard, present = (inputs - mean) / spread, np.unique(classes)
+    draws = np.random.default_rng(seed).integers(len(inputs), size=(_PASSES, _PASS_SITES))
+    network = MLPClassifier(
+        (_HIDDEN_UNITS,) * 2, alpha=0.01, batch_size=_BATCH, learning_rate_init=0.004, random_state=seed
+    )
+    history = []
+    for rows in draws:
+        network.partial_fit(standard[rows], classes[rows], classes=present)
+        history.append([*map(np.vstack, zip(network.coefs_, network.intercepts_, strict=True))])
+    # The weights of late passes are averaged, to remove the jitter of single batches.
+    first, second, last = (np.mean(w, axis=0) for w in zip(*history[-_PASSES // 3 :], strict=True))
     first[:-1] /= spread[:, None]
     first[-1] -= mean @ first[:-1]
     output = np.zeros((len(last), class_count), np.float32)
-    output[-1] = -50
+    output[-1] = _NEVER
     output[:, network.classes_] = last if last.shape[1] > 1 else last * [0, 1]
     return Refiner(first, second, output)

@@ -17,11 +17,13 @@ from osteoshape.gibbs.parts import merged
 from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.prior import Prior, Segmentation
 from osteoshape.gibbs.refiner import open_sites, refiner_inputs
+from osteoshape.gibbs.strays import without_strays
 
 MOST_PIXELS = 2**28
 _MOST_PIXEL_RATIO = 4
 _STRONGEST_EVIDENCE = 10
 _SCRIBBLE_EVIDENCE = 100
+_OVERRULED_CERTAINTY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,4 +140,7 @@ def _full_size(prior: Prior, seen: Observed, coarse: Floats) -> tuple[Array, Flo
         inputs = refiner_inputs(seen.grey, seen.spacing / prior.pixel.min(), coarse, sites)
         fine = prior.refiner.probabilities(inputs)
         classes.flat[sites], certainty.flat[sites] = fine.argmax(axis=1), fine.max(axis=1)
+    if prior.apart:
+        found, classes = classes, without_strays(classes)
+        certainty[found != classes] = _OVERRULED_CERTAINTY
     return classes, certainty

@@ -9,6 +9,10 @@ from scipy.sparse.csgraph import connected_components
 from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.gibbs.appearance import Appearance, fit_appearance
+from osteoshape.gibbs.ascent import Progress
+from osteoshape.gibbs.field import GibbsField
+from osteoshape.gibbs.sampler import Chain
+from osteoshape.gibbs.structure import learn_structure
 from osteoshape.gibbs.cells import nearest
 from osteoshape.gibbs.messages import matched_field, spread_offsets
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
@@ -17,19 +21,23 @@ from osteoshape.gibbs.prior import Prior
 from osteoshape.gibbs.refiner import learn_refiner, open_sites, refiner_inputs
 from osteoshape.gibbs.segment import Observed, cell_probabilities
 from osteoshape.gibbs.statistics import frequencies
+from osteoshape.gibbs.strays import are_apart
 
 _RADIUS = 14
 _LENGTHS = 4
+_CHOSEN_RADIUS, _CHOSEN_OFFSETS = 6, 12
+_SHOWN_SWEEPS = 10
 _LAYERS = 2
 _TOTAL_EDGE_WEIGHT = 2.5
 _GAUSSIANS = 4
 _LEAST_PART_CELLS = 20
 _ALIKE_ABOVE = 0.15
 _REFINER_SITES = 200_000
+_CLASS_SITES = 500
 
 
-def matched_prior(
-    classes: Sequence[Array], seen: Sequence[Observed], values: Ints, cell: Floats, options: PriorOptions
+def coarse_prior(
+    classes: Sequence[Array], seen: Sequence[Observed], values: Ints, cell: Floats, options: PriorOptions, progress: Progress | None
 ) -> Prior:
     """A prior for upright maps of class indices."""
     coarse = [nearest(each, view.cells) for each, view in zip(classes, seen, strict=True)]
@@ -41,17 +49,15 @@ def matched_prior(
             "remove it or set a smaller scale"
         )
     maps, part_classes, part_layers = _parts(coarse, count, cell, options.parts or _LAYERS)
-    most = options.offsets or _LENGTHS * (3 ** len(cell) // 2)
-    offsets = spread_offsets(options.radius or _RADIUS, len(cell), most)
-    found = frequencies(maps, offsets, len(part_classes))
-    weight = _TOTAL_EDGE_WEIGHT / len(offsets)
+    field, weight = _field(maps, len(part_classes), options, progress)
+    found = frequencies(maps, field.offsets, len(part_classes))
     channels = np.concatenate([view.channels.reshape(-1, view.channels.shape[-1]) for view in seen])
     parts = np.concatenate([each.ravel() for each in maps])
     groups = _look_alikes(channels, part_classes[parts], count, options.seed)[part_classes]
     _, looks = np.unique([groups, part_layers], axis=1, return_inverse=True)
     fitted = fit_appearance(channels, looks[parts], looks.max() + 1, _GAUSSIANS, options.seed)
     return Prior(
-        matched_field(offsets, found.pairs, found.labels, weight),
+        field,
         part_classes,
         values,
         found.pairs,
@@ -60,7 +66,28 @@ def matched_prior(
             fitted.weights[looks], fitted.means[looks], fitted.covariances[looks]
         ),
         edge_weight=weight,
+        apart=are_apart(classes, count),
     )
+
+
+def _field(
+    maps: Sequence[Ints], count: int, options: PriorOptions, progress: Progress | None
+) -> tuple[GibbsField, float]:
+    """The field of the parts, and its edge weight if it is in closed form."""
+    dimensions, radius = maps[0].ndim, options.radius or _RADIUS
+    if options.structure != "auto":
+        most, method = options.offsets or _CHOSEN_OFFSETS, options.structure
+        radius = options.radius or _CHOSEN_RADIUS
+        seed = options.seed
+        return learn_structure(maps, count, radius, most, method, seed=seed, progress=progress), 0
+    offsets = spread_offsets(radius, dimensions, options.offsets or _LENGTHS * (3**dimensions // 2))
+    found, weight = frequencies(maps, offsets, count), _TOTAL_EDGE_WEIGHT / len(offsets)
+    field = matched_field(offsets, found.pairs, found.labels, weight)
+    if progress:
+        chain = Chain(field, maps[0], seed=options.seed)
+        chain.sweep(_SHOWN_SWEEPS)
+        progress(0.3, chain.labels)
+    return field, weight
 
 
 def _parts(
@@ -96,9 +123,17 @@ def with_refiner(
     for truth, view in zip(classes, seen, strict=True):
         coarse = cell_probabilities(prior, view, SegmentOptions())
         sites = open_sites(coarse, truth.shape)
-        sites = np.sort(rng.permutation(sites)[: _REFINER_SITES // len(seen)])
-        inputs.append(refiner_inputs(view.grey, view.spacing / prior.pixel.min(), coarse, sites))
+        # Every class gets some sites, however small it is.
+        own = [np.flatnonzero(truth == c) for c in range(1, len(prior.values))]
+        shares = [(sites, _REFINER_SITES), *((each, _CLASS_SITES) for each in own)]
+        sites = np.unique(np.concatenate([_some(s, n // len(seen) + 1, rng) for s, n in shares]))
+        pixel = view.spacing / prior.pixel.min()
+        inputs.append(refiner_inputs(view.grey, pixel, coarse, sites, rng))
         answers.append(truth.flat[sites])
     count = len(prior.values)
     refiner = learn_refiner(np.concatenate(inputs), np.concatenate(answers), count, seed)
     return replace(prior, refiner=refiner)
+
+
+def _some(sites: Ints, most: int, rng: np.random.Generator) -> Ints:
+    return rng.choice(sites, min(most, len(sites)), replace=False)

@@ -10,19 +10,22 @@ from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.gibbs import learning
 from osteoshape.gibbs.ascent import Progress
-from osteoshape.gibbs.cells import averaged, cell_size, nearest
+from osteoshape.gibbs.cells import averaged, cell_size
 from osteoshape.gibbs.channels import is_hounsfield
+from osteoshape.gibbs.field import offsets_within
 from osteoshape.gibbs.messages import spread_offsets
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.gibbs.parts import class_maps
 from osteoshape.gibbs.picture import Picture
-from osteoshape.gibbs.plain import plain_prior
+from osteoshape.gibbs.structure import learn_structure
 from osteoshape.gibbs.prior import Prior
 from osteoshape.gibbs.segment import Observed
 from osteoshape.gibbs.statistics import frequencies
-from osteoshape.gibbs.supervised import matched_prior, with_refiner
+from osteoshape.gibbs.supervised import coarse_prior, with_refiner
 
 _SCRIBBLE_RADIUS = 4
+_PLAIN_RADIUS = {2: 6, 3: 3}
+_PLAIN_OFFSETS = 8
 
 
 def learn_prior(
@@ -37,14 +40,16 @@ def learn_prior(
         labels: Maps of whole numbers, with 0 for the background.
         images: One for each map. Without them, the prior is the paper's plain model.
         scribbles: Whether the maps are partial, with -1 where nothing is known.
-        progress: Receives the share that is done, and a map of parts.
+        progress: Receives the share that is done, and a sample of parts.
     """
     options = options or PriorOptions()
     _check(labels, images, scribbles)
+    if scribbles and options.structure != "auto":
+        raise InputError("choosing offsets needs full labels; leave the structure at auto")
     if images is None:
         kind = "classes" if options.label_kind == "auto" else options.label_kind
         classes, values = class_maps(labels, kind)
-        return replace(plain_prior(classes, len(values), options, progress), values=values)
+        return _plain(classes, values, options, progress)
     labels = [image.to_upright(each) for image, each in zip(images, labels, strict=True)]
     images = [image.upright() for image in images]
     classes, values = class_maps(labels, options.label_kind)
@@ -58,12 +63,10 @@ def learn_prior(
         if scribbles:
             prior = _from_scribbles(classes, seen, values, options, progress)
         else:
-            prior = matched_prior(classes, seen, values, cell, options)
+            prior = coarse_prior(classes, seen, values, cell, options, progress)
         prior = replace(prior, pixel=np.median(spacings, axis=0), cell=cell, absolute=absolute)
         if scribbles:
             return prior
-        if progress:
-            progress(0.3, nearest(classes[0], seen[0].cells))
         return with_refiner(prior, classes, seen, options.seed)
 
 
@@ -85,6 +88,20 @@ def _check(labels: Sequence[Array], images: Sequence[Picture] | None, scribbles:
     for number, (each, image) in enumerate(zip(labels, images, strict=True), 1):
         if each.shape != image.shape:
             raise InputError(f"label map {number} is {each.shape}, and its image {image.shape}")
+
+
+def _plain(
+    classes: Sequence[Array], values: Ints, options: PriorOptions, progress: Progress | None
+) -> Prior:
+    """The paper's model: the labels as given, at full scale, by maximum likelihood."""
+    radius = options.radius or _PLAIN_RADIUS[classes[0].ndim]
+    most = options.offsets or min(_PLAIN_OFFSETS, len(offsets_within(radius, classes[0].ndim)))
+    method = "growth" if options.structure == "auto" else options.structure
+    field = learn_structure(
+        classes, len(values), radius, most, method, seed=options.seed, progress=progress
+    )
+    found = frequencies(classes, field.offsets, len(values))
+    return Prior(field, np.arange(len(values)), values, found.pairs, found.labels)
 
 
 def _from_scribbles(

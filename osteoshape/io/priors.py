@@ -21,8 +21,9 @@ _GROUPS: dict[str, Any] = {"field": GibbsField, "appearance": Appearance, "refin
 _MEMBERS = {name: [each.name for each in fields(kind)] for name, kind in _GROUPS.items()}
 _OWN = [each.name for each in fields(Prior) if each.name not in _GROUPS]
 _NAMES = ["format_version", *_OWN, *(name for names in _MEMBERS.values() for name in names)]
-_REQUIRED = ["format_version", *_MEMBERS["field"], *_OWN[:4], "names", "absolute", "edge_weight"]
-_KINDS = {"names": "U", "absolute": "b", "part_classes": "iu", "values": "iu"}
+_FLAGS = ("absolute", "apart")
+_REQUIRED = ["format_version", *_MEMBERS["field"], *_OWN[:4], "names", "edge_weight", *_FLAGS]
+_KINDS = {"names": "U", "absolute": "b", "apart": "b", "part_classes": "iu", "values": "iu"}
 
 
 def write_prior(path: Path, prior: Prior) -> None:
@@ -40,7 +41,7 @@ def read_prior(path: Path) -> Prior:
         _require_fields(arrays)
         parts: dict[str, Any] = {name: arrays.get(name) for name in _OWN}
         parts["names"] = tuple(arrays["names"].ravel().tolist())
-        parts["absolute"] = bool(arrays["absolute"].all())
+        parts |= {name: bool(arrays[name].all()) for name in _FLAGS}
         parts["edge_weight"] = float(arrays["edge_weight"].sum())
         for group, names in _MEMBERS.items():
             if all(name in arrays for name in names):
