@@ -1,6 +1,7 @@
 """Frames and outlines from whatever the user has."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from osteoshape.registration.trial import Outline
 from osteoshape.scene.drawings import curve_pixels, segment_pixels
 from osteoshape.scene.frames import read_frames
 from osteoshape.scene.nodes import Node, describe, is_a
+from osteoshape.scene.segments import EmptySegmentError
+from osteoshape.scene.sequences import browser_of, sequence_of
 from osteoshape.scene.tracking_job import ReadFramesJob
 from osteoshape.scene.worker import run_job
 
@@ -51,6 +54,27 @@ def drawn_outline(
         if not is_a(curve, "vtkMRMLMarkupsCurveNode"):
             raise InputError(f"{describe(curve)} is neither a markups curve nor a segmentation")
     return Outline(curves=[curve_pixels(curve, volume) for curve in curves])
+
+
+def sequence_outlines(
+    segmentation: Node, segment_id: str | None, volume: Node, camera: Camera
+) -> dict[int, Outline]:
+    """A segment's outlines by frame, from the sequences that the two nodes show."""
+    drawings, frames = sequence_of(segmentation), sequence_of(volume)
+    if drawings is None or frames is None or browser_of(segmentation) is not browser_of(volume):
+        raise InputError(
+            f"{describe(segmentation)} and {describe(volume)} must show sequences of one browser"
+        )
+    outlines = {}
+    for item in range(drawings.GetNumberOfDataNodes()):
+        frame = frames.GetItemNumberFromIndexValue(drawings.GetNthIndexValue(item), True)
+        if frame >= 0:
+            with suppress(EmptySegmentError):
+                drawing = drawings.GetNthDataNode(item)
+                outlines[frame] = drawn_outline(drawing, segment_id, volume, camera)
+    if not outlines:
+        raise InputError(f"the segment of {describe(segmentation)} is empty in every frame")
+    return outlines
 
 
 def _check_size(width: int, height: int, camera: Camera, what: str) -> None:

@@ -7,7 +7,13 @@ import slicer
 from numpy.typing import ArrayLike
 
 from GMMRegistrationLib.history import UndoStack
-from GMMRegistrationLib.inputs import FilePath, drawn_outline, view_frames, view_name
+from GMMRegistrationLib.inputs import (
+    FilePath,
+    drawn_outline,
+    sequence_outlines,
+    view_frames,
+    view_name,
+)
 from GMMRegistrationLib.plots import plot_bone
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
@@ -26,7 +32,7 @@ from osteoshape.registration.modelled_bone import modelled_bone
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.trial import Bone, Material, Outline, Side, Trial
 from osteoshape.report.history import worst_first
-from osteoshape.scene.nodes import Node, Scene, describe, removed_on_failure
+from osteoshape.scene.nodes import Node, Scene, describe, modifying, removed_on_failure
 from osteoshape.scene.parameters import load_fields, store_fields
 from osteoshape.scene.shape_models import read_shape_model
 from osteoshape.scene.surfaces import read_surface
@@ -195,6 +201,23 @@ class GMMRegistrationLogic:
         volume = target.volume if drawnOn is None else drawnOn
         outline = drawn_outline(drawing, segmentId, volume, target.camera)
         target.set_outline(self._trial.bone(bone).name, self._frame(frame), outline)
+
+    def setOutlines(
+        self,
+        bone: str,
+        view: str,
+        segmentation: Node,
+        segmentId: str | None = None,
+        drawnOn: Node = None,
+    ) -> None:
+        """`setOutline` for each frame in which a segmentation's sequence has the segment."""
+        target, name = self._trial.view(view), self._trial.bone(bone).name
+        volume = target.volume if drawnOn is None else drawnOn
+        outlines = sequence_outlines(segmentation, segmentId, volume, target.camera)
+        self._frame(max(outlines))
+        with modifying(target.node):
+            for frame, outline in outlines.items():
+                target.set_outline(name, frame, outline)
 
     def removeOutline(self, bone: str, view: str, frame: int) -> None:
         self._trial.view(view).remove_outline(self._trial.bone(bone).name, self._frame(frame))

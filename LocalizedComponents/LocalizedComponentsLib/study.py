@@ -12,11 +12,11 @@ from osteoshape.io.covariates import join_covariates
 from osteoshape.io.landmarks import read_links
 from osteoshape.scene.component_jobs import EnsembleJob, Files
 from osteoshape.scene.ensembles import join_table, load_ensemble, store_ensemble
-from osteoshape.scene.nodes import Node, Scene, is_a, nodes_of_class
+from osteoshape.scene.nodes import Node, Scene, is_a
 from osteoshape.scene.parameters import (
-    add_parameter_node,
     get_parameter,
     load_fields,
+    module_node,
     set_parameters,
     store_fields,
 )
@@ -38,13 +38,7 @@ class Study:
         self._read: tuple[Ensemble, list[Problem]] | None = None
 
     def getParameterNode(self) -> Node:
-        """The scene's newest, made if need be."""
-        for node in reversed(nodes_of_class(self.scene, "vtkMRMLScriptedModuleNode")):
-            if node.GetAttribute("ModuleName") == MODULE_NAME:
-                return node
-        node = add_parameter_node(self.scene, MODULE_NAME, format_version=1)
-        node.SetAttribute("ModuleName", MODULE_NAME)
-        return node
+        return module_node(self.scene, MODULE_NAME)
 
     def loadSpecimens(self, paths: FilePath | Sequence[FilePath], label: int | None = None) -> None:
         """Landmark files, meshes or label maps, or folders of them."""

@@ -8,7 +8,11 @@ from typer.testing import CliRunner
 
 from osteoshape.cli.app import app
 from osteoshape.errors import InputError
+from osteoshape.io.shipped import shipped_knee
 from osteoshape.io.trial_file import read_trial
+from osteoshape.io.volumes import read_volume
+from osteoshape.simulation.knee import simulate_knee
+from Testing.GibbsShapePrior.discs import dice
 
 SMALL = ["--frames", "3", "--size", "384"]
 
@@ -50,6 +54,21 @@ def test_the_printed_error_is_that_of_the_written_poses_and_is_small(demo, name)
     assert mm.max() < 1 and degrees.max() < 2
 
 
+def test_the_printed_dice_is_that_of_the_tracked_labels_and_is_high(demo):
+    folder, printed = demo
+    truth = simulate_knee(shipped_knee(), frames=1, size=384).labels.voxels
+    labels = read_volume(folder / "trial/bones.nrrd").voxels
+    for value, name in enumerate(["femur", "tibia", "patella"], 1):
+        [shown] = re.findall(rf"Dice.*{name} ([\d.]+)", printed)
+        assert float(shown) == pytest.approx(dice(labels == value, truth == value), abs=6e-4)
+        assert 0.9 < float(shown) < 1
+
+
+def test_the_demo_reports_the_femurs_components(demo):
+    assert "femur-01" in (demo[0] / "components/scores.csv").read_text("utf-8")
+    assert "simulated femurs" in (demo[0] / "components/report.html").read_text("utf-8")
+
+
 def test_the_demo_says_that_it_is_a_simulation_and_writes_a_report(demo):
     folder, printed = demo
     assert "This is a simulation" in printed
@@ -69,7 +88,7 @@ def test_the_demo_runs_again_in_its_own_folder(demo, tmp_path):
     assert len(poses_of(tmp_path / "poses.csv", "femur")) == 1
 
 
-@pytest.mark.parametrize("name", ["trial/trial.toml", "poses.csv", "report.html"])
+@pytest.mark.parametrize("name", ["trial/trial.toml", "poses.csv", "report.html", "prior.npz"])
 def test_a_users_own_trial_and_results_are_left_alone(tmp_path, name):
     own = tmp_path / name
     own.parent.mkdir(exist_ok=True)

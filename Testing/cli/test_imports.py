@@ -12,7 +12,7 @@ def imported_by(*arguments):
     return {line.split("|")[-1].strip() for line in log.splitlines()}
 
 
-@pytest.mark.parametrize("command", [[], ["track"], ["demo"], ["components"]])
+@pytest.mark.parametrize("command", [[], ["track"], ["demo"], ["components"], ["prior", "learn"]])
 def test_help_loads_none_of_the_numerics(command):
     modules = imported_by("-m", "osteoshape", *command, "--help")
     assert "typer" in modules

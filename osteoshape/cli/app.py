@@ -13,6 +13,7 @@ from osteoshape.cli.components import components
 from osteoshape.cli.console import messages, results
 from osteoshape.cli.demo import demo
 from osteoshape.cli.model import model
+from osteoshape.cli.prior import prior
 from osteoshape.cli.project import project
 from osteoshape.cli.track import track
 from osteoshape.errors import InputError
@@ -28,6 +29,7 @@ app.command()(track)
 app.command()(components)
 app.command()(project)
 app.command()(model)
+app.add_typer(prior, name="prior")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """`osteoshape demo`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,13 @@ from osteoshape.errors import InputError
 from osteoshape.registration.options import TrackingOptions
 
 if TYPE_CHECKING:
+    from osteoshape.geometry.volume import Volume
+    from osteoshape.gibbs.prior import Prior
     from osteoshape.report.history import History
+    from osteoshape.simulation.knee import SimulatedKnee
+
+_PRIOR = "prior.npz"
+_COMPONENTS = "components"
 
 
 def demo(
@@ -23,22 +30,71 @@ def demo(
     frames: Annotated[int, typer.Option(help="How many pairs of frames to simulate.")] = 24,
     size: Annotated[int, typer.Option(help="The frames' width in pixels.")] = 768,
 ) -> None:
-    """Simulate a bending knee, track it, and compare the result with the truth."""
+    """Simulate a knee, segment its CT, show how femurs vary, and track its bones."""
     messages.print("Simulating a CT and biplane fluoroscopy of a bending knee.")
     from osteoshape.io.poses import read_poses
-    from osteoshape.io.trial_writer import REFERENCE_FILE, holds_simulation, write_demo_trial
+    from osteoshape.io.priors import write_prior
+    from osteoshape.io.trial_writer import (
+        REFERENCE_FILE,
+        holds_simulation,
+        simulate_demo,
+        write_simulated_trial,
+    )
     from osteoshape.report.history import histories
 
     folder = output / "trial"
-    for result in output / POSES, output / REPORT:
+    for result in (output / name for name in (POSES, REPORT, _PRIOR, _COMPONENTS)):
         if result.exists() and not holds_simulation(folder):
             raise InputError(f"{result} is not from an earlier demo; choose another folder with -o")
-    trial_path = write_demo_trial(folder, frames, size)
+    knee = simulate_demo(folder, frames, size)
+    learned, labels = _segment(knee)
+    trial_path = write_simulated_trial(folder, replace(knee, labels=labels))
+    write_prior(output / _PRIOR, learned)
+    _write_components(output / _COMPONENTS)
+    messages.print("Tracking the segmented bones.")
     reference = read_poses(folder / REFERENCE_FILE)
     truth = {(fit.frame, fit.bone): fit.pose for fit in reference if fit.pose is not None}
     trial, fits = run_tracking(trial_path, output, TrackingOptions(), truth)
     _print_errors(histories(trial, fits, truth))
     results.print(f"\nTo track your own recording, copy {trial_path} and edit it.")
+
+
+def _segment(knee: "SimulatedKnee") -> "tuple[Prior, Volume]":
+    messages.print("Learning a shape prior on another person's knee, and segmenting the CT.")
+    from osteoshape.gibbs.marks import with_names
+    from osteoshape.gibbs.options import PriorOptions
+    from osteoshape.gibbs.picture import Picture
+    from osteoshape.gibbs.segment import segment
+    from osteoshape.gibbs.train import learn_prior
+    from osteoshape.io.shipped import shipped_person
+    from osteoshape.simulation.anatomy import LABELS
+    from osteoshape.simulation.scans import scan_knee
+
+    ct, labels = scan_knee(shipped_person(0), seed=1)
+    options = PriorOptions(label_kind="classes")
+    learned = with_names(learn_prior([labels.voxels], [Picture.of_volume(ct)], options), LABELS)
+    found = segment(learned, Picture.of_volume(knee.ct)).labels
+    scores = []
+    for name, value in LABELS.items():
+        ours, true = found == value, knee.labels.voxels == value
+        scores.append(f"{name} {2 * (ours & true).sum() / (ours.sum() + true.sum()):.3f}")
+    results.print(f"Dice against the true labels: {', '.join(scores)}")
+    return learned, replace(knee.labels, voxels=found)
+
+
+def _write_components(folder: Path) -> None:
+    messages.print("Finding the local components of simulated femurs.")
+    from osteoshape.io.shipped import shipped_model
+    from osteoshape.results import write_results
+    from osteoshape.shapes.analysis import analyse
+    from osteoshape.shapes.analysis_options import AnalysisOptions
+    from osteoshape.shapes.demo import DEMO_GROUP, demo_ensemble
+    from osteoshape.shapes.options import ComponentOptions
+
+    femurs = demo_ensemble(shipped_model("femur", "left"))
+    analysis = analyse(femurs, ComponentOptions(), DEMO_GROUP, extras=AnalysisOptions(compare=()))
+    write_results(folder, analysis, "Local components of simulated femurs")
+    results.print(f"Wrote {folder / REPORT}")
 
 
 def _print_errors(histories: "Sequence[History]") -> None:

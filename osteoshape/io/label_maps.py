@@ -26,7 +26,7 @@ class _Segment:
 class LabelMap:
     def __init__(self, path: Path) -> None:
         self._layers, metadata = read_layers(path)
-        self._segments = _named_segments(metadata) or _plain_segments(self._layers)
+        self._segments = named_segments(metadata) or _plain_segments(self._layers)
         if any(not 0 <= segment.layer < len(self._layers) for segment in self._segments):
             raise InputError("the header names a layer that the file lacks")
 
@@ -50,7 +50,7 @@ class LabelMap:
         return f"there is no label {label!r}, only {choices}"
 
 
-def _named_segments(metadata: dict[str, str]) -> list[_Segment]:
+def named_segments(metadata: dict[str, str]) -> list[_Segment]:
     # Before Slicer 4.11 each segment had a layer of its own, and neither of the last two keys.
     try:
         return [

@@ -21,6 +21,15 @@ def shipped_knee() -> dict[str, Mesh]:
     return {name: _rounded(_average(name)) for name in (*MODEL_NAMES, "fibula")}
 
 
+def shipped_person(number: int) -> dict[str, Mesh]:
+    """The knee of one of the 26 people. Their fibula is the average one."""
+    knee = {name: _average(name) for name in (*MODEL_NAMES, "fibula")}
+    for name in MODEL_NAMES:
+        vertices = knee[name].vertices + _stored("knee_shapes.npz", name)[number]
+        knee[name] = Mesh(vertices, knee[name].faces)
+    return {name: _rounded(mesh) for name, mesh in knee.items()}
+
+
 def shipped_model(name: str, side: str) -> ShapeModel:
     """How one bone varies among 26 people, size included, in mm and LPS.
 

@@ -58,10 +58,14 @@ start = [
 
 def write_demo_trial(folder: Path, frames: int = 24, size: int = 768) -> Path:
     """Simulate the shipped knee and write it to `folder`. Returns the trial file."""
+    return write_simulated_trial(folder, simulate_demo(folder, frames, size))
+
+
+def simulate_demo(folder: Path, frames: int, size: int) -> SimulatedKnee:
+    """The shipped knee, once it is certain that `folder` can take it."""
     _replaceable_files(folder)
     flexion = min(_DEMO_DEGREES_PER_FRAME * (frames - 1), MOST_FLEXION)
-    knee = simulate_knee(shipped_knee(), frames=frames, flexion=flexion, size=size)
-    return write_simulated_trial(folder, knee)
+    return simulate_knee(shipped_knee(), frames=frames, flexion=flexion, size=size)
 
 
 def write_simulated_trial(folder: Path, knee: SimulatedKnee) -> Path:

@@ -32,10 +32,7 @@ def read_volume(path: Path) -> Volume:
 def read_layers(path: Path) -> tuple[list[Volume], dict[str, str]]:
     """One volume for each of the values that a voxel holds, and the file's metadata."""
     with naming(path):
-        reader = open_image(path)
-        _check_grid(path, reader)
-        with _itk_errors():
-            image = reader.Execute()
+        image = read_image(path)
         voxels = sitk.GetArrayFromImage(image).reshape(*image.GetSize()[::-1], -1)
     affine = np.eye(4)
     affine[:3, :3] = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
@@ -51,6 +48,18 @@ def write_volume(path: Path, volume: Volume) -> None:
     image.SetSpacing(spacing.tolist())
     image.SetDirection((volume.affine[:3, :3] / spacing).ravel().tolist())
     image.SetOrigin(volume.affine[:3, 3].tolist())
+    write_image(path, image)
+
+
+def read_image(path: Path, dimensions: tuple[int, ...] = (3,)) -> Any:
+    """A SimpleITK image with one of these numbers of dimensions."""
+    reader = open_image(path)
+    _check_grid(path, reader, dimensions)
+    with _itk_errors():
+        return reader.Execute()
+
+
+def write_image(path: Path, image: Any) -> None:
     with atomic_file(path) as staged, _itk_errors():
         sitk.WriteImage(
             image, staged, useCompression=True, compressionLevel=1, imageIO=_image_io(path)
@@ -75,8 +84,8 @@ def _image_io(path: Path) -> str:
     raise InputError(f"a volume must be one of {', '.join(VOLUME_SUFFIXES)}")
 
 
-def _check_grid(path: Path, reader: Any) -> None:
-    if reader.GetDimension() != 3:
+def _check_grid(path: Path, reader: Any, dimensions: tuple[int, ...]) -> None:
+    if reader.GetDimension() not in dimensions:
         raise InputError(f"a volume has 3 dimensions, and this has {reader.GetDimension()}")
     if math.prod(reader.GetSize()) * reader.GetNumberOfComponents() > MAX_VOXELS:
         raise InputError(f"the volume has more than the limit of {MAX_VOXELS:,} voxels")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from osteoshape.scene.nodes import Node, Scene, add_node, modifying
+from osteoshape.scene.nodes import Node, Scene, add_node, modifying, nodes_of_class
 
 Settings = TypeVar("Settings")
 
@@ -41,3 +41,13 @@ def load_fields(node: Node, kind: type[Settings]) -> Settings:
 
 def _plain(value: np.ndarray | np.generic) -> object:
     return value.tolist()
+
+
+def module_node(scene: Scene, module: str) -> Node:
+    """A module's newest parameter node, made if need be."""
+    for node in reversed(nodes_of_class(scene, "vtkMRMLScriptedModuleNode")):
+        if node.GetAttribute("ModuleName") == module:
+            return node
+    node = add_parameter_node(scene, module, format_version=1)
+    node.SetAttribute("ModuleName", module)
+    return node

@@ -14,6 +14,10 @@ from osteoshape.scene.transforms import read_matrix, to_world
 LABELMAP = slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName()
 
 
+class EmptySegmentError(InputError):
+    """Some callers can do without the segment."""
+
+
 def find_segment(node: Node, id_or_name: str | None) -> Node:
     """A segmentation node's segment. One that is alone need not be named."""
     segmentation = node.GetSegmentation()
@@ -47,7 +51,7 @@ def segment_mask(node: Node, segment: Node) -> Volume:
         # Segments that do not overlap share one image.
         mask = labels.reshape(image.GetDimensions()[::-1]) == segment.GetLabelValue()
     if not mask.any():
-        raise InputError(f"{describe_segment(node, segment)} is empty")
+        raise EmptySegmentError(f"{describe_segment(node, segment)} is empty")
     first_voxel = make_pose(np.eye(3), image.GetExtent()[::2])
     placement = to_world(node) @ read_matrix(image.GetImageToWorldMatrix) @ first_voxel
     return Volume(mask, from_ras() @ placement)

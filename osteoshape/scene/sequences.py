@@ -1,6 +1,6 @@
 """Sequences indexed by frame number."""
 
-from osteoshape.scene.nodes import Node, Scene, add_node
+from osteoshape.scene.nodes import Node, Scene, add_node, nodes_of_class
 
 
 def add_sequence(scene: Scene, name: str) -> Node:
@@ -23,3 +23,14 @@ def set_item(sequence: Node, frame: int, content: Node) -> None:
 def remove_item(sequence: Node, frame: int) -> None:
     if item_at(sequence, frame) is not None:
         sequence.RemoveDataNodeAtValue(str(frame))
+
+
+def browser_of(proxy: Node) -> Node | None:
+    """The browser that shows a sequence's items in this node, if there is one."""
+    browsers = nodes_of_class(proxy.GetScene(), "vtkMRMLSequenceBrowserNode")
+    return next((browser for browser in browsers if browser.GetSequenceNode(proxy)), None)
+
+
+def sequence_of(proxy: Node) -> Node | None:
+    browser = browser_of(proxy)
+    return None if browser is None else browser.GetSequenceNode(proxy)

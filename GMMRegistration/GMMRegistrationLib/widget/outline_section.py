@@ -7,7 +7,9 @@ from GMMRegistrationLib.widget.choices import offer_names, offer_segments
 from GMMRegistrationLib.widget.section import Section
 from GMMRegistrationLib.widget.state import State
 from osteoshape.panels.controls import enable
+from osteoshape.panels.messages import confirm
 from osteoshape.scene.nodes import add_node
+from osteoshape.scene.sequences import sequence_of
 
 
 class OutlineSection(Section):
@@ -57,7 +59,11 @@ class OutlineSection(Section):
     def _use(self) -> None:
         state, drawing = self.panel.state, self.ui.drawingSelector.currentNode()
         segment = self.ui.outlineSegmentCombo.currentData
-        self.logic.setOutline(state.bone, self._view, state.frame, drawing, segment)
+        if segment and sequence_of(drawing):
+            if confirm(_("This segmentation follows the frames. Use it in all of them?")):
+                self.logic.setOutlines(state.bone, self._view, drawing, segment)
+        else:
+            self.logic.setOutline(state.bone, self._view, state.frame, drawing, segment)
         slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
 
     def _remove(self) -> None:

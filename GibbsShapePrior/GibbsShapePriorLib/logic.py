@@ -1,0 +1,175 @@
+"""What the panel and the Python console call. `docs/segmentation.md` is its manual."""
+
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import slicer
+
+from GibbsShapePriorLib.examples import Examples
+from GibbsShapePriorLib.potentials import plot_offsets
+from GibbsShapePriorLib.target import Target
+from osteoshape.arrays import Array
+from osteoshape.errors import InputError
+from osteoshape.geometry.volume import Volume
+from osteoshape.gibbs.marks import UNMARKED, class_names
+from osteoshape.gibbs.options import SegmentOptions
+from osteoshape.gibbs.prior import Prior
+from osteoshape.io.priors import read_prior, write_prior
+from osteoshape.scene.coordinates import to_ras
+from osteoshape.scene.grids import Grid
+from osteoshape.scene.nodes import Node, add_node, remove_node
+from osteoshape.scene.parameters import get_parameter, load_fields, set_parameters
+from osteoshape.scene.prior_jobs import DemoScans, JoinJob, SampleJob, Segmented, SegmentJob
+from osteoshape.scene.priors import add_prior, prior_of
+from osteoshape.scene.worker import run_job
+
+FilePath = str | PathLike[str]
+
+
+class GibbsShapePriorLogic(Examples):
+    """Learns priors and segments with them. All its state is in the scene's nodes."""
+
+    # Priors
+
+    def learn(self) -> Node:
+        """The new prior's node, which becomes the current one. Earlier ones are kept."""
+        for result in run_job(self.createLearnJob()):
+            self.addLearned(result)
+        return self.getNode("prior")
+
+    def addLearned(self, result: Array | Prior) -> None:
+        if isinstance(result, Prior):
+            self.addPrior(result)
+        else:
+            self.setSample(result)
+
+    def setPriorNode(self, node: Node) -> None:
+        if node is not None:
+            prior_of(node)
+        if node is not self.getNode("prior"):
+            remove_node(self.getNode("sample"))
+        self._refer("prior", node)
+
+    def getPrior(self) -> Prior:
+        if (node := self.getNode("prior")) is None:
+            raise InputError("learn or load a prior first")
+        return prior_of(node)
+
+    def addPrior(self, prior: Prior, name: str | None = None) -> Node:
+        self.setPriorNode(add_prior(self.scene, name or _name(prior), prior))
+        return self.getNode("prior")
+
+    def loadPrior(self, path: FilePath) -> Node:
+        return self.addPrior(read_prior(Path(path)), Path(path).stem)
+
+    def savePrior(self, path: FilePath) -> None:
+        write_prior(Path(path), self.getPrior())
+
+    def joinPriors(self, nodes: Sequence[Node]) -> Node:
+        [joined] = run_job(self.createJoinJob(nodes))
+        return self.addPrior(joined)
+
+    def createJoinJob(self, nodes: Sequence[Node]) -> JoinJob:
+        return JoinJob([prior_of(node) for node in nodes])
+
+    def sample(self) -> Node:
+        """A label map drawn from the prior alone. Each call draws another."""
+        [labels] = run_job(self.createSampleJob())
+        self.setSample(labels)
+        return self.getNode("sample")
+
+    def createSampleJob(self) -> SampleJob:
+        drawn = get_parameter(self.getParameterNode(), "samples") or 0
+        set_parameters(self.getParameterNode(), samples=drawn + 1)
+        return SampleJob(self.getPrior(), self._options().seed + drawn + 1)
+
+    def setSample(self, labels: Array) -> None:
+        node = self.getNode("sample")
+        node = node or add_node(self.scene, "vtkMRMLLabelMapVolumeNode", "prior sample")
+        slicer.util.updateVolumeFromArray(node, np.array(labels, np.int32, ndmin=3))
+        self._refer("sample", node)
+
+    def getChart(self) -> Node:
+        return plot_offsets(self.getParameterNode(), self.getPrior().field)
+
+    # Segmenting
+
+    def setImage(self, volume: Node) -> None:
+        self._refer("image", volume)
+
+    def setRegion(self, roi: Node) -> None:
+        self._refer("region", roi)
+
+    def setScribbles(self, segmentation: Node) -> None:
+        """For the image, or for the frame that it shows."""
+        self.getTarget().set_scribbles(segmentation)
+
+    def addScribbles(self) -> Node:
+        """The scribbles of the image or its shown frame: if none, one empty segment a class."""
+        target, names = self.getTarget(), class_names(self.getPrior())
+        return target.scribbles(target.shown) or target.add_scribbles(names.values())
+
+    def getTarget(self) -> Target:
+        """The image, with its `segmentation` and `uncertainty` nodes."""
+        if (image := self.getNode("image")) is None:
+            raise InputError("choose an image to segment first")
+        return Target(image)
+
+    def segment(self, frames: Iterable[int] | None = None) -> Node:
+        """The segmentation node, of the image as shown or of these frames of its sequence."""
+        job, store = self.createSegmentJob(frames)
+        for found in run_job(job):
+            store(found)
+        return self.getTarget().segmentation
+
+    def createSegmentJob(
+        self, frames: Iterable[int] | None = None
+    ) -> tuple[SegmentJob, Callable[[Segmented], None]]:
+        """The job, and what puts its results in the scene, whatever is chosen meanwhile."""
+        prior, target = self.getPrior(), self.getTarget()
+        grid, volumes = Grid.of(target.image, self.getNode("region")), target.frames
+        numbers = [target.shown] if frames is None else list(frames)
+        if not all(0 <= number < len(volumes) for number in numbers):
+            raise InputError(f"the frames are numbered 0 to {len(volumes) - 1}")
+        names = class_names(prior)
+        values = {name: value for value, name in names.items()}
+        images = {number: grid.picture(volumes[number]) for number in numbers}
+        scribbles = {
+            number: grid.labels(node, values, UNMARKED)
+            for number in numbers
+            if (node := target.scribbles(number))
+        }
+        job = SegmentJob(prior, images, scribbles, self._options())
+        return job, lambda found: target.store(found, grid, names)
+
+    def addDemo(self, scans: DemoScans) -> None:
+        example = self._add_volume("example knee", scans.example)
+        labels = add_node(self.scene, "vtkMRMLSegmentationNode", "example bones")
+        Grid.of(example).fill_segmentation(labels, scans.labels.voxels, scans.names)
+        labels.CreateDefaultDisplayNodes()
+        labels.SetDisplayVisibility(False)  # It would pass for a result on the other knee.
+        self.addExample(example, labels)
+        self.setImage(self._add_volume("new knee", scans.other))
+
+    def getNode(self, role: str) -> Node:
+        """The current "prior", "sample", "image" or "region", or None."""
+        return self.getParameterNode().GetNodeReference(role)
+
+    def _refer(self, role: str, node: Node) -> None:
+        self.getParameterNode().SetNodeReferenceID(role, node and node.GetID())
+
+    def _options(self) -> SegmentOptions:
+        return load_fields(self.getParameterNode(), SegmentOptions)
+
+    def _add_volume(self, name: str, volume: Volume) -> Node:
+        node = add_node(self.scene, "vtkMRMLScalarVolumeNode", name)
+        node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(to_ras() @ volume.affine))
+        slicer.util.updateVolumeFromArray(node, volume.voxels)
+        node.CreateDefaultDisplayNodes()
+        return node
+
+
+def _name(prior: Prior) -> str:
+    return " ".join([*list(class_names(prior).values())[:3], "prior"])

@@ -1,0 +1,133 @@
+"""An image to segment, which refers to its own scribbles and results."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import slicer
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+from osteoshape.errors import InputError
+from osteoshape.gibbs.marks import BACKGROUND_NAME
+from osteoshape.scene.grids import COLOURS, Grid, segments_of
+from osteoshape.scene.nodes import Node, add_node, describe
+from osteoshape.scene.prior_jobs import Segmented
+from osteoshape.scene.segments import LABELMAP
+from osteoshape.scene.sequences import browser_of, sequence_of
+
+_SEGMENTS, _UNCERTAINTY, _SCRIBBLES = "gibbsSegments", "gibbsUncertainty", "gibbsScribbles"
+_CHECKSUM = "OsteoShape.Checksum"
+
+
+@dataclass(frozen=True)
+class Target:
+    """A volume. If a browser shows a sequence in it, its results are sequences in that browser."""
+
+    image: Node
+
+    @property
+    def frames(self) -> list[Node]:
+        if (sequence := sequence_of(self.image)) is None:
+            return [self.image]
+        return [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())]
+
+    @property
+    def shown(self) -> int:
+        if (browser := browser_of(self.image)) is None:
+            return 0
+        value = browser.GetMasterSequenceNode().GetNthIndexValue(browser.GetSelectedItemNumber())
+        return int(sequence_of(self.image).GetItemNumberFromIndexValue(value, False))
+
+    @property
+    def segmentation(self) -> Node:
+        return self.image.GetNodeReference(_SEGMENTS)
+
+    @property
+    def uncertainty(self) -> Node:
+        return self.image.GetNodeReference(_UNCERTAINTY)
+
+    def scribbles(self, frame: int) -> Node:
+        return self.image.GetNodeReference(f"{_SCRIBBLES}{frame}")
+
+    def set_scribbles(self, node: Node) -> None:
+        self.image.SetNodeReferenceID(f"{_SCRIBBLES}{self.shown}", node and node.GetID())
+
+    def add_scribbles(self, names: Iterable[str]) -> Node:
+        frame = f" frame {self.shown}" if browser_of(self.image) else ""
+        node = self._add("vtkMRMLSegmentationNode", f"scribbles{frame}")
+        Grid.of(self.image).set_reference(node)
+        for number, name in enumerate(names):
+            node.GetSegmentation().AddEmptySegment("", name, COLOURS[number % len(COLOURS)] / 255)
+        node.GetSegmentation().AddEmptySegment("", BACKGROUND_NAME, (0.5, 0.5, 0.5))
+        self.set_scribbles(node)
+        return node
+
+    def store(self, found: Segmented, grid: Grid, names: Mapping[int, str]) -> None:
+        if self.image.GetScene() is None:
+            raise InputError(f"{describe(self.image)} was deleted from the scene")
+        if (last := self.segmentation) and last.GetAttribute(_CHECKSUM) not in (None, _sum(last)):
+            last.SetDisplayVisibility(False)  # The user has edited it, so it stays.
+            self.image.SetNodeReferenceID(_SEGMENTS, None)
+        segments = self.segmentation or self._add_result(_SEGMENTS, "segments")
+        uncertainty = self.uncertainty or self._add_result(_UNCERTAINTY, "uncertainty")
+        values = found.uncertainty.astype(np.float32)
+        if browser_of(self.image) is None:
+            grid.fill_segmentation(segments, found.labels, names)
+            segments.SetAttribute(_CHECKSUM, _sum(segments))
+            grid.fill_volume(uncertainty, values)
+            return
+        items = slicer.vtkMRMLSegmentationNode(), slicer.vtkMRMLScalarVolumeNode()
+        grid.fill_segmentation(items[0], found.labels, names)
+        grid.fill_volume(items[1], values)
+        for proxy, item in zip((segments, uncertainty), items, strict=True):
+            self._set_frame(proxy, found.frame, item)
+
+    def _set_frame(self, proxy: Node, frame: int, item: Node) -> None:
+        browser, frames = browser_of(self.image), sequence_of(self.image)
+        sequence = browser.GetSequenceNode(proxy)
+        is_new = sequence is None
+        if is_new:
+            sequence = add_node(
+                proxy.GetScene(), "vtkMRMLSequenceNode", f"{proxy.GetName()} frames"
+            )
+            sequence.CopySequenceIndex(frames)
+            sequence.RemoveAllDataNodes()
+        sequence.SetDataNodeAtValue(item, frames.GetNthIndexValue(frame))
+        if is_new:
+            browser.AddProxyNode(proxy, sequence, False)
+            # By default a frame without a result would show that of an earlier one.
+            browser.SetMissingItemMode(sequence, browser.MissingItemSetToDefault)
+        browser.Modified()
+
+    def _add_result(self, role: str, title: str) -> Node:
+        kind = "vtkMRMLSegmentationNode" if role == _SEGMENTS else "vtkMRMLScalarVolumeNode"
+        node = self._add(kind, title)
+        if role == _UNCERTAINTY:
+            display = node.GetDisplayNode()
+            display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeRed")
+            display.AutoWindowLevelOff()
+            display.SetWindowLevelMinMax(0, 0.5)
+            display.SetThreshold(0.05, 1)
+            display.ApplyThresholdOn()
+        self.image.SetNodeReferenceID(role, node.GetID())
+        return node
+
+    def _add(self, kind: str, title: str) -> Node:
+        node = add_node(self.image.GetScene(), kind, f"{self.image.GetName()} {title}")
+        node.CreateDefaultDisplayNodes()
+        return node
+
+
+def _sum(node: Node) -> str:
+    """Of the segments' names and voxels, whatever box a saved scene has cropped them to."""
+    total = 0
+    for segment in segments_of(node):
+        total = zlib.crc32(segment.GetName().encode(), total)
+        image = segment.GetRepresentation(LABELMAP)
+        if image is not None and not image.IsEmpty():
+            voxels = vtk_to_numpy(image.GetPointData().GetScalars())
+            inside = voxels.reshape(image.GetDimensions()[::-1]) == segment.GetLabelValue()
+            if len(places := np.argwhere(inside)):
+                total = zlib.crc32((places - places[0]).tobytes(), total)
+    return str(total)

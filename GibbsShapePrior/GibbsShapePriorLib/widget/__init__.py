@@ -1,0 +1,5 @@
+"""The panel. Only this package knows of Qt."""
+
+from GibbsShapePriorLib.widget.panel import GibbsShapePriorWidget
+
+__all__ = ["GibbsShapePriorWidget"]

@@ -1,0 +1,68 @@
+"""Step 1: the examples, and learning from them."""
+
+from slicer.i18n import tr as _
+
+from GibbsShapePriorLib.examples import ExampleSettings
+from GibbsShapePriorLib.widget.section import Section, show_in_slices
+from osteoshape.gibbs.options import PriorOptions
+from osteoshape.panels.controls import enable, set_choices
+from osteoshape.panels.lists import selected_rows, set_rows
+from osteoshape.scene.prior_jobs import DemoScansJob
+
+
+class LearnSection(Section):
+    def connect(self) -> None:
+        panel, ui = self.panel, self.ui
+        for selector in ui.exampleImageSelector, ui.exampleLabelsSelector:
+            panel.on(selector.currentNodeIDChanged, panel.requestRefresh)
+        panel.on(ui.exampleList.itemSelectionChanged, panel.requestRefresh)
+        panel.on(ui.addExampleButton.clicked, self._add)
+        panel.on(ui.removeExampleButton.clicked, self._remove)
+        panel.on(ui.demoButton.clicked, self._simulate)
+        panel.on(ui.learnButton.clicked, self._learn)
+        automatic = {"auto": _("Automatic")}
+        structures = {"growth": _("Growth"), "shrinking": _("Shrinking")}
+        intensities = {"absolute": _("The same in every image"), "relative": _("Relative")}
+        set_choices(ui.structureCombo, automatic | structures)
+        set_choices(ui.intensityCombo, automatic | intensities)
+        panel.bindSettings(ExampleSettings, scribbles=ui.scribblesCheck)
+        panel.bindSettings(
+            PriorOptions,
+            scale=ui.scaleSpin,
+            parts=ui.partsSpin,
+            radius=ui.radiusSpin,
+            offsets=ui.offsetsSpin,
+            structure=ui.structureCombo,
+            intensity=ui.intensityCombo,
+            seed=ui.learnSeedSpin,
+        )
+
+    def refresh(self) -> None:
+        ui = self.ui
+        rows = [f"{image.GetName()}: {node.GetName()}" for image, node in self.logic.getExamples()]
+        set_rows(ui.exampleList, rows)
+        chosen = ui.exampleImageSelector.currentNode() and ui.exampleLabelsSelector.currentNode()
+        enable(ui.addExampleButton, None if chosen else _("Choose an image and its segments."))
+        selected = selected_rows(ui.exampleList)
+        enable(ui.removeExampleButton, None if selected else _("Select an example in the list."))
+        enable(ui.demoButton, self.missing("idle"))
+        enable(ui.learnButton, self.missing("idle", "examples"))
+
+    def _add(self) -> None:
+        image, labels = self.ui.exampleImageSelector, self.ui.exampleLabelsSelector
+        self.logic.addExample(image.currentNode(), labels.currentNode())
+
+    def _remove(self) -> None:
+        self.logic.removeExample(*selected_rows(self.ui.exampleList))
+
+    def _simulate(self) -> None:
+        self.panel.jobs.start(
+            DemoScansJob(),
+            self.logic.addDemo,
+            on_done=lambda: show_in_slices(self.logic.getNode("image")),
+            label=_("Simulating two knees"),
+        )
+
+    def _learn(self) -> None:
+        job = self.logic.createLearnJob()
+        self.panel.jobs.start(job, self.logic.addLearned, label=_("Learning"))

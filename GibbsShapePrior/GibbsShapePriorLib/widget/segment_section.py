@@ -1,0 +1,107 @@
+"""Step 3: segmenting, and correcting the result with scribbles."""
+
+from collections.abc import Iterable
+
+import slicer
+from slicer.i18n import tr as _
+
+from GibbsShapePriorLib.target import Target
+from GibbsShapePriorLib.widget.section import Section, show_in_slices
+from osteoshape.gibbs.options import SegmentOptions
+from osteoshape.panels.controls import enable
+from osteoshape.panels.node_choice import NodeChoice
+from osteoshape.scene.nodes import Node, nodes_of_class
+from osteoshape.scene.sequences import browser_of, sequence_of
+
+_EDITOR = "SegmentEditor"
+_OVERLAY_OPACITY = 0.8
+
+
+class SegmentSection(Section):
+    def connect(self) -> None:
+        panel, ui, logic = self.panel, self.ui, self.logic
+        self._choices = [
+            NodeChoice(panel, ui.imageSelector, lambda: logic.getNode("image"), logic.setImage),
+            NodeChoice(panel, ui.regionSelector, lambda: logic.getNode("region"), logic.setRegion),
+            NodeChoice(panel, ui.scribblesSelector, self._scribbles, self._set_scribbles),
+        ]
+        panel.on(ui.segmentButton.clicked, lambda: self._segment(None))
+        panel.on(ui.segmentFramesButton.clicked, self._segment_frames)
+        panel.on(ui.scribbleButton.clicked, self._scribble)
+        panel.on(ui.uncertaintyCheck.toggled, self._overlay)
+        panel.bindSettings(SegmentOptions, sweeps=ui.sweepsSpin, prior_weight=ui.weightSpin)
+
+    def refresh(self) -> None:
+        ui, target = self.ui, self._target
+        for choice in self._choices:
+            choice.refresh()
+        browser = target and browser_of(target.image)
+        if browser:
+            self.panel.watch(browser)
+        missing = self.missing("idle", "prior", "image")
+        no_frames = None if browser else _("The image does not show a sequence.")
+        enable(ui.segmentButton, missing)
+        enable(ui.segmentFramesButton, missing or no_frames)
+        enable(ui.scribbleButton, self.missing("prior", "image"))
+        enable(ui.scribblesSelector, self.missing("image"))
+        uncertainty = target and target.uncertainty
+        enable(ui.uncertaintyCheck, None if uncertainty else _("Segment the image first."))
+        overlays = [view.GetForegroundVolumeID() for view in self._views()]
+        ui.uncertaintyCheck.checked = bool(uncertainty and uncertainty.GetID() in overlays)
+        ui.resultSummary.text = _summary(target) if target and target.segmentation else ""
+
+    @property
+    def _target(self) -> Target | None:
+        return self.logic.getTarget() if self.logic.getNode("image") else None
+
+    def _scribbles(self) -> Node:
+        target = self._target
+        return target and target.scribbles(target.shown)
+
+    def _set_scribbles(self, node: Node) -> None:
+        if self._target:
+            self.logic.setScribbles(node)
+
+    def _segment_frames(self) -> None:
+        self._segment(range(len(self.logic.getTarget().frames)))
+
+    def _segment(self, frames: Iterable[int] | None) -> None:
+        job, store = self.logic.createSegmentJob(frames)
+        total = len(job.images) if len(job.images) > 1 else None
+        self._show()
+        self.panel.jobs.start(job, store, total=total, label=_("Segmenting"))
+
+    def _scribble(self) -> None:
+        scribbles, scene = self.logic.addScribbles(), self.logic.scene
+        self._show()
+        slicer.util.selectModule(_EDITOR)  # Entering it makes its node.
+        editor = scene.GetSingletonNode(_EDITOR, "vtkMRMLSegmentEditorNode")
+        editor.SetAndObserveSegmentationNode(scribbles)
+        editor.SetAndObserveSourceVolumeNode(self.logic.getNode("image"))
+
+    def _show(self) -> None:
+        if not self._views():
+            show_in_slices(self.logic.getNode("image"))
+
+    def _overlay(self) -> None:
+        shown = self.ui.uncertaintyCheck.checked
+        self._show()
+        for view in self._views():
+            view.SetForegroundVolumeID(
+                self.logic.getTarget().uncertainty.GetID() if shown else None
+            )
+            view.SetForegroundOpacity(_OVERLAY_OPACITY)
+
+    def _views(self) -> list[Node]:
+        """Those that show the image."""
+        views = nodes_of_class(self.logic.scene, "vtkMRMLSliceCompositeNode")
+        image = self.logic.getNode("image")
+        return [view for view in views if image and view.GetBackgroundVolumeID() == image.GetID()]
+
+
+def _summary(target: Target) -> str:
+    text = _("The result is “{name}”.").format(name=target.segmentation.GetName())
+    if results := sequence_of(target.segmentation):
+        count = _("{done} of {total} frames are segmented.")
+        text += " " + count.format(done=results.GetNumberOfDataNodes(), total=len(target.frames))
+    return str(text)

@@ -1,0 +1,65 @@
+"""What files and scenes agree on when they hand over images, labels and scribbles."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import zip_longest
+
+import numpy as np
+
+from osteoshape.arrays import Array, Floats
+from osteoshape.errors import InputError
+from osteoshape.gibbs.picture import Picture
+from osteoshape.gibbs.prior import Prior
+
+UNMARKED = -1
+BACKGROUND = 0
+BACKGROUND_NAME = "background"
+MAX_SAMPLE_CELLS = 2**22
+_SAMPLE_SIDES = {2: 128, 3: 40}
+
+
+def is_background(name: str) -> bool:
+    return name.strip().casefold() == BACKGROUND_NAME
+
+
+def class_names(prior: Prior) -> dict[int, str]:
+    """The name of each label value but the background's."""
+    named = zip_longest(prior.values.tolist(), prior.names)
+    return {value: name or str(value) for value, name in named if value != BACKGROUND}
+
+
+def with_names(prior: Prior, values: Mapping[str, int]) -> Prior:
+    if not values:
+        return prior
+    names = {BACKGROUND: BACKGROUND_NAME} | {value: name for name, value in values.items()}
+    return replace(prior, names=tuple(names[value] for value in prior.values.tolist()))
+
+
+def picture_of(channels: Array, steps: Floats) -> Picture:
+    """One slice is a 2-D picture. Alpha is dropped, and three equal channels are grey.
+
+    Args:
+        channels: The pixels, with a last axis for the channels even if there is only one.
+        steps: Row a is the step in LPS from one pixel to the next along array axis a.
+    """
+    kept = [axis for axis, length in enumerate(channels.shape[:-1]) if length > 1]
+    pixels = channels.reshape(*(channels.shape[axis] for axis in kept), -1)[..., :3]
+    is_colour = pixels.shape[-1] == 3 and not (pixels == pixels[..., :1]).all()
+    spacing = np.linalg.norm(steps[kept], axis=1)
+    directions = steps / spacing[:, None] if len(kept) == 3 else None
+    return Picture(pixels if is_colour else pixels[..., 0], spacing.tolist(), is_colour, directions)
+
+
+def sample_shape(prior: Prior, size: str | None = None) -> tuple[int, ...]:
+    """The array shape for a size such as "128x96", or one that is quick to sample."""
+    dimensions = prior.field.offsets.shape[1]
+    if size is None:
+        return (_SAMPLE_SIDES[dimensions],) * dimensions
+    if not re.fullmatch("[x×]".join([r"\d{1,9}"] * dimensions), size.lower()):
+        raise InputError(f"this prior needs a size such as {'x'.join(['64'] * dimensions)}")
+    shape = tuple(map(int, re.findall(r"\d+", size)))[::-1]
+    if min(shape) < 2 or math.prod(shape) > MAX_SAMPLE_CELLS:
+        raise InputError(f"a sample has at least 2 cells a side and {MAX_SAMPLE_CELLS:,} at most")
+    return shape

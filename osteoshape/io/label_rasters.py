@@ -1,0 +1,129 @@
+"""Label maps and scribbles to learn from, on the grid of their images."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from osteoshape.arrays import Array, Ints
+from osteoshape.errors import InputError
+from osteoshape.gibbs.marks import BACKGROUND, UNMARKED, is_background
+from osteoshape.io.folders import natural_key
+from osteoshape.io.label_maps import named_segments
+from osteoshape.io.rasters import SUFFIXES, Raster, read_raster
+from osteoshape.io.reading import naming
+
+
+class LabelReader:
+    """Reads files that share one set of labels.
+
+    Attributes:
+        values: The value of each segment name. Slicer numbers each file's segments afresh.
+    """
+
+    def __init__(self, values: dict[str, int] | None = None) -> None:
+        self.values = values or {}
+        self._named: set[bool] = set()
+
+    def labels(self, path: Path, image: Raster | None) -> Ints:
+        return self._read(path, image, BACKGROUND)
+
+    def scribbles(self, path: Path, image: Raster | None, background: int | None) -> Ints:
+        """In the file 0 is unmarked, and the value `background` marks the background."""
+        marks = self._read(path, image, UNMARKED)
+        if background is not None:
+            marks[marks == background] = BACKGROUND
+        return marks
+
+    def _read(self, path: Path, image: Raster | None, blank: int) -> Ints:
+        with naming(path):
+            if path.suffix.lower() in (".jpg", ".jpeg"):
+                raise InputError("JPEG changes the values of labels; save them as PNG")
+            raster = read_raster(path, indexed=True)
+            keys = raster.image.GetMetaDataKeys()
+            segments = named_segments({key: raster.image.GetMetaData(key) for key in keys})
+            self._named.add(bool(segments))
+            if len(self._named) > 1:
+                raise InputError("give segmentations with names or plain label maps, not both")
+            raster = raster if image is None else _on_grid(raster, image, bool(segments))
+            if not segments:
+                return _whole_numbers(raster, blank)
+            layers = raster.channels
+            labels = np.full(layers.shape[:-1], blank, np.int32)
+            for segment in segments:
+                if not 0 <= segment.layer < layers.shape[-1]:
+                    raise InputError("the header names a layer that the file lacks")
+                inside, value = (
+                    layers[..., segment.layer] == segment.value,
+                    self._value(segment.name),
+                )
+                if not np.isin(labels[inside], (blank, value)).all():
+                    raise InputError(f"the segment {segment.name!r} overlaps another")
+                labels[inside] = value
+            return labels.squeeze()
+
+    def _value(self, name: str) -> int:
+        if is_background(name):
+            return BACKGROUND
+        return self.values.setdefault(name, max(self.values.values(), default=0) + 1)
+
+
+def list_images(paths: Sequence[Path]) -> list[Path]:
+    """The files, with each folder replaced by the images in it."""
+    return [file for path in paths for file in (_images_in(path) if path.is_dir() else [path])]
+
+
+def image_of(labels: Path, folder: Path) -> Path:
+    """The image in `folder` that has the name of a label map, whatever their suffixes."""
+    found = [file for file in _images_in(folder) if _stem(file) == _stem(labels)]
+    found = [file for file in found if not (labels.exists() and file.samefile(labels))]
+    if len(found) != 1:
+        there = " and ".join(file.name for file in found) or "none"
+        raise InputError(f"{labels}: one image of this name is needed, and {folder} has {there}")
+    return found[0]
+
+
+def _images_in(folder: Path) -> list[Path]:
+    with naming(folder):
+        files = [file for file in folder.iterdir() if file.name.lower().endswith(SUFFIXES)]
+        if not (files := [file for file in files if not file.name.startswith(".")]):
+            raise InputError(f"the folder has no files that end in {', '.join(SUFFIXES)}")
+    return sorted(files, key=lambda file: (natural_key(file), file.name))
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.casefold().removesuffix(".gz")).stem.removesuffix(".seg")
+
+
+def _on_grid(labels: Raster, image: Raster, is_segmentation: bool) -> Raster:
+    """Slicer may crop a segmentation, and another program may store the axes in another order."""
+    own, grid = labels.image, image.image
+    if not (labels.placed and image.placed and own.GetDimension() == grid.GetDimension()):
+        sizes = [" × ".join(str(n) for n in each.GetSize() if n > 1) for each in (own, grid)]
+        if sizes[0] != sizes[1]:
+            raise InputError(f"this has {sizes[0]} pixels, and its image has {sizes[1]}")
+        return labels
+    corners = [(0,) * own.GetDimension(), [length - 1 for length in own.GetSize()]]
+    places = np.array(
+        [
+            grid.TransformPhysicalPointToContinuousIndex(own.TransformIndexToPhysicalPoint(corner))
+            for corner in corners
+        ]
+    )
+    if (places < -1).any() or (places > grid.GetSize()).any():
+        raise InputError("this reaches outside its image: check their origins and voxel sizes")
+    if not is_segmentation and (np.ptp(places, axis=0) < np.subtract(grid.GetSize(), 3)).any():
+        raise InputError("this covers only part of its image: check their voxel sizes")
+    return Raster(sitk.Resample(own, grid, sitk.Transform(), sitk.sitkNearestNeighbor), True)
+
+
+def _whole_numbers(raster: Raster, blank: int) -> Ints:
+    picture = raster.picture
+    values: Array = picture.pixels
+    with np.errstate(invalid="ignore"):
+        labels = values.astype(np.int32)
+    if picture.is_colour or (labels != values).any() or (labels < 0).any():
+        raise InputError("this holds colours or grey values, and labels are whole numbers from 0")
+    labels[labels == 0] = blank
+    return labels
