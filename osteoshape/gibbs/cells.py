@@ -55,7 +55,9 @@ def nearest(array: Array, shape: Sequence[int]) -> Array:
     return array
 
 
-def interpolated(cells: Floats, shape: Sequence[int], sites: Array, shift: Floats | float) -> Floats:
+def interpolated(
+    cells: Floats, shape: Sequence[int], sites: Array, shift: Floats | float
+) -> Floats:
     """Values (…, K) of cells, at the flat indices `sites` of the finer grid `shape`."""
     ratio = np.divide(cells.shape[:-1], shape)[:, None]
     places = (np.array(np.unravel_index(sites, shape)) + 0.5) * ratio - 0.5 + shift

@@ -13,8 +13,11 @@ from osteoshape.gibbs.picture import Picture
 
 _FAT_HOUNSFIELD = -50
 _HOUNSFIELD_UNIT = 500
+_BRIGHTEST = 20  # Keeps metal and hot pixels within half precision.
 _LEVEL_CELLS = 2**16
 _BLURS = {2: (0.7, 1.5, 3, 6, 12), 3: (0.6, 1.4, 3)}
+_EXTREME_BLURS = {2: (0.7, 1.5, 3), 3: ()}
+_EXTREME_REACH = 3
 _LEAST_VARIANCE = 1e-4  # Above rounding error, which would pass for texture.
 _CHUNK = 2**17
 
@@ -34,7 +37,7 @@ def normalised(image: Picture, absolute: bool) -> Floats:
     dark, contrast = (0, _HOUNSFIELD_UNIT) if absolute else _levels(grey)
     grey -= dark
     grey /= contrast
-    return grey
+    return np.clip(grey, -_BRIGHTEST, _BRIGHTEST, out=grey)
 
 
 def _levels(grey: Floats) -> tuple[float, float]:
@@ -61,7 +64,7 @@ def cell_channels(grey: Floats, shape: Sequence[int], context: bool) -> Floats:
 
 
 def pixel_channels(grey: Floats, pixel: Floats, sites: Array) -> Floats:
-    """(sites, channels): each blur's value and derivatives, none of which depends on direction.
+    """(sites, channels): each blur's value, derivatives and nearby extremes.
 
     Args:
         pixel: The size of this image's pixels along each axis, as a multiple of the finest
@@ -71,11 +74,16 @@ def pixel_channels(grey: Floats, pixel: Floats, sites: Array) -> Floats:
     columns = []
     for layer in grey:
         for blur in _BLURS[layer.ndim]:
-            padded = np.pad(ndimage.gaussian_filter(layer, blur / pixel, truncate=3), 1, "edge")
+            smooth = ndimage.gaussian_filter(layer, blur / pixel, truncate=3)
+            padded = np.pad(smooth, 1, "edge")
             pieces = np.array_split(sites, len(sites) // _CHUNK + 1)
-            found = [np.array([*_derivatives(padded, pixel / blur, piece)]) for piece in pieces]
-            columns.append(np.arcsinh(2 * np.concatenate(found, axis=1)).astype(np.float16))
-        columns.append(np.arcsinh(2 * layer.ravel()[None, sites]).astype(np.float16))
+            found = [[*_derivatives(padded, pixel / blur, piece)] for piece in pieces]
+            columns.append(np.concatenate(found, axis=1, dtype=np.float16))
+            if blur in _EXTREME_BLURS[layer.ndim]:
+                window = 2 * np.ceil(_EXTREME_REACH * blur / pixel).astype(int) + 1
+                for extreme in (ndimage.maximum_filter, ndimage.minimum_filter):
+                    columns.append(extreme(smooth, window).ravel()[None, sites].astype(np.float16))
+        columns.append(layer.ravel()[None, sites].astype(np.float16))
     return np.concatenate(columns).T
 
 

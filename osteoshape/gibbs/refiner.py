@@ -14,6 +14,8 @@ _PASSES = 45
 _BATCH = 256
 _PASS_SITES = 60 * _BATCH
 _SHAKE_CELLS = 0.4
+_SHAKE_GAIN = 0.15
+_CLEAR = 0.9
 _NEVER = -1e4
 _CHUNK = 2**16
 
@@ -38,12 +40,10 @@ class Refiner:
 
 
 def open_sites(coarse: Floats, shape: tuple[int, ...]) -> Array:
-    """The flat indices of the pixels to refine: in a volume, only those near a border."""
+    """The flat indices of the pixels to refine: in a volume, only those in or by an object."""
     if len(shape) == 2:
         return np.arange(np.prod(shape))
-    best = coarse.argmax(axis=-1)
-    border = ndimage.maximum_filter(best, 3) != ndimage.minimum_filter(best, 3)
-    return np.flatnonzero(nearest(ndimage.binary_dilation(border), shape))
+    return np.flatnonzero(nearest(ndimage.maximum_filter(coarse[..., 0] < _CLEAR, 3), shape))
 
 
 def refiner_inputs(
@@ -53,23 +53,30 @@ def refiner_inputs(
     sites: Array,
     shake: np.random.Generator | None = None,
 ) -> Floats:
-    """`shake` misplaces the cells, which fit the training images better than they will others."""
+    """`shake` varies the cells' place and the contrast, as they will vary in new images."""
     # Blurred, so that the network trusts the cells for what is there and not for its outline.
     hints = ndimage.gaussian_filter(coarse, 0.7, axes=range(coarse.ndim - 1))
     shifts = shake.normal(0, _SHAKE_CELLS, (len(pixel), len(sites))) if shake else 0.0
     near = interpolated(hints, grey.shape[1:], sites, shifts).astype(np.float16)
-    return np.hstack([pixel_channels(grey, pixel, sites), near])
+    channels = pixel_channels(grey, pixel, sites)
+    if shake:
+        channels *= np.exp(shake.normal(0, _SHAKE_GAIN, (len(sites), 1)))
+    return np.hstack([np.arcsinh(2 * channels, out=channels), near])
 
 
 def learn_refiner(inputs: Floats, classes: Ints, class_count: int, seed: int) -> Refiner:
-    from sklearn.neural_network import MLPClassifier  # noqa: PLC0415  (Slicer's Python lacks it.)
+    from sklearn.neural_network import MLPClassifier
 
     inputs = inputs.astype(np.float32)
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.02
     standard, present = (inputs - mean) / spread, np.unique(classes)
     draws = np.random.default_rng(seed).integers(len(inputs), size=(_PASSES, _PASS_SITES))
     network = MLPClassifier(
-        (_HIDDEN_UNITS,) * 2, alpha=0.01, batch_size=_BATCH, learning_rate_init=0.004, random_state=seed
+        (_HIDDEN_UNITS,) * 2,
+        alpha=0.01,
+        batch_size=_BATCH,
+        learning_rate_init=0.004,
+        random_state=seed,
     )
     history = []
     for rows in draws:

@@ -19,7 +19,7 @@ from osteoshape.gibbs.prior import Prior, Segmentation
 from osteoshape.gibbs.refiner import open_sites, refiner_inputs
 from osteoshape.gibbs.strays import without_strays
 
-MOST_PIXELS = 2**28
+_MOST_PIXELS = {2: 2**24, 3: 2**27}
 _MOST_PIXEL_RATIO = 4
 _STRONGEST_EVIDENCE = 10
 _SCRIBBLE_EVIDENCE = 100
@@ -36,8 +36,8 @@ class Observed:
 
     @classmethod
     def of(cls, image: Picture, cell: Floats | None, absolute: bool) -> "Observed":
-        if np.prod(image.shape) > MOST_PIXELS:
-            raise InputError(f"the image has more than {MOST_PIXELS:,} pixels; crop it")
+        if np.prod(image.shape) > (most := _MOST_PIXELS[len(image.shape)]):
+            raise InputError(f"the image has more than {most:,} pixels; crop it")
         grey = normalised(image, absolute)
         shape = image.shape if cell is None else cell_shape(image.shape, image.spacing, cell)
         return cls(grey, np.array(image.spacing), cell_channels(grey, shape, cell is not None))

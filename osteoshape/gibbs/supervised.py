@@ -10,18 +10,18 @@ from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.gibbs.appearance import Appearance, fit_appearance
 from osteoshape.gibbs.ascent import Progress
-from osteoshape.gibbs.field import GibbsField
-from osteoshape.gibbs.sampler import Chain
-from osteoshape.gibbs.structure import learn_structure
 from osteoshape.gibbs.cells import nearest
+from osteoshape.gibbs.field import GibbsField
 from osteoshape.gibbs.messages import matched_field, spread_offsets
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
 from osteoshape.gibbs.parts import layered
 from osteoshape.gibbs.prior import Prior
 from osteoshape.gibbs.refiner import learn_refiner, open_sites, refiner_inputs
+from osteoshape.gibbs.sampler import Chain
 from osteoshape.gibbs.segment import Observed, cell_probabilities
 from osteoshape.gibbs.statistics import frequencies
 from osteoshape.gibbs.strays import are_apart
+from osteoshape.gibbs.structure import learn_structure
 
 _RADIUS = 14
 _LENGTHS = 4
@@ -37,7 +37,12 @@ _CLASS_SITES = 500
 
 
 def coarse_prior(
-    classes: Sequence[Array], seen: Sequence[Observed], values: Ints, cell: Floats, options: PriorOptions, progress: Progress | None
+    classes: Sequence[Array],
+    seen: Sequence[Observed],
+    values: Ints,
+    cell: Floats,
+    options: PriorOptions,
+    progress: Progress | None,
 ) -> Prior:
     """A prior for upright maps of class indices."""
     coarse = [nearest(each, view.cells) for each, view in zip(classes, seen, strict=True)]

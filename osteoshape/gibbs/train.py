@@ -17,10 +17,10 @@ from osteoshape.gibbs.messages import spread_offsets
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.gibbs.parts import class_maps
 from osteoshape.gibbs.picture import Picture
-from osteoshape.gibbs.structure import learn_structure
 from osteoshape.gibbs.prior import Prior
 from osteoshape.gibbs.segment import Observed
 from osteoshape.gibbs.statistics import frequencies
+from osteoshape.gibbs.structure import learn_structure
 from osteoshape.gibbs.supervised import coarse_prior, with_refiner
 
 _SCRIBBLE_RADIUS = 4
