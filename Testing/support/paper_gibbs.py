@@ -83,3 +83,15 @@ def plain_sweeps(labels, offsets, potentials, unary, sweeps):
                 while label < count - 1 and scores[label] < draw:
                     label += 1
                 labels[y, x] = label
+
+
+def sliced_discs(shape, parts, seed=0):
+    """Discs 13 pixels wide that keep apart, each cut like a pie into labels 1 to `parts`."""
+    labels, centres = np.zeros(shape, int), []
+    for centre in np.random.default_rng(seed).uniform(0, shape, (labels.size // 270, 2)):
+        if all(np.hypot(*(centre - other)) > 17 for other in centres):
+            centres.append(centre)
+            dy, dx = np.indices(shape) - centre[:, None, None]
+            inside = np.hypot(dy, dx) < 6.5
+            labels[inside] = 1 + np.arctan2(dy, dx)[inside] / (2 * np.pi) % 1 * parts
+    return labels

@@ -7,6 +7,7 @@ import numpy as np
 from osteoshape.arrays import Array
 from osteoshape.gibbs.curvature import Curvature, sample_changes
 from osteoshape.gibbs.field import GibbsField
+from osteoshape.gibbs.rivals import entropy_bound, fresh_rival, uniform_rivals
 from osteoshape.gibbs.sampler import Chain
 from osteoshape.gibbs.statistics import Statistics, edge_counts, frequencies
 
@@ -39,6 +40,7 @@ class Ascent:
             field.potentials / (field.label_count if potts else 1), field.unary
         )
         self._parameters = self._initial.copy()
+        self._rivals = uniform_rivals(field)
         self._steps = 0
 
     @property
@@ -52,6 +54,7 @@ class Ascent:
         for _ in range(_CONTRAST_ROUNDS * _ROUND):
             _, step = self._step(wanted, self._parameters, sweeps=1, refresh=_ROUND // 3)
             self._parameters += _STEERING * step
+            self._put_down_rivals(wanted)
             for chain, start in zip(self._chains, starts, strict=True):
                 chain.labels[...] = start
         self._steps = 0
@@ -80,13 +83,16 @@ class Ascent:
     def _round(
         self, wanted: Callable[[GibbsField], Statistics], gain: float, steering: Array
     ) -> tuple[bool, Array]:
+        self._rivals.append(fresh_rival(self.field, self._chains[0].labels.shape, self._random))
         gradients, steps = [], []
         for _ in range(_ROUND):
             # The chains lag behind the potentials, so the two would swing about each other.
             # Sampling a little further along the last step damps that.
             ahead = self._parameters + _STEERING * gain * steering
-            gradient, steering = self._step(wanted(self.field), ahead, _SWEEPS, refresh=_ROUND)
+            target = wanted(self.field)
+            gradient, steering = self._step(target, ahead, _SWEEPS, refresh=_ROUND)
             self._parameters += _LEARNING * gain * steering
+            self._put_down_rivals(target)
             gradients.append(gradient)
             steps.append(steering)
         drift = np.mean(gradients, axis=0) @ np.mean(steps, axis=0)
@@ -106,13 +112,24 @@ class Ascent:
             self._curvature = Curvature(self._pack(pairs, labels), total, _RIDGE)
         self._steps += 1
         found = self._statistics()
-        edges = self._edges * wanted.pairs.any(axis=(1, 2))
-        gradient = self._pack(
-            (wanted.pairs - found.pairs) * edges[:, None, None],
-            (wanted.labels - found.labels) * self._sites,
-        )
-        gradient -= _RIDGE * self._parameters
+        self._entropy = entropy_bound(found, self._edges, self._sites)
+        gradient = self._difference(wanted, found) - _RIDGE * self._parameters
         return gradient, self._curvature.step(gradient)
+
+    def _put_down_rivals(self, wanted: Statistics) -> None:
+        """The smallest moves, as H measures them, after which no rival scores too high."""
+        for rival in self._rivals:
+            lead = self._difference(rival, wanted)
+            excess = lead @ self._parameters - self._entropy
+            if excess > 0:
+                direction = self._curvature.solve(lead)
+                self._parameters -= direction * excess / (lead @ direction)
+
+    def _difference(self, one: Statistics, other: Statistics) -> Array:
+        """In counts over all the chains, for the offsets that both know."""
+        edges = self._edges * one.pairs.any(axis=(1, 2)) * other.pairs.any(axis=(1, 2))
+        pairs = (one.pairs - other.pairs) * edges[:, None, None]
+        return self._pack(pairs, (one.labels - other.labels) * self._sites)
 
     def _statistics(self) -> Statistics:
         labellings = [chain.labels for chain in self._chains]

@@ -65,11 +65,15 @@ class Curvature:
         gram = (self._factor @ self._factor.T).astype(float)
         self._root = cho_factor(gram + np.eye(len(gram)) * (1 + 1e-6 * gram.trace()))
 
-    def step(self, gradient: Array) -> Array:
-        """H⁻¹ gradient by Woodbury's identity, shortened to where H can be trusted."""
+    def solve(self, gradient: Array) -> Array:
+        """H⁻¹ gradient, by Woodbury's identity."""
         scaled = (gradient * self._scale).astype(np.float32)
         weights = cho_solve(self._root, self._factor @ scaled, check_finite=False)
-        step = (scaled - weights.astype(np.float32) @ self._factor) * self._scale
+        return np.asarray((scaled - weights.astype(np.float32) @ self._factor) * self._scale)
+
+    def step(self, gradient: Array) -> Array:
+        """The solution, shortened to where H can be trusted."""
+        step = self.solve(gradient)
         log_odds = float(np.linalg.norm(self._judges @ step))
         gain = float(gradient @ step)
         bend = self._weight * log_odds**2 + self._ridge * float(step @ step)

@@ -15,7 +15,7 @@ from osteoshape.gibbs.appearance import Appearance, fit_appearance
 from osteoshape.gibbs.ascent import Ascent, Progress
 from osteoshape.gibbs.field import GibbsField, flat_field, potts
 from osteoshape.gibbs.sampler import posterior_chain
-from osteoshape.gibbs.statistics import Statistics, frequencies
+from osteoshape.gibbs.statistics import Statistics, frequencies, likeliest_names, score
 
 MOST_STEPS = 400
 _SWEEPS = 3
@@ -103,28 +103,32 @@ def learn_appearance(
 ) -> tuple[Appearance, list[Array]]:
     """The appearance under a fixed prior, without labels, and the last posterior labellings.
 
-    Without `start` all labels begin alike, and only the prior can tell which is which.
+    Without `start` only the prior can tell which label is which. Two beginnings then compete:
+    all labels alike, and clusters of the pixels named as the prior likes best.
     """
     _require_examples(images)
     random = np.random.default_rng(seed)
     with threadpool_limits(1):
+        pixels, count = _pixels(images), field.label_count
         if start is None:
-            pixels = _pixels(images)
-            anyhow = random.integers(field.label_count, size=len(pixels))
-            start = fit_appearance(pixels, anyhow, field.label_count, components, seed)
-        posterior = _Posterior(field, start, images, None, random)
-        posterior.advance(field, _BURN_IN)
+            guesses = random.integers(count, size=len(pixels)), _named_clusters(field, images, seed)
+            starts = [fit_appearance(pixels, guess, count, components, seed) for guess in guesses]
+        else:
+            starts = [start]
+        runs = [_Posterior(field, each, images, None, random) for each in starts]
         best, idle = -np.inf, 0
         for step in range(most_steps):
-            posterior.improve_appearance()
-            posterior.advance(field, _SWEEPS)
-            fit = posterior.mean_log_likelihood()
+            for run in runs:
+                run.advance(field, _SWEEPS if step else _BURN_IN)
+                run.improve_appearance()
+            fit = sum(run.mean_log_likelihood() for run in runs)
             best, idle = (fit, 0) if fit > best + _SMALLEST_GAIN else (best, idle + 1)
             if progress:
-                progress((step + 1) / most_steps, posterior.labellings[0].copy())
+                progress((step + 1) / most_steps, runs[0].labellings[0].copy())
             if idle == _PATIENCE:
                 break
-    return posterior.appearance, posterior.labellings
+    winner = max(runs, key=lambda run: run.log_joint(field))
+    return winner.appearance, winner.labellings
 
 
 class _Posterior:
@@ -169,6 +173,12 @@ class _Posterior:
         labels = _flat(self.labellings)[:, None]
         return float(np.take_along_axis(_pixels(self._evidence), labels, axis=1).mean())
 
+    def log_joint(self, field: GibbsField) -> float:
+        """log p(x, y) + log Z."""
+        sites = sum(labels.size for labels in self.labellings)
+        prior = sum(score(field, labels) for labels in self.labellings)
+        return prior + sites * self.mean_log_likelihood()
+
 
 def _begin(
     start: GibbsField, labellings: Sequence[Array], random: np.random.Generator, as_potts: bool
@@ -180,12 +190,21 @@ def _begin(
 
 
 def _clusters(pixels: Array, count: int, seed: int) -> Array:
+    if not np.isfinite(pixels).all(axis=1).any():
+        raise InputError("The images have no finite pixels.")
     mixture = fit_appearance(pixels, np.zeros(len(pixels), int), 1, count, seed)
     if not mixture.weights.all():
         raise InputError(f"The images have too few different values for {count} labels.")
     order = np.argsort(mixture.means[0].sum(axis=1))
     apart = (part[0, order, None] for part in (mixture.weights, mixture.means, mixture.covariances))
     return np.asarray(Appearance(*apart).log_likelihoods(pixels).argmax(axis=1))
+
+
+def _named_clusters(field: GibbsField, images: Sequence[Array], seed: int) -> Array:
+    count = field.label_count
+    clusters = _clusters(_pixels(images), count, seed)
+    first = clusters[: images[0][..., 0].size].reshape(images[0].shape[:-1])
+    return np.asarray(likeliest_names(field, first)[clusters])
 
 
 def _require_examples(examples: Sequence[Array]) -> None:

@@ -1,5 +1,6 @@
 """How often labels occur, alone and in pairs: the field's sufficient statistics."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from osteoshape.arrays import Array
 from osteoshape.compiled import kernel
 from osteoshape.errors import InputError
-from osteoshape.gibbs.field import in_three_dimensions
+from osteoshape.gibbs.field import GibbsField, in_three_dimensions
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,33 @@ def cooccurrences(labels: Array, offsets: Array, label_count: int) -> Array:
     counts = np.zeros((len(offsets), label_count, label_count), np.int64)
     _count_pairs(grid, offsets, counts)
     return counts
+
+
+def score(field: GibbsField, labels: Array) -> float:
+    """log p(y) + log Z."""
+    pairs = cooccurrences(labels, field.offsets, field.label_count)
+    return float(np.vdot(pairs, field.potentials) + field.unary[labels].sum())
+
+
+def likeliest_names(field: GibbsField, labels: Array) -> Array:
+    """A permutation of the labels that scores best, found by rearranging three at a time."""
+    count = field.label_count
+    pairs = cooccurrences(labels, field.offsets, count)
+    sizes = np.bincount(labels.ravel(), minlength=count)
+
+    def renamed_score(names: Array) -> float:
+        potentials = field.potentials[:, names][:, :, names]
+        return float(np.vdot(pairs, potentials) + sizes @ field.unary[names])
+
+    names = np.arange(count)
+    while True:
+        before = names
+        for places in itertools.permutations(range(count), min(count, 3)):
+            other = names.copy()
+            other[sorted(places)] = names[list(places)]
+            names = max(names, other, key=renamed_score)
+        if names is before:
+            return names
 
 
 @kernel
