@@ -172,4 +172,5 @@ class GibbsShapePriorLogic(Examples):
 
 
 def _name(prior: Prior) -> str:
-    return " ".join([*list(class_names(prior).values())[:3], "prior"])
+    names = class_names(prior).values()
+    return f"{' '.join(names) if len(names) <= 2 else 'shape'} prior"

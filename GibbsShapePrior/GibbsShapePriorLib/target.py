@@ -107,7 +107,7 @@ class Target:
             display = node.GetDisplayNode()
             display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeRed")
             display.AutoWindowLevelOff()
-            display.SetWindowLevelMinMax(0, 0.5)
+            display.SetWindowLevelMinMax(-0.5, 0.5)  # Even a little doubt is bright enough to see.
             display.SetThreshold(0.05, 1)
             display.ApplyThresholdOn()
         self.image.SetNodeReferenceID(role, node.GetID())

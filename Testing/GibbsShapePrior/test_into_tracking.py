@@ -66,7 +66,8 @@ def test_only_segmented_frames_show_a_result_even_after_reopening(
     ready.press("segment")
     assert dice(ready.result(), discs(1)[1]) > 0.92
 
-    scene = session.reopen(tmp_path).scene
+    reopened = session.reopen(tmp_path)
+    scene = reopened.scene
     tracking, result = (
         GMMRegistrationLogic(scene),
         GibbsShapePriorLogic(scene).getTarget().segmentation,

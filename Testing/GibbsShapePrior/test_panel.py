@@ -126,7 +126,8 @@ def test_a_saved_scene_reopens_whole(ready, session, tmp_path):
     ready.ui.weightSpin.value = 0.5
     ready.press("segment")
     before = ready.result()
-    logic = GibbsShapePriorLogic(session.reopen(tmp_path).scene)
+    reopened = session.reopen(tmp_path)
+    logic = GibbsShapePriorLogic(reopened.scene)
     saved = logic.getTarget().segmentation
     assert logic.segment() is saved
     assert np.array_equal(segment_pixels(saved, "disc", logic.getNode("image")), before)

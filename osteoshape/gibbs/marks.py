@@ -54,7 +54,7 @@ def picture_of(channels: Array, steps: Floats) -> Picture:
 
 def sample_shape(prior: Prior, size: str | None = None) -> tuple[int, ...]:
     """The array shape for a size such as "128x96", or one that is quick to sample."""
-    dimensions = prior.field.offsets.shape[1]
+    dimensions = prior.field.dimensions
     if size is None:
         return (_SAMPLE_SIDES[dimensions],) * dimensions
     if not re.fullmatch("[x×]".join([r"\d{1,9}"] * dimensions), size.lower()):

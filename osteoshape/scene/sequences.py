@@ -25,12 +25,12 @@ def remove_item(sequence: Node, frame: int) -> None:
         sequence.RemoveDataNodeAtValue(str(frame))
 
 
-def browser_of(proxy: Node) -> Node | None:
-    """The browser that shows a sequence's items in this node, if there is one."""
+def browser_of(proxy: Node) -> Node:
+    """The browser that shows a sequence's items in this node, or None."""
     browsers = nodes_of_class(proxy.GetScene(), "vtkMRMLSequenceBrowserNode")
     return next((browser for browser in browsers if browser.GetSequenceNode(proxy)), None)
 
 
-def sequence_of(proxy: Node) -> Node | None:
+def sequence_of(proxy: Node) -> Node:
     browser = browser_of(proxy)
     return None if browser is None else browser.GetSequenceNode(proxy)
