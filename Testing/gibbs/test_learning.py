@@ -122,3 +122,17 @@ def test_what_cannot_be_learnt_is_refused():
         learn_from_images([np.nan * image], None, offsets, 2)
     with pytest.raises(InputError, match="at least one"):
         learn_field([], potts(2, 2, 1))
+
+
+def test_samples_from_a_prior_learnt_on_layers_keep_the_layers_in_order():
+    rows, columns = np.indices((48, 48))
+    labels = np.digitize(rows + 2 * np.sin(columns / 4), [16, 32])
+    drawn = sample(learn_field([labels], flat_field(offsets_within(6, 2), 3)), labels.shape)
+    assert set(drawn.flat) == {0, 1, 2}
+    assert rows[drawn == 0].mean() < rows[drawn == 1].mean() < rows[drawn == 2].mean()
+
+
+def test_without_offsets_a_volume_teaches_the_labels_odds():
+    labels = (np.arange(4000).reshape(10, 20, 20) % 4 == 0).astype(int)
+    field = learn_field([labels], flat_field(np.zeros((0, 3), int), 2))
+    assert field.unary[0] - field.unary[1] == pytest.approx(np.log(3), abs=0.05)
