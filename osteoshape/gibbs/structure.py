@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -12,13 +13,14 @@ from osteoshape.errors import InputError
 from osteoshape.gibbs.ascent import Progress
 from osteoshape.gibbs.field import GibbsField, flat_field, offsets_within
 from osteoshape.gibbs.learning import learn_field
-from osteoshape.gibbs.sampler import Chain
+from osteoshape.gibbs.sampler import Chain, sample
 from osteoshape.gibbs.statistics import edge_counts, frequencies
 
 Method = Literal["growth", "kullback-leibler", "shrinking"]
 
 _STEPS_BETWEEN_CHOICES = 40
 _SAMPLES, _SWEEPS_APART = 4, 3
+_SHOWN_SWEEPS = 30
 _SPARE_SHARE = 0.5
 _DROPPED_SHARE = 0.4
 _MOST_CANDIDATES = 10_000
@@ -46,8 +48,6 @@ def learn_structure(
             f"Asked for {count} offsets, but {len(candidates)} lie within a radius of {radius} "
             "and inside the images."
         )
-    random = np.random.default_rng(seed)
-    field = flat_field(candidates, label_count)
     peak = len(candidates)
     if method != "shrinking":
         peak = min(peak, math.ceil(count * (1 + _SPARE_SHARE)))
@@ -56,33 +56,35 @@ def learn_structure(
             f"{peak} offsets between {label_count} labels make more than {_MOST_POTENTIALS:,} "
             "potentials. Use fewer labels, or growth with fewer offsets."
         )
+    random = np.random.default_rng(seed)
+    grown = peak if peak < len(candidates) else 0
+    shares = iter(np.linspace(0, 1, grown + len(_sizes_down(peak, count)) + 3)[1:])
 
-    def fields() -> Iterator[GibbsField]:
-        grown = field
-        if peak < len(candidates):
-            stages = growing(labellings, label_count, candidates, method, random)
-            for _ in range(peak):
-                yield (grown := next(stages))
-        yield from shrinking(labellings, grown, count, random)
+    def last_of(stages: Iterator[GibbsField]) -> GibbsField:
+        for field in stages:
+            if progress:
+                # Its own seed, so that watching does not change the result.
+                progress(next(shares), sample(field, labellings[0].shape, _SHOWN_SWEEPS, seed))
+        return field
 
-    stages = peak * (peak < len(candidates)) + len(_sizes_down(peak, count)) + 1
-    for done, found in enumerate(fields(), 1):
-        if progress:
-            progress(done / (stages + 1), next(_samples(found, labellings[:1], random)))
-    return learn_field(labellings, found, seed=seed)
+    start = flat_field(candidates, label_count)
+    if grown:
+        start = last_of(islice(growing(labellings, label_count, candidates, method, random), grown))
+    return learn_field(labellings, last_of(shrinking(labellings, start, count, random)), seed=seed)
 
 
 def candidate_offsets(labellings: Sequence[Array], radius: int) -> Array:
     """The offsets within `radius` that fit in some labelling, shortest first."""
     if len({labels.ndim for labels in labellings}) != 1:
         raise InputError("Learning needs at least one example, and all 2-D or all 3-D.")
-    offsets = offsets_within(radius, labellings[0].ndim)
-    offsets = offsets[sum(edge_counts(labels.shape, offsets) for labels in labellings) > 0]
-    if len(offsets) > _MOST_CANDIDATES:
+    dimensions = labellings[0].ndim
+    if (2 * radius + 1) ** dimensions // 2 > _MOST_CANDIDATES:
         raise InputError(
             f"A radius of {radius} holds more than {_MOST_CANDIDATES:,} offsets; use a smaller one."
         )
-    return offsets
+    offsets = offsets_within(radius, dimensions)
+    fitting = np.any([edge_counts(labels.shape, offsets) for labels in labellings], axis=0)
+    return np.asarray(offsets[fitting])
 
 
 def growing(
