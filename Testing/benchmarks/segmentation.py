@@ -94,7 +94,7 @@ def without_prior(prior, examples):
     """Zero potentials, and a refiner that has learnt to do without them."""
     flat = replace(prior, field=replace(prior.field, potentials=0 * prior.field.potentials))
     classes, _ = class_maps([labels for _, labels in examples], "auto")
-    seen = [Observed.of(image, prior.cell, prior.absolute) for image, _ in examples]
+    seen = [Observed.of(image, prior.cell, prior.pixel, prior.absolute) for image, _ in examples]
     return with_refiner(flat, classes, seen, seed=0)
 
 

@@ -26,24 +26,29 @@ def is_hounsfield(image: Picture) -> bool:
     return len(image.shape) == 3 and bool(np.mean(image.pixels < _FAT_HOUNSFIELD) > 0.01)
 
 
-def normalised(image: Picture, absolute: bool) -> Floats:
-    """Grey values (colours, …). Relative ones put the dark pixels at 0 and the bright at 1."""
+def normalised(image: Picture, absolute: bool, pixel: Floats | None = None) -> Floats:
+    """Grey values (colours, …). Relative ones put the dark pixels at 0 and the bright at 1.
+
+    These levels depend on the scale at which they are measured, so `pixel`, the size in training,
+    sets it.
+    """
     layers = np.moveaxis(image.pixels, -1, 0) if image.is_colour else image.pixels[None]
     grey = np.array(layers, np.float32, order="C")
     if missing := np.count_nonzero(~np.isfinite(grey)):
         raise InputError(f"{missing} of the image's values are NaN or infinite; fill or crop them")
     if all(layer.min() == layer.max() for layer in grey):
         raise InputError("the image is constant, so there is nothing to segment")
-    dark, contrast = (0, _HOUNSFIELD_UNIT) if absolute else _levels(grey)
+    extent = np.multiply(image.shape, 1 if pixel is None else np.divide(image.spacing, pixel))
+    dark, contrast = (0, _HOUNSFIELD_UNIT) if absolute else _levels(grey, extent)
     grey -= dark
     grey /= contrast
     return np.clip(grey, -_BRIGHTEST, _BRIGHTEST, out=grey)
 
 
-def _levels(grey: Floats) -> tuple[float, float]:
+def _levels(grey: Floats, extent: Floats) -> tuple[float, float]:
     """The level of Otsu's darker class, and the step to the brighter one, with noise averaged."""
-    shrink = max(4, (grey[0].size / _LEVEL_CELLS) ** (1 / grey[0].ndim))
-    shape = [max(min(n, 8), round(n / shrink)) for n in grey.shape[1:]]
+    shrink = max(4, (extent.prod() / _LEVEL_CELLS) ** (1 / len(extent)))
+    shape = [max(8, round(n / shrink)) for n in extent]
     values = np.sort(averaged(grey, (len(grey), *shape)), axis=None).astype(float)
     below = np.arange(1, len(values))
     split = np.argmax(np.cumsum(values - values.mean())[:-1] ** 2 / (below * below[::-1])) + 1

@@ -38,7 +38,8 @@ def relearn_appearance(prior: Prior, image: Picture, seed: int = 0) -> Prior:
     The refiner knew the old looks, so it is dropped.
     """
     with threadpool_limits(1):
-        seen = Observed.of(oriented(prior, image).upright(), prior.cell, prior.absolute)
+        upright = oriented(prior, image).upright()
+        seen = Observed.of(upright, prior.cell, prior.pixel, prior.absolute)
     start = prior.appearance
     if start is not None and start.means.shape[-1] != seen.channels.shape[-1]:
         start = None

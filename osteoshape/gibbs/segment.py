@@ -35,10 +35,12 @@ class Observed:
     channels: Floats
 
     @classmethod
-    def of(cls, image: Picture, cell: Floats | None, absolute: bool) -> "Observed":
+    def of(
+        cls, image: Picture, cell: Floats | None, pixel: Floats | None, absolute: bool
+    ) -> "Observed":
         if np.prod(image.shape) > (most := _MOST_PIXELS[len(image.shape)]):
             raise InputError(f"the image has more than {most:,} pixels; crop it")
-        grey = normalised(image, absolute)
+        grey = normalised(image, absolute, pixel)
         shape = image.shape if cell is None else cell_shape(image.shape, image.spacing, cell)
         return cls(grey, np.array(image.spacing), cell_channels(grey, shape, cell is not None))
 
@@ -69,7 +71,7 @@ def segment(
     image = oriented(prior, image)
     known = None if scribbles is None else image.to_upright(_classes(prior, scribbles, image))
     with threadpool_limits(1):
-        seen = Observed.of(image.upright(), prior.cell, prior.absolute)
+        seen = Observed.of(image.upright(), prior.cell, prior.pixel, prior.absolute)
         report(0.2)
         coarse = cell_probabilities(prior, seen, options, known)
         report(0.5)

@@ -57,14 +57,15 @@ def learn_prior(
         options.intensity == "auto" and all(map(is_hounsfield, images))
     )
     spacings = np.array([image.spacing for image in images], float)
+    pixel = np.median(spacings, axis=0)
     with threadpool_limits(1):
         cell = cell_size(labels, spacings, options.scale, whole=not scribbles)
-        seen = [Observed.of(image, cell, absolute) for image in images]
+        seen = [Observed.of(image, cell, pixel, absolute) for image in images]
         if scribbles:
             prior = _from_scribbles(classes, seen, values, options, progress)
         else:
             prior = coarse_prior(classes, seen, values, cell, options, progress)
-        prior = replace(prior, pixel=np.median(spacings, axis=0), cell=cell, absolute=absolute)
+        prior = replace(prior, pixel=pixel, cell=cell, absolute=absolute)
         if scribbles:
             return prior
         return with_refiner(prior, classes, seen, options.seed)
