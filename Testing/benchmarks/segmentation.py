@@ -143,9 +143,9 @@ def compare_tracking(folder, labels):
         trials = [read_trial(place / "trial.toml") for place in (folder, copy)]
         tracks = [zip(*Tracker(trial).track(), strict=True) for trial in trials]
     for bone, true, ours in zip(trials[0].bones, *tracks, strict=True):
-        poses = {(fit.frame, bone.name): fit.pose for fit in true}
+        poses = {(fit.frame, bone.name): fit.pose for fit in true if fit.pose is not None}
         counts = [sum(fit.status == "ok" for fit in fits) for fits in (ours, true)]
-        gap = medians(errors_of(ours, poses, bone))
+        gap = medians(errors_of([f for f in ours if (f.frame, bone.name) in poses], poses, bone))
         row(f"tracking, {bone.name}", "{}; {} ok, and {} from true labels".format(gap, *counts))
 
 

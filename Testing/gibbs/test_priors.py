@@ -27,7 +27,7 @@ def twins(seed, centre=(24, 16, 16), spacing=1.0):
 def discs(seed):
     rng = np.random.default_rng(seed)
     y, x = np.indices((64, 64))
-    centres = [(r, c) + rng.uniform(-4, 4, 2) for r in (16, 48) for c in (16, 48)]
+    centres = [np.add((r, c), rng.uniform(-4, 4, 2)) for r in (16, 48) for c in (16, 48)]
     labels = np.any([np.hypot(y - r, x - c) < 8 for r, c in centres], axis=0).astype(int)
     colours = np.array([[20, 60, 20], [90, 60, 40]])[labels] + rng.normal(0, 20, (64, 64, 3))
     return Picture(colours, (1, 1), is_colour=True), labels

@@ -92,14 +92,14 @@ def pixel_channels(grey: Floats, pixel: Floats, sites: Array) -> Floats:
     return np.concatenate(columns).T
 
 
-def _derivatives(padded: Floats, pixel: Floats, sites: Array) -> Iterator[Floats]:
+def _derivatives(padded: Floats, pixel: Floats, sites: Array) -> Iterator[Floats | float]:
     """The value, slope, Laplacian, curvature along the slope, and size of the Hessian."""
     strides = np.array(padded.strides) // padded.itemsize
     centres = strides @ (np.array(np.unravel_index(sites, np.subtract(padded.shape, 2))) + 1)
     size = pixel.tolist()
 
     def at(shift: int) -> Floats:
-        return padded.take(centres + shift)
+        return np.asarray(padded.take(centres + shift))
 
     value = at(0)
     sides = [(at(s), at(-s), h) for s, h in zip(strides, size, strict=True)]

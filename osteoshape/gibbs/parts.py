@@ -28,7 +28,9 @@ def class_maps(labels: Sequence[Array], kind: LabelKind) -> tuple[list[Ints], In
             f"the labels need from 2 to {MOST_CLASSES} classes, counting the background, "
             f"and have {len(values)}"
         )
-    maps = [np.searchsorted(values, each, "right").astype(np.int8) - 1 for each in labels]
+    maps: list[Ints] = [
+        np.searchsorted(values, each, "right").astype(np.int8) - 1 for each in labels
+    ]
     return maps, values
 
 

@@ -57,9 +57,9 @@ class Picture:
         order, flipped = self._turn()
         return np.ascontiguousarray(np.flip(array, flipped).transpose(np.argsort(order)))
 
-    def _turn(self) -> tuple[tuple[int, ...], list[int]]:
+    def _turn(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         if self.directions is None:
-            return tuple(range(len(self.shape))), []
+            return tuple(range(len(self.shape))), ()
         cosines = self.directions[:, ::-1]
         order = max(permutations(range(3)), key=lambda o: np.abs(cosines[o, (0, 1, 2)]).sum())
-        return order, [place for place, axis in enumerate(order) if cosines[axis, place] < 0]
+        return order, tuple(place for place, axis in enumerate(order) if cosines[axis, place] < 0)
