@@ -72,7 +72,7 @@ def test_a_model_in_metres_is_refused():
 @pytest.mark.parametrize("noise", [0, 2])
 def test_edges_of_a_disc_lie_on_its_circle_to_a_fraction_of_a_pixel(factor, noise):
     image = radiograph(shadow_of_balls(CAMERA, [np.zeros(3)], [30]), noise)
-    edges = FrameEvidence(image, WHOLE_FIELD).edges(Window(40, 8, 300, 240, factor), blur=True)
+    edges = FrameEvidence(image, WHOLE_FIELD).edges(Window(40, 8, 300, 240, factor), smooth=True)
     edges = edges[edges[:, CLARITY] > 0.8]
     spokes = edges[:, :2] - MIDDLE
     radii = np.linalg.norm(spokes, axis=1)
@@ -87,6 +87,6 @@ def test_the_rim_of_the_field_gives_no_edges(ring):
     image = np.select([radii < 230, radii < 230 + ring], [200, 20], 0).astype(np.uint8)
     image[240:270, 240:270] = 60
     evidence = FrameEvidence(image, field_clearance(image))
-    edges = evidence.edges(Window(0, 0, 512, 512, 1), blur=True)
+    edges = evidence.edges(Window(0, 0, 512, 512, 1), smooth=True)
     assert 0 < np.hypot(*(edges[:, :2] - 256).T).max() < 30
     assert evidence.covers(np.array([[256.0, 256 + 212]]), 1).all()

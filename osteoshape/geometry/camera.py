@@ -54,6 +54,13 @@ class Camera:
     def source(self) -> Floats:
         return -self.R.T @ self.t
 
+    def window(self, left: int, top: int, right: int, bottom: int, factor: int) -> "Camera":
+        """The camera of part of the image, in bins of `factor`² pixels."""
+        corner = (np.array([left, top]) + (factor - 1) / 2) / factor
+        crop = np.array([[1 / factor, 0, -corner[0]], [0, 1 / factor, -corner[1]], [0, 0, 1]])
+        size = (right - left) // factor, (bottom - top) // factor
+        return Camera(crop @ self.K, self.R, self.t, *size)
+
     def project(self, points: Floats) -> Floats:
         """Pixels (..., 2) of world points (..., 3)."""
         homogeneous = transform_points(self.projection, points)

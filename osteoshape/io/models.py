@@ -2,20 +2,38 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from osteoshape.errors import InputError
 from osteoshape.geometry.label_surface import label_surface
 from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.volume import Volume
 from osteoshape.io.label_maps import LabelMap
 from osteoshape.io.meshes import MESH_SUFFIXES, read_mesh
 from osteoshape.io.reading import naming
-from osteoshape.io.volumes import VOLUME_SUFFIXES
+from osteoshape.io.volumes import VOLUME_SUFFIXES, read_volume
 
 
 class ModelReader:
-    """Reads the models of several bones, and each label map that they share only once."""
+    """Reads the models of several bones, and each label map or CT that they share only once."""
 
     def __init__(self) -> None:
         self._label_maps: dict[Path, LabelMap] = {}
+        self._scans: dict[Path, Volume] = {}
+
+    def read_ct(self, path: Path) -> Volume:
+        if path not in self._scans:
+            self._scans[path] = read_volume(path)
+        return self._scans[path]
+
+    def read_masked(self, path: Path) -> Mesh:
+        """The surface of a CT in which everything but one bone has been set to its lowest value."""
+        ct = self.read_ct(path)
+        bone = ct.voxels > ct.voxels.min()
+        with naming(path):
+            if bone[np.ix_(*[[0, -1]] * 3)].sum() > 2:  # Its corners would be empty.
+                raise InputError("this CT is not masked to one bone, so it cannot be the model too")
+            return label_surface(Volume(bone, ct.affine))
 
     def read(self, path: Path, label: int | str | None = None) -> Mesh:
         with naming(path):

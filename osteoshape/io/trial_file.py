@@ -85,7 +85,8 @@ def _bone(table: Table, folder: Path, models: ModelReader, side: Side | None) ->
         if model.startswith(_SHIPPED):
             return shipped_bone(name, model.removeprefix(_SHIPPED), side, start)
         return modelled_bone(name, read_shape_model(_path(table, "model", folder)), start)
-    if table.optional("ct", str) is not None:
-        _path(table, "ct", folder)
-    mesh = models.read(_path(table, "model", folder), table.optional("label", int, str))
-    return Bone(name, mesh, start, table.optional("material", str) or Bone.material)
+    path, label = _path(table, "model", folder), table.optional("label", int, str)
+    scan = None if table.optional("ct", str) is None else _path(table, "ct", folder)
+    mesh = models.read_masked(path) if path == scan and label is None else models.read(path, label)
+    ct = None if scan is None else models.read_ct(scan).around(mesh.vertices)
+    return Bone(name, mesh, start, table.optional("material", str) or Bone.material, ct=ct)

@@ -38,30 +38,35 @@ def descend(
     rough: Sequence[Floats],
     opaque: bool,
     close: Sequence[Floats] = (),
+    breadth: int = 1,
+    finest: int = 0,
 ) -> list[Candidate]:
     """The distinct fits that the poses lead to, the best first.
 
-    `close` poses skip the coarse levels, where a small or faint bone can be drawn away.
+    `close` poses skip the coarse levels, where a small or faint bone can be drawn away. `breadth`
+    multiplies the number that survive each level.
     """
     estimates = [Estimate(pose) for pose in rough]
     coarsest = max([_CLOSE_LEVEL, *(sighting.coarsest for sighting in sightings if rough)])
-    for level in range(coarsest, -1, -1):
+    for level in range(coarsest, min(finest, coarsest) - 1, -1):
         if level == _CLOSE_LEVEL:
             estimates += map(Estimate, close)
         rounds = _COARSE_ROUNDS if level else _FINE_ROUNDS
         candidates = [assess(*refine(sightings, each, level, opaque, rounds)) for each in estimates]
         pixel_mm = sightings[0].factor(level) / sightings[0].pixels_per_mm
-        candidates = _survivors(candidates, pixel_mm)[: _SURVIVORS[max(level - 1, 0)]]
+        candidates = _survivors(candidates, pixel_mm, _SURVIVING_MERIT**breadth)[
+            : breadth * _SURVIVORS[max(level - 1, 0)]
+        ]
         estimates = [candidate.estimate for candidate in candidates]
     return candidates
 
 
-def _survivors(candidates: list[Candidate], pixel_mm: float) -> list[Candidate]:
+def _survivors(candidates: list[Candidate], pixel_mm: float, share: float) -> list[Candidate]:
     ranked = sorted(candidates, key=lambda candidate: -candidate.merit)
     kept = ranked[:1]
     places = np.concatenate([each.term.points[::8, :3] for each in ranked[0].agreements])
     for candidate in ranked[1:]:
-        if candidate.merit < _SURVIVING_MERIT * ranked[0].merit or not len(places):
+        if candidate.merit < share * ranked[0].merit or not len(places):
             break
         gaps = [(other.pose - candidate.pose)[:3] for other in kept]
         if all(

@@ -7,6 +7,7 @@ import numpy as np
 
 from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.compiled import kernel
+from osteoshape.geometry.camera import Camera
 
 # Columns of an edge: its pixel in the whole frame, the unit normal from dark to light, and how
 # clearly it stands out from its surroundings, from 0 to 1.
@@ -30,6 +31,19 @@ class Window(NamedTuple):
     bottom: int
     factor: int
 
+    @classmethod
+    def around(cls, camera: Camera, pixels: Floats, factor: int, margin: float) -> "Window":
+        """The part of the frame within `margin` of the box that holds `pixels` (n, 2)."""
+        if not len(pixels):
+            return cls(0, 0, 0, 0, factor)
+        u, v = pixels[:, 0], pixels[:, 1]
+        sides = u.min() - margin, v.min() - margin, u.max() + margin, v.max() + margin
+        left, top, right, bottom = (
+            int(min(max(side, 0), size)) // factor * factor
+            for side, size in zip(sides, (camera.width, camera.height) * 2, strict=True)
+        )
+        return cls(left, top, right, bottom, factor)
+
 
 class Edges(NamedTuple):
     """Edges sorted into square cells, row by row.
@@ -45,9 +59,9 @@ class Edges(NamedTuple):
     grid: Floats
 
 
-def detect_edges(binned: Floats, window: Window, blur: bool) -> Floats:
+def detect_edges(binned: Floats, window: Window, smooth: bool) -> Floats:
     """The edge table of the binned pixels of `window`."""
-    table = _gradient_ridges(_blur(binned) if blur else binned)
+    table = _gradient_ridges(blur(binned) if smooth else binned)
     _rate(table, *binned.shape)
     table = table.compress(table[:, CLARITY] > _FAINTEST, axis=0)
     for column, start in ((EU, window.left), (EV, window.top)):
@@ -82,7 +96,7 @@ def halve(image: Floats) -> Floats:
 
 
 @kernel
-def _blur(image: Floats) -> Floats:
+def blur(image: Floats) -> Floats:
     """A binomial blur of σ = 1. Two columns at each side are blurred only downwards."""
     rows, columns = image.shape
     blurred = np.empty((rows, columns), np.float32)

@@ -1,5 +1,7 @@
 """Where one view's edges come from: the frame itself, or an outline that the user gave."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -28,11 +30,17 @@ class FrameEvidence:
         self._binned = {1: image, 2: halve(image)}
         self._clearance = clearance
 
-    def edges(self, window: Window, blur: bool) -> Floats:
-        left, top, right, bottom = (side // window.factor for side in window[:4])
-        pixels = self._level(window.factor)[top:bottom, left:right].astype(np.float32)
-        table = detect_edges(pixels, window, blur)
+    def edges(self, window: Window, smooth: bool) -> Floats:
+        table = detect_edges(self.pixels(window), window, smooth)
         return table.compress(self.covers(table[:, :2], window.factor), axis=0)
+
+    def pixels(self, window: Window) -> Floats:
+        left, top, right, bottom = (side // window.factor for side in window[:4])
+        return self._level(window.factor)[top:bottom, left:right].astype(np.float32)
+
+    @cached_property
+    def grey_range(self) -> tuple[float, float]:
+        return float(self._level(8).min()), float(self._level(8).max())
 
     def covers(self, pixels: Floats, factor: int) -> Bools:
         """Which pixels could show an edge, were there one."""
@@ -53,8 +61,8 @@ class MaskEvidence(FrameEvidence):
     def __init__(self, mask: Array, clearance: Floats) -> None:
         super().__init__((mask == 0).view(np.uint8), clearance)
 
-    def edges(self, window: Window, blur: bool) -> Floats:
-        table = super().edges(window, blur=True)
+    def edges(self, window: Window, smooth: bool) -> Floats:
+        table = super().edges(window, smooth=True)
         table[:, CLARITY] = 1
         return table
 
@@ -69,7 +77,7 @@ class CurveEvidence:
         self._curves = curves
         self._tree = KDTree(self._sample(1)[:, :2])
 
-    def edges(self, window: Window, blur: bool) -> Floats:
+    def edges(self, window: Window, smooth: bool) -> Floats:
         table = self._sample(window.factor)
         flipped = table.copy()
         flipped[:, [ENU, ENV]] *= -1

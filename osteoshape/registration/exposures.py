@@ -20,6 +20,13 @@ class Exposure:
     frame: int
     views: list[tuple[FrameEvidence, dict[str, Evidence]]]
 
+    @property
+    def frames(self) -> list[FrameEvidence]:
+        return [automatic for automatic, _ in self.views]
+
+    def has_outline(self, bone: str) -> bool:
+        return any(bone in outlines for _, outlines in self.views)
+
     def evidence(self, bone: str) -> list[Evidence]:
         return [outlines.get(bone, automatic) for automatic, outlines in self.views]
 
@@ -30,14 +37,14 @@ def stream_exposures(
     with ThreadPoolExecutor(min(threads, _FRAMES_AHEAD)) as pool:
         ahead: deque[Future[Exposure]] = deque()
         for frame in frames:
-            ahead.append(pool.submit(_expose, views, fields, frame))
+            ahead.append(pool.submit(expose, views, fields, frame))
             if len(ahead) > _FRAMES_AHEAD:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
 
 
-def _expose(views: Sequence[View], fields: Sequence[Floats], frame: int) -> Exposure:
+def expose(views: Sequence[View], fields: Sequence[Floats], frame: int) -> Exposure:
     return Exposure(frame, [_read(*pair, frame) for pair in zip(views, fields, strict=True)])
 
 

@@ -23,6 +23,8 @@ class Fit:
         support: The share of the model's contour in the field that lies on an edge, 0 to 1.
         residual_mm: The RMS distance from that part of the contour to its edges, at the bone.
         surface: The shape fitted to a bone that has modes, on the first of its fits only.
+        covariance: (6, 6), of the shift in mm of the centre of the model's bounding box and of the
+            turn about it in degrees, both along the world's axes. It omits calibration errors.
     """
 
     frame: int
@@ -33,3 +35,4 @@ class Fit:
     support: float = math.nan
     residual_mm: float = math.nan
     surface: Mesh | None = None
+    covariance: Floats | None = None

@@ -7,13 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from osteoshape.arrays import Floats
-from osteoshape.geometry.rigid import pose_error
+from osteoshape.geometry.rigid import pose_error, transform_points
 from osteoshape.registration.agreement import Agreement
 from osteoshape.registration.descent import Candidate
 from osteoshape.registration.ecm import GROWTH, MARGIN, UNKNOWNS
 from osteoshape.registration.fit import Status
 from osteoshape.registration.refine import MARGIN_SIGMA_MM, imaged_part
 from osteoshape.registration.silhouette import INNER, X, Z
+from osteoshape.registration.uncertainty import (
+    covariance_at,
+    depth_caveat,
+    looseness,
+    with_scale_error,
+)
 
 _ON_EDGE_MM = 0.5
 _ON_EDGE_PIXELS = 1.3
@@ -27,8 +33,7 @@ _CORRELATION_MM = 10.0
 # Metal's edge is its outline. A bone's lies inside, by an amount that varies with its shape.
 _METAL_ERROR_MM = 0.2
 _BONE_ERROR_MM = 0.45
-_OK_SIGMA_MM = 0.6
-_OK_SIGMA_DEGREES = 1.0
+_SCALE_ERROR = 0.004
 _RIVAL_MERIT = 0.93
 _RIVAL_MM = 1.5
 _RIVAL_DEGREES = 2.5
@@ -43,6 +48,9 @@ class Verdict:
     support: float = math.nan
     residual_mm: float = math.nan
     matched: bool = False
+    wrong_size: str = ""
+    covariance: Floats | None = None
+    likeness: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,15 +77,26 @@ def judge(candidates: Sequence[Candidate], opaque: bool) -> Verdict:
     if support < _LOST_SUPPORT or on_edge < _LEAST_POINTS:
         return Verdict(Status.LOST, "no edges in the frame match the model", support)
     residual = float(np.sqrt(sum(view.squares_mm2 for view in views) / on_edge))
-    if mismatch := _mismatch(views):
-        return Verdict(Status.DOUBTFUL, mismatch, support, residual)
     error = max(residual, _METAL_ERROR_MM if opaque else _BONE_ERROR_MM)
     system = np.sum([view.system for view in views], axis=0) / error**2
     system[:, :-1] += 1e-9 * np.eye(UNKNOWNS)
-    doubt = _wrong_size(system, best) or _looseness(system, best, pivot) or _rivalry(candidates)
-    caveat = "one view: depth may be off by 1–2 cm" if len(views) == 1 else ""
+    system[MARGIN, MARGIN] += MARGIN_SIGMA_MM**-2
+    system[MARGIN, -1] -= MARGIN_SIGMA_MM**-2 * best.estimate.margin
+    sources = [each.term.sighting.camera.source for each in best.agreements]
+    spread = np.linalg.inv(system[:GROWTH, :GROWTH])[:6, :6]
+    centre = transform_points(best.pose, best.agreements[0].term.sighting.model.centre)
+    covariance = covariance_at(spread, pivot, centre)
+    if len(views) == 1:
+        covariance = with_scale_error(covariance, centre, sources[0], _SCALE_ERROR)
+
+    mismatch = _mismatch(views)
+    # In one view, size cannot be told from depth.
+    wrong_size = "" if mismatch or len(views) == 1 else _wrong_size(system)
+    loose = looseness(covariance_at(spread, pivot, pivot), pivot, sources)
+    doubt = mismatch or wrong_size or loose or _rivalry(candidates)
     status = Status.DOUBTFUL if doubt else Status.OK
-    return Verdict(status, doubt or caveat, support, residual, matched=True)
+    reason = doubt or depth_caveat(covariance, centre, sources)
+    return Verdict(status, reason, support, residual, not mismatch, wrong_size, covariance)
 
 
 def _measure(agreement: Agreement, pose: Floats, pivot: Floats) -> _ViewMeasures:
@@ -110,32 +129,11 @@ def _mismatch(views: Sequence[_ViewMeasures]) -> str:
     return ""
 
 
-def _wrong_size(system: Floats, best: Candidate) -> str:
-    if len(best.agreements) == 1:  # There, size cannot be told from depth.
-        return ""
-    information, pull = system[:, :-1].copy(), system[:, -1].copy()
-    information[MARGIN, MARGIN] += MARGIN_SIGMA_MM**-2
-    pull[MARGIN] -= MARGIN_SIGMA_MM**-2 * best.estimate.margin
-    covariance = np.linalg.inv(information)
-    growth = float(covariance[GROWTH] @ pull)
+def _wrong_size(system: Floats) -> str:
+    covariance = np.linalg.inv(system[:, :-1])
+    growth = float(covariance[GROWTH] @ system[:, -1])
     if abs(growth) > max(_OK_GROWTH, 3 * math.sqrt(abs(covariance[GROWTH, GROWTH]))):
         return f"the shadow's size differs by {growth:+.1%}: wrong model or calibration?"
-    return ""
-
-
-def _looseness(system: Floats, best: Candidate, pivot: Floats) -> str:
-    covariance = np.linalg.inv(system[:6, :6])
-    shift = covariance[:3, :3]
-    if (
-        len(best.agreements) == 1
-    ):  # One view never fixes depth well, so its status speaks of the rest.
-        ray = pivot - best.agreements[0].term.sighting.camera.source
-        across = np.eye(3) - np.outer(ray, ray) / (ray @ ray)
-        shift = across @ shift @ across
-    mm, radians = np.sqrt(np.abs(np.linalg.eigvalsh([shift, covariance[3:, 3:]])).max(axis=1))
-    degrees = math.degrees(radians)
-    if mm > _OK_SIGMA_MM or degrees > _OK_SIGMA_DEGREES:
-        return f"the contours in view leave the pose loose by {mm:.1f} mm and {degrees:.1f}°"
     return ""
 
 

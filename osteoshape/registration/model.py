@@ -1,20 +1,24 @@
 """A bone's mesh, prepared for finding its contours quickly."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import area_vectors, simplify, surface_area, tidy
+from osteoshape.registration.symmetry import mirror_symmetry
 from osteoshape.registration.trial import Bone
 
 _SIZE_RANGE_MM = (3.0, 1500.0)
 _FINE_TRIANGLES = (12_000, 60_000)
 _FINE_TRIANGLE_MM2 = 1.5
 _COARSE_SHARE = 8
+_JOINT_GAP_MM = 25.0
 _MOST_CUTS = 3
 _CUT_MM2 = 30.0
 _CUT_MARGIN_MM = 2.0
@@ -44,6 +48,25 @@ class Model:
     centre: Floats
     radius: float
 
+    @cached_property
+    def symmetry(self) -> Floats | None:
+        return mirror_symmetry(self.fine.vertices)
+
+    def adjoins(self, other: "Model") -> bool:
+        """Whether the two lie side by side in their coordinates, as bones of one scan do."""
+        gaps = KDTree(self.coarse.vertices).query(other.coarse.vertices)[0]
+        apart = np.linalg.norm(self.centre - other.centre) > min(self.radius, other.radius) / 2
+        return bool(apart and gaps.min() < _JOINT_GAP_MM)
+
+
+def mirrored(model: Model) -> Model:
+    def mirror(surface: Surface) -> Surface:
+        planes = surface.planes * np.array([[-1], [1], [1], [1]], np.float32)
+        ends = np.ascontiguousarray(surface.ends[:, ::-1])
+        return surface._replace(vertices=surface.vertices * (-1, 1, 1), planes=planes, ends=ends)
+
+    return Model(mirror(model.coarse), mirror(model.fine), model.centre * (-1, 1, 1), model.radius)
+
 
 def prepare_model(bone: Bone) -> Model:
     size = _checked_size(bone)
@@ -51,13 +74,13 @@ def prepare_model(bone: Bone) -> Model:
     triangles = int(np.clip(surface_area(mesh) / _FINE_TRIANGLE_MM2, *_FINE_TRIANGLES))
     fine = simplify(mesh, triangles)
     coarse = simplify(fine, triangles // _COARSE_SHARE)
-    cuts = _flat_ends(mesh)
+    cuts = flat_ends(mesh)
     return Model(_surface(coarse, cuts), _surface(fine, cuts), bone.mesh.centre, size / 2)
 
 
 def deformable_model(bone: Bone) -> Model:
     """A model on the very vertices of the bone's mesh, which must be tidy."""
-    surface = _surface(bone.mesh, _flat_ends(bone.mesh))
+    surface = _surface(bone.mesh, flat_ends(bone.mesh))
     return Model(surface, surface, bone.mesh.centre, _checked_size(bone) / 2)
 
 
@@ -84,7 +107,7 @@ def _planes(mesh: Mesh) -> tuple[Floats, Floats]:
     return np.column_stack([normals, offsets]), areas
 
 
-def _flat_ends(mesh: Mesh) -> list[Floats]:
+def flat_ends(mesh: Mesh) -> list[Floats]:
     """The planes of flat patches with the whole mesh behind them. No anatomy is that flat."""
     planes, areas = _planes(mesh)
     digits = np.rint(planes[:, :3] * 200).astype(np.int64) + 200

@@ -87,9 +87,7 @@ def refine(
         lever = np.array([1, 1, 1, radius, radius, radius, 1, 0]) / pixel_mm
         prior = np.zeros((ecm.UNKNOWNS, ecm.UNKNOWNS + 1))
         np.fill_diagonal(prior, _DAMPING * lever**2)
-        # In one view a margin cannot be told from a change of depth.
-        free_margin = level == 0 and len(terms) > 1
-        prior[ecm.MARGIN, ecm.MARGIN] = MARGIN_SIGMA_MM**-2 if free_margin else _FIXED
+        prior[ecm.MARGIN, ecm.MARGIN] = MARGIN_SIGMA_MM**-2 if level == 0 else _FIXED
         prior[ecm.GROWTH, ecm.GROWTH] = _FIXED
         travelled = np.zeros(ecm.UNKNOWNS)
         for _ in range(_STEPS_PER_SILHOUETTE):

@@ -8,7 +8,7 @@ import numpy as np
 
 from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.compiled import kernel
-from osteoshape.geometry.rigid import make_pose, transform_points
+from osteoshape.geometry.rigid import make_pose
 from osteoshape.registration.edges import CLARITY, ENU, ENV, EU, EV
 from osteoshape.registration.refine import imaged_part
 from osteoshape.registration.sighting import Sighting
@@ -32,6 +32,21 @@ def turns_within(degrees: float) -> Floats:
     angles = np.linalg.norm(vectors, axis=1)
     order = np.argsort(angles, kind="stable")[: (angles <= degrees).sum()]
     return Rotation.from_rotvec(vectors[order], degrees=True).as_matrix()  # type: ignore[no-any-return]
+
+
+@cache
+def all_turns(step_degrees: float) -> Floats:
+    """Rotations (n, 3, 3) about `step_degrees` apart, on a super-Fibonacci spiral."""
+    from scipy.spatial.transform import Rotation
+
+    count = round(8 * math.pi**2 / math.radians(step_degrees) ** 3)
+    steps = np.arange(count) + 0.5
+    near, far = np.sqrt(steps / count), np.sqrt(1 - steps / count)
+    a, b = 2 * np.pi * steps / math.sqrt(2), 2 * np.pi * steps / 1.533751168755204
+    quaternions = np.column_stack(
+        [near * np.sin(a), near * np.cos(a), far * np.sin(b), far * np.cos(b)]
+    )
+    return Rotation.from_quat(quaternions).as_matrix()  # type: ignore[no-any-return]
 
 
 class ShiftSearch:
@@ -69,7 +84,21 @@ def search(
     if not any(map(len, contours)):
         return [pose]
     pivot = imaged_part(seen if any(map(len, seen)) else contours, pose)[0]
-    views = [ShiftSearch(*pair, reach_mm) for pair in zip(sightings, contours, strict=True)]
+    return [
+        pose for _, pose in scan(sightings, pose, pivot, opaque, reach_mm, turns_within(degrees))
+    ]
+
+
+def scan(
+    sightings: Sequence[Sighting],
+    pose: Floats,
+    pivot: Floats,
+    opaque: bool,
+    reach_mm: float,
+    turns: Floats,
+) -> list[tuple[float, Floats]]:
+    """The score and pose of each of the `turns` about `pivot` at its best shift, the best first."""
+    views = [ShiftSearch(s, s.silhouette(pose, s.coarsest, opaque), reach_mm) for s in sightings]
     projections = np.stack([sighting.camera.projection for sighting in sightings])
     inverses = np.linalg.inv(projections[:, :, :3])
     factors = np.array([view.factor for view in views])
@@ -78,8 +107,8 @@ def search(
     depth_reach = reach_mm if len(views) > 1 else 0.0
 
     found = []
-    for rotation in turns_within(degrees):
-        turned = make_pose(rotation, pivot - transform_points(make_pose(rotation, 0), pivot)) @ pose
+    for rotation in turns:
+        turned = make_pose(rotation, pivot - rotation @ pivot) @ pose
         for view, table in zip(views, scores, strict=True):
             table[: 2 * view.reach + 1, : 2 * view.reach + 1] = view.scores(turned, opaque)
         score, shift = _best_shift(
@@ -87,7 +116,7 @@ def search(
         )
         turned[:3, 3] += shift
         found.append((score, turned))
-    return [pose for _, pose in sorted(found, key=lambda pair: -pair[0])]
+    return sorted(found, key=lambda pair: -pair[0])
 
 
 @kernel

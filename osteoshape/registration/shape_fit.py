@@ -15,7 +15,7 @@ from osteoshape.registration.refine import Estimate, refine
 from osteoshape.registration.search import search
 from osteoshape.registration.shape_basis import bump_modes, smoothed
 from osteoshape.registration.shape_step import KeyFrame, Shape, mirrors, shape_step
-from osteoshape.registration.sighting import Sighting
+from osteoshape.registration.sighting import sight
 from osteoshape.registration.trial import Bone, View
 
 _HOPS = 36
@@ -39,18 +39,18 @@ def fit_shape(
     fields: Sequence[Floats],
     bone: Bone,
     frame: int,
-    start: Floats,
+    starts: Sequence[Floats],
     options: TrackingOptions,
 ) -> tuple[Bone, Floats]:
-    """Fit the modes of `bone` to frames across the views, going outwards from `start` in `frame`.
+    """Fit the modes of `bone` to frames across the views, going outwards from `frame`.
 
-    Returns a rigid bone in the shape model's coordinates, and its pose in that frame.
+    `starts` are rough poses there, the likeliest first. Returns a rigid bone in the shape model's coordinates, and its pose in that frame.
     """
     assert bone.modes is not None
     mean, modes = smoothed(bone, bone.modes)
     shape = Shape(mean.mesh, deformable_model(mean), modes, np.zeros(len(modes)))
     fitter = _Fitter(views, fields, bone.name, options)
-    shape, first = fitter.first(shape, frame, start)
+    shape, first = fitter.first(shape, frame, starts)
     found = [*fitter.onwards(shape, first, -1), *fitter.onwards(shape, first, 1)]
     chosen = np.unique(np.linspace(0, len(found) - 1, min(len(found), _KEY_FRAMES - 1)).astype(int))
     keys = [first, *(fitter.key_frame(shape, *found[index]) for index in chosen)]
@@ -84,10 +84,10 @@ class _Fitter:
     _bone: str
     _options: TrackingOptions
 
-    def first(self, mean: Shape, frame: int, start: Floats) -> tuple[Shape, KeyFrame]:
+    def first(self, mean: Shape, frame: int, starts: Sequence[Floats]) -> tuple[Shape, KeyFrame]:
         """The mean shape fits too badly to choose between poses, so each gets its own shape."""
-        key = self.key_frame(mean, frame, start)
-        poses = [start, *self._search(key)[:_STARTS]]
+        key = self.key_frame(mean, frame, starts[0])
+        poses = [*starts, *self._search(key)[:_STARTS]]
         fits = [_iterate(mean, [replace(key, pose=pose)], _ROUGH) for pose in poses]
         shape, [key] = max(fits, key=lambda fit: _merit(*fit))
         return shape, key
@@ -114,7 +114,7 @@ class _Fitter:
     def mirror_is_better(self, shape: Shape, keys: Sequence[KeyFrame], imaged: Bools) -> bool:
         """Bumps can bend a left bone into a right one, so the learnt modes alone must decide."""
         first = keys[0]
-        trials = [self.first(each, first.frame, first.pose) for each in mirrors(shape, imaged)]
+        trials = [self.first(each, first.frame, [first.pose]) for each in mirrors(shape, imaged)]
         mirrored, key = max(trials, key=lambda trial: _merit(trial[0], [trial[1]]))
         link = np.linalg.inv(first.pose) @ key.pose
         moved = [replace(each, pose=each.pose @ link) for each in keys]
@@ -131,8 +131,8 @@ class _Fitter:
 
     def _sighted(self, shape: Shape, exposure: Exposure, pose: Floats) -> KeyFrame:
         position = transform_points(pose, shape.model.centre)
-        pairs = zip(self._views, exposure.evidence(self._bone), strict=True)
-        sightings = [Sighting(shape.model, view.camera, each, position) for view, each in pairs]
+        cameras = [view.camera for view in self._views]
+        sightings = sight(shape.model, cameras, exposure.evidence(self._bone), position)
         return KeyFrame(exposure.frame, sightings, pose)
 
     def _search(self, key: KeyFrame) -> list[Floats]:

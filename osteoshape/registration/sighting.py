@@ -1,6 +1,7 @@
 """One bone in one view of one frame, at each level from coarse to fine."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -86,6 +87,12 @@ class Sighting:
         self._occluders = occluders
         self._edges: dict[int, tuple[Window, Edges]] = {}
 
+    def coarser(self) -> "Sighting":
+        """The same, with one more level."""
+        other = copy.copy(self)
+        other.coarsest += 1
+        return other
+
     def factor(self, level: int) -> int:
         return self._finest << min(level, self.coarsest)
 
@@ -112,12 +119,19 @@ class Sighting:
         """The edges around `points` and `reach` pixels beyond, detected only when first needed."""
         level = min(level, self.coarsest)
         factor = self.factor(level)
-        needed = self._window(points, factor, reach + _NEEDED_MARGIN * factor)
+        needed = Window.around(
+            self.camera, points[:, U : V + 1], factor, reach + _NEEDED_MARGIN * factor
+        )
         if factor in self._edges:
             known, edges = self._edges[factor]
             if all(known[i] <= needed[i] and needed[i + 2] <= known[i + 2] for i in (0, 1)):
                 return edges
-        window = self._window(points, factor, reach + (_NEEDED_MARGIN + _SPARE_MARGIN) * factor)
+        window = Window.around(
+            self.camera,
+            points[:, U : V + 1],
+            factor,
+            reach + (_NEEDED_MARGIN + _SPARE_MARGIN) * factor,
+        )
         detected = self.factor(min(level, _COARSEST_DETECTED))
         table = self.evidence.edges(window._replace(factor=detected), level < _COARSEST_DETECTED)
         if detected < factor:
@@ -125,18 +139,18 @@ class Sighting:
         self._edges[factor] = window, index_edges(table, window)
         return self._edges[factor][1]
 
-    def _window(self, points: Floats, factor: int, margin: float) -> Window:
-        if not len(points):
-            return Window(0, 0, 0, 0, factor)
-        u, v = points[:, U], points[:, V]
-        width, height = self.camera.width, self.camera.height
-        left, top, right, bottom = (
-            int(min(max(side, 0), size)) // factor * factor
-            for side, size in (
-                (u.min() - margin, width),
-                (v.min() - margin, height),
-                (u.max() + margin, width),
-                (v.max() + margin, height),
-            )
-        )
-        return Window(left, top, right, bottom, factor)
+
+# A bone's sightings in every view of one frame, given roughly where it is.
+Look = Callable[[Floats], list[Sighting]]
+
+
+def sight(
+    model: Model,
+    cameras: Sequence[Camera],
+    evidence: Sequence[Evidence],
+    position: Floats,
+    occluders: Sequence[Sequence[Floats]] | None = None,
+) -> list[Sighting]:
+    """A bone's sightings in every view."""
+    views = zip(cameras, evidence, occluders or [()] * len(cameras), strict=True)
+    return [Sighting(model, camera, each, position, folds) for camera, each, folds in views]

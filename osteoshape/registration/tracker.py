@@ -2,25 +2,29 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
+from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import as_pose
-from osteoshape.registration.exposures import Exposure, stream_exposures
+from osteoshape.registration.exposures import expose, stream_exposures
 from osteoshape.registration.field import sample_field
+from osteoshape.registration.first_pose import Finder
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.follower import Follower, Outcome
+from osteoshape.registration.frame_fit import FrameFit
+from osteoshape.registration.grey.density import prepare_density
 from osteoshape.registration.model import prepare_model
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.shape_fit import fit_shape
-from osteoshape.registration.sighting import Sighting, contour_segments, folds_of
+from osteoshape.registration.sighting import contour_segments
 from osteoshape.registration.trial import Bone, Trial
+
+Pins = Mapping[tuple[int, str], Floats]
 
 
 class Tracker:
@@ -33,9 +37,15 @@ class Tracker:
         self.trial = trial
         self.options = options or TrackingOptions()
         with ThreadPoolExecutor(self._threads) as pool:
-            models = pool.map(prepare_model, trial.bones)
+            models = {bone.name: pool.submit(prepare_model, bone) for bone in trial.bones}
+            densities = {
+                bone.name: pool.submit(prepare_density, bone.name, bone.mesh, bone.ct)
+                for bone in trial.bones
+                if bone.ct is not None
+            }
             self._fields = list(pool.map(sample_field, trial.views))
-            self._models = dict(zip((bone.name for bone in trial.bones), models, strict=True))
+        self._models = {name: model.result() for name, model in models.items()}
+        self._densities = {name: density.result() for name, density in densities.items()}
         self._opaque = {
             bone.name: None if bone.material == "auto" else bone.material == "metal"
             for bone in trial.bones
@@ -45,14 +55,15 @@ class Tracker:
         self,
         frames: Sequence[int] | None = None,
         starts: Mapping[str, Floats] | None = None,
-        pinned: Mapping[tuple[int, str], Floats] | None = None,
+        pinned: Pins | None = None,
         bones: Sequence[str] | None = None,
     ) -> Iterator[list[Fit]]:
         """Yield the fits of each frame in turn, one for each bone.
 
         Args:
             frames: The frames to track, in order, forwards or backwards. All by default.
-            starts: Rough poses in the first of those frames, in place of the bones' own.
+            starts: Rough poses in the first of those frames, in place of the bones' own. A bone
+                with neither is searched for.
             pinned: Poses by frame and bone that are judged but not moved. Tracking goes on
                 from them.
             bones: The names of the bones to track. All by default.
@@ -63,111 +74,102 @@ class Tracker:
             raise InputError(f"the trial's frames run from 0 to {self.trial.frame_count - 1}")
         if not len(frames):
             return
-        starts = {**(starts or {}), **{b: p for (f, b), p in pinned.items() if f == frames[0]}}
-        starts = self._checked_starts(starts, list(self._models) if bones is None else bones)
-        surfaces = self._fit_shapes(frames[0], starts)
-        followers = {
-            name: Follower(self._models[name], self._opaque[name], start, self.options)
-            for name, start in starts.items()
-        }
+        names = [name for name in self._models if bones is None or name in bones]
+        for name in {*(starts or ()), *(bones or ())} - self._models.keys():
+            raise InputError(f"the trial has no bone named {name!r}")
+        given = {bone.name: bone.start for bone in self.trial.bones} | dict(starts or {})
+        given |= {name: pose for (frame, name), pose in pinned.items() if frame == frames[0]}
+        found = {k: as_pose(given[k], f"the start of {k!r}") for k in names if given[k] is not None}
+        finder = self._finder(frames)
+        surfaces = self._fit_shapes(finder, names, found)
+        missing = self._find_the_rest(finder, names, found)
+        found = {name: found[name] for name in names if name in found}
         doubts = {bone.name: bone.doubt for bone in self.trial.bones}
-        previous: dict[str, Floats] = {}
-        with ThreadPoolExecutor(self._threads) as pool:
-            for exposure in stream_exposures(self.trial.views, self._fields, frames, self._threads):
-                frame = exposure.frame
-                held = {name: pinned[frame, name] for name in followers if (frame, name) in pinned}
-                outcomes = self._fit_frame(exposure, followers, held, previous, pool)
-                self._opaque |= {name: each.opaque for name, each in followers.items()}
-                previous = _trusted(outcomes)
-                fits = [_fit(frame, k, outcomes[k], k in held, doubts[k]) for k in followers]
-                yield [replace(fit, surface=surfaces.pop(fit.bone, None)) for fit in fits]
+        for frame, outcomes in zip(frames, self._follow(frames, found, pinned, True), strict=True):
+            fits = [
+                _fit(frame, name, outcomes[name], (frame, name) in pinned, doubts[name])
+                if name in outcomes
+                else Fit(frame, name, Status.LOST, None, missing[name])
+                for name in names
+            ]
+            yield [replace(fit, surface=surfaces.pop(fit.bone, None)) for fit in fits]
 
     def contour(self, bone: str, view: int, pose: Floats) -> Floats:
         """The contours of a bone in a view, as line segments (n, 2, 2) of pixels."""
-        camera = self.trial.views[view].camera
-        return contour_segments(self._models[bone], camera, pose, bool(self._opaque[bone]))
+        return contour_segments(
+            self._models[bone], self._cameras[view], pose, bool(self._opaque[bone])
+        )
 
     @property
     def _threads(self) -> int:
         return self.options.threads or os.cpu_count() or 1
 
-    def _checked_starts(
-        self, given: Mapping[str, Floats], names: Sequence[str]
-    ) -> dict[str, Floats]:
-        for name in {*given, *names} - self._models.keys():
-            raise InputError(f"the trial has no bone named {name!r}")
-        starts = {}
-        for bone in (bone for bone in self.trial.bones if bone.name in names):
-            start = given.get(bone.name, bone.start)
-            if start is None:
-                raise InputError(f"{bone.name!r} needs a start: a rough pose in the first frame")
-            starts[bone.name] = as_pose(start, f"the start of {bone.name!r}")
-        return starts
+    @property
+    def _cameras(self) -> list[Camera]:
+        return [view.camera for view in self.trial.views]
 
-    def _fit_shapes(self, frame: int, starts: dict[str, Floats]) -> dict[str, Mesh]:
-        """Make the bones that have modes rigid, and better their `starts`."""
+    def _follow(
+        self, frames: Sequence[int], starts: Mapping[str, Floats], pinned: Pins, learn: bool
+    ) -> Iterator[dict[str, Outcome]]:
+        """With `learn`, lost bones are sought everywhere, and their materials are remembered."""
+        followers = {
+            name: Follower(self._models[name], self._opaque[name], start, self.options, learn)
+            for name, start in starts.items()
+        }
+        densities = self._densities if self.options.grey_values else {}
+        with ThreadPoolExecutor(self._threads) as pool:
+            for exposure in stream_exposures(self.trial.views, self._fields, frames, self._threads):
+                held = {k: pinned[key] for k in followers if (key := (exposure.frame, k)) in pinned}
+                outcomes = FrameFit(self._cameras, exposure, followers, densities, pool).run(held)
+                if learn:
+                    self._opaque |= {name: each.opaque for name, each in followers.items()}
+                yield outcomes
+
+    def _finder(self, frames: Sequence[int]) -> Finder:
+        def follow(name: str, pose: Floats, some: Sequence[int]) -> Iterator[Outcome]:
+            return (outcomes[name] for outcomes in self._follow(some, {name: pose}, {}, False))
+
+        return Finder(
+            self._cameras, frames, partial(expose, self.trial.views, self._fields), follow
+        )
+
+    def _find_the_rest(
+        self, finder: Finder, names: list[str], starts: dict[str, Floats]
+    ) -> dict[str, str]:
+        """Add to `starts`, the largest bone first, and say why each one left out was."""
+        missing = {}
+        for name in sorted(
+            (k for k in names if k not in starts), key=lambda k: -self._models[k].radius
+        ):
+            others = [(self._models[other], pose) for other, pose in starts.items()]
+            found = finder.find(name, self._models[name], self._opaque[name] is not False, others)
+            if isinstance(found, str):
+                missing[name] = found
+            else:
+                starts[name] = found
+        return missing
+
+    def _fit_shapes(
+        self, finder: Finder, names: list[str], starts: dict[str, Floats]
+    ) -> dict[str, Mesh]:
+        """Make the bones that have modes rigid, and give them better `starts`."""
         bones = {bone.name: bone for bone in self.trial.bones}
-        names = [name for name in starts if bones[name].modes is not None]
+        names = [name for name in names if bones[name].modes is not None]
 
         def fit(name: str) -> tuple[Bone, Floats]:
-            start = frame, starts[name]
-            return fit_shape(self.trial.views, self._fields, bones[name], *start, self.options)
+            poses = (
+                [starts[name]] if name in starts else finder.rough_poses(name, self._models[name])
+            )
+            return fit_shape(
+                self.trial.views, self._fields, bones[name], finder.frames[0], poses, self.options
+            )
 
         with ThreadPoolExecutor(self._threads) as pool:
-            for name, (bone, pose) in zip(names, pool.map(fit, names), strict=True):
+            for name, (bone, pose) in zip(names, list(pool.map(fit, names)), strict=True):
                 bones[name], starts[name], self._models[name] = bone, pose, prepare_model(bone)
                 self._opaque[name] = False
         self.trial = replace(self.trial, bones=list(bones.values()))
         return {name: bones[name].mesh for name in names}
-
-    def _fit_frame(
-        self,
-        exposure: Exposure,
-        followers: Mapping[str, Follower],
-        held: Mapping[str, Floats],
-        previous: Mapping[str, Floats],
-        pool: Executor,
-    ) -> dict[str, Outcome]:
-        """Glance at each bone alone, then hunt for the unsure ones with the help of the rest."""
-        frame = exposure.frame
-
-        def glance(name: str) -> Outcome:
-            look = partial(self._sightings, exposure, name, {})
-            if name in held:
-                return followers[name].hold(look, frame, held[name])
-            return followers[name].glance(look, frame)
-
-        outcomes = dict(zip(followers, pool.map(glance, followers), strict=True))
-        for name, follower in followers.items():
-            if name in held:
-                continue
-            others = {key: pose for key, pose in _trusted(outcomes).items() if key != name}
-            metal = {key: pose for key, pose in others.items() if followers[key].opaque}
-            look = partial(self._sightings, exposure, name, metal)
-            if not follower.is_sure(outcomes[name]):
-                moves = [others[k] @ np.linalg.inv(previous[k]) for k in others if k in previous]
-                hints = [move @ follower.last for move in moves]
-                outcomes[name] = follower.hunt(look, frame, outcomes[name], hints)
-            outcomes[name] = follower.conclude(look, frame, outcomes[name])
-        return outcomes
-
-    def _sightings(
-        self, exposure: Exposure, name: str, metal: Mapping[str, Floats], position: Floats
-    ) -> list[Sighting]:
-        return [
-            Sighting(
-                self._models[name],
-                view.camera,
-                evidence,
-                position,
-                [folds_of(self._models[k].coarse, view.camera, pose) for k, pose in metal.items()],
-            )
-            for view, evidence in zip(self.trial.views, exposure.evidence(name), strict=True)
-        ]
-
-
-def _trusted(outcomes: Mapping[str, Outcome]) -> dict[str, Floats]:
-    return {name: each.pose for name, each in outcomes.items() if each.verdict.status is Status.OK}
 
 
 def _fit(frame: int, bone: str, outcome: Outcome, pinned: bool, doubt: str) -> Fit:
@@ -177,5 +179,7 @@ def _fit(frame: int, bone: str, outcome: Outcome, pinned: bool, doubt: str) -> F
         status, reason = Status.DOUBTFUL, doubt
     if pinned and status is Status.LOST:
         status = Status.DOUBTFUL
-    pose = None if status is Status.LOST else outcome.pose
-    return Fit(frame, bone, status, pose, reason, verdict.support, verdict.residual_mm)
+    if status is Status.LOST:
+        return Fit(frame, bone, status, None, reason, verdict.support)
+    figures = verdict.support, verdict.residual_mm
+    return Fit(frame, bone, status, outcome.pose, reason, *figures, covariance=verdict.covariance)

@@ -9,6 +9,7 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import as_pose
+from osteoshape.geometry.volume import Volume
 
 Material = Literal["auto", "bone", "metal"]
 Side = Literal["left", "right"]
@@ -54,6 +55,7 @@ class Bone:
     """A rigid bone or implant, with a rough pose in the first frame.
 
     Metal shows only its outline and bone shows inner contours too; "auto" asks the frames.
+    A `ct`, in the mesh's coordinates, lets the fit finish on grey values.
 
     With `modes` (k, n, 3), the shape is unknown and is fitted too: `mesh` is its mean, and each
     mode moves the n vertices by one standard deviation, independently of the others. A `doubt`
@@ -66,6 +68,7 @@ class Bone:
     material: Material = "auto"
     modes: Floats | None = None
     doubt: str = ""
+    ct: Volume | None = None
 
     def __post_init__(self) -> None:
         if self.material not in get_args(Material):

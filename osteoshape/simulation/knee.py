@@ -11,11 +11,11 @@ import numpy as np
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.drr import drr
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.volume import Volume
 from osteoshape.registration.trial import Side
 from osteoshape.simulation import fluoroscope
-from osteoshape.simulation.drr import drr
 from osteoshape.simulation.motion import MOST_FLEXION, squat
 from osteoshape.simulation.phantom import KneePhantom
 

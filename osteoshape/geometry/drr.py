@@ -9,7 +9,7 @@ from osteoshape.arrays import Floats, Ints
 from osteoshape.compiled import kernel
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
-from osteoshape.geometry.rigid import transform_points
+from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.geometry.volume import Volume
 
 
@@ -22,29 +22,41 @@ def drr(camera: Camera, posed_volumes: Iterable[tuple[Volume, Floats]]) -> Float
     Returns:
         An image (height, width) of float32, in the voxels' unit times mm.
     """
-    image = np.zeros((camera.height, camera.width), np.float32)
-    pixel_to_ray = np.linalg.inv(camera.projection[:, :3])
+    images = np.zeros((2, camera.height, camera.width), np.float32)
     for volume, pose in posed_volumes:
-        # The border of zeros spares the kernel every check of its indices.
-        voxels = np.pad(np.asarray(volume.voxels, np.float32), 1)
-        index_to_world = pose @ volume.affine
-        window = _shadow(camera, index_to_world, volume.voxels.shape)
-        world_to_index = np.linalg.inv(index_to_world)
-        _add_line_integrals(
-            voxels.ravel(),
-            np.array(voxels.shape[::-1]),
-            transform_points(world_to_index, camera.source) + 1,
-            world_to_index[:3, :3] @ pixel_to_ray,
-            pixel_to_ray,
-            window,
-            image,
-        )
+        add_projection(camera, padded(volume), pose, images)
+    image: Floats = images[0]
     return image
 
 
-def _shadow(camera: Camera, index_to_world: Floats, shape: tuple[int, ...]) -> Ints:
+def padded(volume: Volume) -> Volume:
+    """In single precision, with a border of zeros that spares the kernel every check of indices."""
+    voxels = np.pad(np.asarray(volume.voxels, np.float32), 1)
+    return Volume(voxels, volume.affine @ make_pose(np.eye(3), [-1, -1, -1]))
+
+
+def add_projection(
+    camera: Camera, volume: Volume, pose: Floats, images: Floats, depth: float = 0.0
+) -> None:
+    """Add ∫f ds of a `padded` volume to `images[0]`, and ∫f·(z − depth) ds to `images[1]`."""
+    pixel_to_ray = np.linalg.inv(camera.projection[:, :3])
+    index_to_world = pose @ volume.affine
+    world_to_index = np.linalg.inv(index_to_world)
+    _add_line_integrals(
+        volume.voxels.ravel(),
+        np.array(volume.voxels.shape[::-1]),
+        transform_points(world_to_index, camera.source),
+        world_to_index[:3, :3] @ pixel_to_ray,
+        pixel_to_ray,
+        shadow(camera, index_to_world, volume.voxels.shape),
+        depth,
+        images,
+    )
+
+
+def shadow(camera: Camera, index_to_world: Floats, shape: tuple[int, ...]) -> Ints:
     """The first pixel (u, v) that a grid can reach, and the one past the last."""
-    corners = np.array(list(itertools.product(*((-1.0, count) for count in shape[::-1]))))
+    corners = np.array(list(itertools.product(*((0.0, count - 1) for count in shape[::-1]))))
     corners = transform_points(index_to_world, corners)
     if not (transform_points(camera.extrinsic, corners)[:, 2] > 0).all():
         raise InputError("a volume must lie wholly in front of the X-ray source")
@@ -61,7 +73,8 @@ def _add_line_integrals(
     pixel_to_index: Floats,
     pixel_to_ray: Floats,
     window: Ints,
-    image: Floats,
+    depth: float,
+    images: Floats,
 ) -> None:
     """∫f ds ≈ Δs Σₙ f(xₙ), by Joseph's method.
 
@@ -87,7 +100,7 @@ def _add_line_integrals(
                 continue
             # Unsigned indices leave out Numba's wrapping of negative ones.
             step_b, step_c = np.uint64(strides[b]), np.uint64(strides[c])
-            total = 0.0
+            total = moment = np.float32(0)
             for plane in range(int(np.ceil(first)), int(last) + 1):
                 along_b, along_c = start_b + plane * slope_b, start_c + plane * slope_c
                 row, column = int(along_b), int(along_c)
@@ -96,8 +109,12 @@ def _add_line_integrals(
                 weight = np.float32(along_b - row)
                 low = voxels[near] + weight * (voxels[near + step_b] - voxels[near])
                 high = voxels[far] + weight * (voxels[far + step_b] - voxels[far])
-                total += low + np.float32(along_c - column) * (high - low)
-            image[v, u] += total * np.sqrt(length) / abs(ray[a])
+                value = low + np.float32(along_c - column) * (high - low)
+                total += value
+                moment += value * np.float32(plane)
+            step = np.sqrt(length) / abs(ray[a])
+            images[0, v, u] += step * total
+            images[1, v, u] += step * ((moment - source[a] * total) / ray[a] - depth * total)
 
 
 @kernel

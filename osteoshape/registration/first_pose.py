@@ -1,0 +1,114 @@
+"""A start for each bone that was given none."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.rigid import pose_error, transform_points
+from osteoshape.registration.anywhere import search_anywhere, search_beside
+from osteoshape.registration.descent import Candidate
+from osteoshape.registration.exposures import Exposure
+from osteoshape.registration.fit import Status
+from osteoshape.registration.follower import Outcome
+from osteoshape.registration.judge import judge
+from osteoshape.registration.model import Model, mirrored
+from osteoshape.registration.sighting import Look, sight
+
+# Tracks one bone from a pose through frames.
+Follow = Callable[[str, Floats, Sequence[int]], Iterator[Outcome]]
+
+_TRIED_SHARES = (0.0, 0.5, 0.25, 0.75, 1.0)
+_TWIN_MERIT = 0.8
+_TWIN_DEGREES = 4.0
+_TWINS = 3
+_TWIN_FRAMES = 8
+_TWIN_STRIDE = 5
+_MIRROR_MERIT = 1.15
+
+NOT_FOUND = "not found in the frames searched; give it a start"
+WRONG_SIDE = "its mirror image fits the frames better: is the model of the wrong side?"
+
+
+@dataclass(frozen=True)
+class Finder:
+    cameras: Sequence[Camera]
+    frames: Sequence[int]
+    expose: Callable[[int], Exposure]
+    follow: Follow
+
+    def find(
+        self, name: str, model: Model, opaque: bool, others: Sequence[tuple[Model, Floats]]
+    ) -> Floats | str:
+        """A pose for the first of the frames, or why there is none.
+
+        `others` are the bones already placed in that frame.
+        """
+        for other, pose in others:
+            if model.adjoins(other):  # Of one scan, so its pose is a start for this one.
+                outcome = self._refit(name, pose, 0)
+                if outcome.verdict.status is Status.OK:
+                    return outcome.pose
+        tried: list[tuple[float, int, Floats]] = []
+        for index in dict.fromkeys(round(each * (len(self.frames) - 1)) for each in _TRIED_SHARES):
+            look = self._look(name, model, index)
+            searches = [partial(search_anywhere, model, self.cameras, look, opaque)]
+            for other, pose in others[:1] if index == 0 else ():
+                neighbour = transform_points(pose, other.centre)
+                searches.append(partial(search_beside, model, look, opaque, neighbour))
+            for candidates in (search() for search in searches):
+                outcome = self._refit(name, self._best_twin(name, model, candidates, index), index)
+                if outcome.verdict.matched:
+                    return self._carried_back(name, outcome.pose, index)
+                if outcome.verdict.status is not Status.LOST:
+                    tried.append((candidates[0].merit, index, outcome.pose))
+            if self._mirror_fits(name, model, opaque, index, candidates[0].merit):
+                return WRONG_SIDE
+        if not tried:
+            return NOT_FOUND
+        _, index, pose = max(tried, key=lambda each: each[0])
+        return self._carried_back(name, pose, index)
+
+    def rough_poses(self, name: str, model: Model) -> list[Floats]:
+        """Where a mean shape, which is no one's bone, might lie in the first frame."""
+        found = search_anywhere(model, self.cameras, self._look(name, model, 0), False, finest=3)
+        return [each.pose for each in found]
+
+    def _mirror_fits(self, name: str, model: Model, opaque: bool, index: int, merit: float) -> bool:
+        mirror = mirrored(model)
+        found = search_anywhere(mirror, self.cameras, self._look(name, mirror, index), opaque)
+        return judge(found, opaque).matched and found[0].merit > _MIRROR_MERIT * merit
+
+    def _look(self, name: str, model: Model, index: int) -> Look:
+        return partial(sight, model, self.cameras, self.expose(self.frames[index]).evidence(name))
+
+    def _refit(self, name: str, pose: Floats, index: int) -> Outcome:
+        return next(self.follow(name, pose, [self.frames[index]]))
+
+    def _best_twin(
+        self, name: str, model: Model, candidates: Sequence[Candidate], index: int
+    ) -> Floats:
+        """A nearly symmetric part fits one frame in several ways, but a sequence best in one."""
+        best = candidates[0]
+        twins = [
+            each.pose
+            for each in candidates[1:_TWINS]
+            if each.merit > _TWIN_MERIT * best.merit > 0
+            and pose_error(each.pose, best.pose, model.centre)[1] > _TWIN_DEGREES
+        ]
+        if not twins:
+            return best.pose
+        side = max(self.frames[index:], self.frames[index::-1], key=len)
+        frames = side[:: min(max(len(side) // (4 * _TWIN_FRAMES), 1), _TWIN_STRIDE)][:_TWIN_FRAMES]
+        return max(
+            [best.pose, *twins],
+            key=lambda pose: sum(each.candidate.merit for each in self.follow(name, pose, frames)),
+        )
+
+    def _carried_back(self, name: str, pose: Floats, index: int) -> Floats:
+        """The pose in the earliest frame to which the bone can be followed."""
+        for outcome in self.follow(name, pose, self.frames[index::-1] if index else []):
+            if outcome.verdict.status is not Status.LOST:
+                pose = outcome.pose
+        return pose

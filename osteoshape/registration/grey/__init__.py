@@ -1,0 +1,1 @@
+"""Finishing a fit on the grey values of a CT."""

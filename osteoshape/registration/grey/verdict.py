@@ -1,0 +1,73 @@
+"""Whether a fit on grey values can be trusted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.rigid import pose_error, transform_points
+from osteoshape.registration.fit import Status
+from osteoshape.registration.grey.finish import GreyFit
+from osteoshape.registration.judge import Verdict
+from osteoshape.registration.uncertainty import (
+    covariance_at,
+    depth_caveat,
+    looseness,
+    with_scale_error,
+)
+
+_RECOGNISED = 0.4
+_OK_IN_EACH_VIEW = 0.5
+_OK_ON_AVERAGE = 0.68
+_RIVAL_MERIT = 0.985
+_RIVAL_POSE = (1.0, 2.0)
+# Neighbouring pixels share their errors, and a CT is never quite the bone. These were set so that
+# the intervals cover the truth in simulations.
+_INFLATION = 2.5
+_FLOOR = np.repeat([0.015, 0.03], 3)
+_SCALE_ERROR = 0.002
+
+
+def is_recognised(fit: GreyFit) -> bool:
+    """Whether the CT is like the frames at all."""
+    seen = np.array(fit.likeness)[np.isfinite(fit.likeness)]
+    return bool(seen.size and seen.mean() > _RECOGNISED)
+
+
+def is_alike(fit: GreyFit) -> bool:
+    seen = np.array(fit.likeness)[np.isfinite(fit.likeness)]
+    return bool(seen.size and seen.min() > _OK_IN_EACH_VIEW and seen.mean() > _OK_ON_AVERAGE)
+
+
+def judge_grey(
+    fits: Sequence[GreyFit], contours: Verdict, centre: Floats, sources: Sequence[Floats]
+) -> Verdict:
+    """The verdict on the first of `fits`, given that on the contours at the same pose."""
+    best, *rivals = fits
+    position = transform_points(best.pose, centre)
+    covariance = np.linalg.inv(best.information + 1e-6 * np.eye(6)) * _INFLATION**2
+    covariance = covariance_at(covariance, position, position) + np.diag(_FLOOR**2)
+    seeing = [
+        source for source, each in zip(sources, best.likeness, strict=True) if np.isfinite(each)
+    ]
+    if len(seeing) == 1:
+        covariance = with_scale_error(covariance, position, seeing[0], _SCALE_ERROR)
+    matched = is_alike(best)
+    doubt = contours.wrong_size or looseness(covariance, position, sources)
+    if not matched:
+        view = int(np.nanargmin(best.likeness))
+        doubt = f"the CT is only {best.likeness[view]:.0%} like the frame in view {view + 1}"
+    for rival in rivals:
+        mm, degrees = pose_error(best.pose, rival.pose, centre)
+        apart = degrees > _RIVAL_POSE[1] or (mm > _RIVAL_POSE[0] and len(sources) > 1)
+        if not doubt and apart and rival.merit > _RIVAL_MERIT * best.merit:
+            doubt = f"a pose {mm:.1f} mm and {degrees:.0f}° away fits about as well"
+    return replace(
+        contours,
+        status=Status.DOUBTFUL if doubt else Status.OK,
+        reason=doubt or depth_caveat(covariance, position, sources),
+        matched=matched,
+        covariance=covariance,
+        likeness=best.merit,
+    )

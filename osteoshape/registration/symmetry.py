@@ -1,0 +1,40 @@
+"""The second pose in which a nearly symmetric part casts the same shadow in one view."""
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+
+from osteoshape.arrays import Floats
+from osteoshape.geometry.rigid import make_pose, transform_points
+
+_ALIGNING_STEPS = 15
+_MOST_ASYMMETRY = 0.06
+
+
+def mirror_symmetry(vertices: Floats) -> Floats | None:
+    """The reflection (4, 4) that maps a surface nearly onto itself, if there is one."""
+    tree, points = KDTree(vertices), vertices[:: len(vertices) // 500 + 1]
+    middle = points.mean(axis=0)
+    found = []
+    for normal in np.linalg.eigh(np.cov(points.T))[1].T:
+        matrix = _reflection(middle, normal)
+        for _ in range(_ALIGNING_STEPS):
+            moved = transform_points(matrix, points)
+            gaps, nearest = tree.query(moved)
+            here, there = moved.mean(axis=0), vertices[nearest].mean(axis=0)
+            turn = Rotation.align_vectors(vertices[nearest] - there, moved - here)[0].as_matrix()
+            matrix = make_pose(turn, there - turn @ here) @ matrix
+        found.append((float(gaps.mean()), matrix))
+    gap, matrix = min(found, key=lambda each: each[0])
+    return matrix if gap < _MOST_ASYMMETRY * np.sqrt(points.var(axis=0).sum()) else None
+
+
+def twin_pose(pose: Floats, symmetry: Floats, centre: Floats, source: Floats) -> Floats:
+    """Near and far swap places along the ray, and the model's two sides swap with them."""
+    position = transform_points(pose, centre)
+    return _reflection(position, position - source) @ pose @ symmetry
+
+
+def _reflection(point: Floats, normal: Floats) -> Floats:
+    flip = np.eye(3) - 2 * np.outer(normal, normal) / (normal @ normal)
+    return make_pose(flip, point - flip @ point)
