@@ -1,4 +1,4 @@
-"""Accuracy, capture range and speed of tracking, with default settings.
+"""Accuracy, capture range and speed of tracking on contours.
 
 Run `python -m Testing.benchmarks.tracking` with OSTEOSHAPE_DATA set, on an idle machine.
 """
@@ -44,7 +44,7 @@ def medians(errors):
 
 def accuracy(name):
     trial, truth = load(name)
-    tracker = Tracker(trial)
+    tracker = Tracker(trial, TrackingOptions(grey_values=False))
     wall, busy = time.perf_counter(), time.process_time()
     frames = list(tracker.track())
     wall, busy = time.perf_counter() - wall, time.process_time() - busy

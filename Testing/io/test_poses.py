@@ -34,7 +34,7 @@ def test_the_matrix_is_written_by_rows_and_is_empty_when_lost(tmp_path):
     )
     assert list(ok.values())[:7] == ["0", "fémur", "ok", "0", "-1", "0", "1.5"]
     assert (ok["m13"], ok["support"], ok["residual_mm"]) == ("-2.25", "0.9", "0.25")
-    assert list(lost.values()) == ["1", "fémur", "lost", *[""] * 14, "no edges, none"]
+    assert list(lost.values()) == ["1", "fémur", "lost", *[""] * 14, "no edges, none", *[""] * 21]
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@a", "'=a", "'a"])
@@ -84,3 +84,10 @@ def test_a_table_without_statuses_is_ok_however_it_was_saved(tmp_path, text):
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=f"poses.csv: .*{cause}"):
         read(tmp_path, text)
+
+
+def test_a_covariance_comes_back_whole(tmp_path):
+    root = np.random.default_rng(0).normal(size=(6, 6))
+    fit = Fit(0, "femur", Status.OK, np.eye(4), covariance=root @ root.T)
+    write_poses(tmp_path / "poses.csv", [fit])
+    np.testing.assert_allclose(read_poses(tmp_path / "poses.csv")[0].covariance, fit.covariance)

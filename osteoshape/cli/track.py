@@ -37,9 +37,12 @@ def track(
     threads: Annotated[
         int, typer.Option(help="0 uses every core. It never changes the result.")
     ] = TrackingOptions.threads,
+    grey_values: Annotated[
+        bool, typer.Option(help="Finish each bone that has a CT on its grey values.")
+    ] = TrackingOptions.grey_values,
 ) -> None:
     """Find the pose of each bone in each frame of a trial."""
-    options = TrackingOptions(search_mm=search_mm, search_degrees=search_degrees, threads=threads)
+    options = TrackingOptions(search_mm, search_degrees, threads, grey_values)
     run_tracking(trial, output, options)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,10 @@ from osteoshape.io.tables import Row, read_rows, write_rows
 from osteoshape.registration.fit import Fit, Status
 
 _MATRIX = [f"m{row}{column}" for row in range(3) for column in range(4)]
+_UPPER = np.triu_indices(6)
+_COVARIANCE = [f"c{row}{column}" for row, column in zip(*_UPPER, strict=True)]
 _REQUIRED = ["frame", "bone", *_MATRIX]
-_COLUMNS = ["frame", "bone", "status", *_MATRIX, "support", "residual_mm", "reason"]
+_COLUMNS = ["frame", "bone", "status", *_MATRIX, "support", "residual_mm", "reason", *_COVARIANCE]
 
 
 def write_poses(path: Path, fits: Iterable[Fit]) -> None:
@@ -24,7 +27,9 @@ def write_poses(path: Path, fits: Iterable[Fit]) -> None:
 def _cells(fit: Fit) -> list[str | float]:
     matrix = [math.nan] * len(_MATRIX) if fit.pose is None else fit.pose[:3].ravel().tolist()
     quality = round(fit.support, 4), round(fit.residual_mm, 4)
-    return [fit.frame, fit.bone, fit.status, *matrix, *quality, fit.reason]
+    known = np.full((6, 6), math.nan) if fit.covariance is None else fit.covariance
+    spread = known[_UPPER].tolist()
+    return [fit.frame, fit.bone, fit.status, *matrix, *quality, fit.reason, *spread]
 
 
 def read_poses(path: Path) -> list[Fit]:
@@ -74,4 +79,8 @@ def _fit(row: Row, columns: dict[str, int]) -> Fit:
             f"so its status must be {' or '.join(allowed)}, not {status!r}"
         )
     quality = optional("support"), optional("residual_mm")
-    return Fit(int(frame), text("bone"), Status(status), pose, text("reason"), *quality)
+    spread = np.zeros((6, 6))
+    spread[_UPPER] = spread.T[_UPPER] = [optional(name) for name in _COVARIANCE]
+    covariance = spread if np.isfinite(spread).all() else None
+    fit = Fit(int(frame), text("bone"), Status(status), pose, text("reason"), *quality)
+    return replace(fit, covariance=covariance)

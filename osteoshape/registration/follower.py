@@ -109,14 +109,14 @@ class Follower:
             return outcome
         # A bone that has left the field for good must not slow every later frame.
         patient = self._misses < _RECOVERY_EVERY or self._misses % _RECOVERY_EVERY == 0
-        if patient and not outcome.verdict.support > _RECOVERY_BELOW:
+        hopeless = not outcome.verdict.support > _RECOVERY_BELOW
+        if patient and hopeless:
             around = hints[0] if hints else self.last
             mm, degrees = mm * _RECOVERY_REACH[0], degrees * _RECOVERY_REACH[1]
             recovered = self._search(look, around, [outcome.pose], mm, degrees)
             if recovered.verdict.status is Status.OK:
                 return recovered
-        lost = outcome.verdict.status is Status.LOST
-        if lost and self._tireless and self._misses in _SEARCH_ANYWHERE_AFTER:
+        if hopeless and self._tireless and self._misses in _SEARCH_ANYWHERE_AFTER:
             cameras = [each.camera for each in self._sightings(look, expected)]
             recovered = self._outcome(
                 search_anywhere(self.model, cameras, look, self._outline_only)
@@ -143,7 +143,7 @@ class Follower:
         return outcome
 
     def weigh_twin(self, frame: int, outcome: Outcome) -> Outcome:
-        """In one view a symmetric part has a twin pose. Recent frames together choose between them."""
+        """In one view a symmetric part has a twin pose. Recent frames choose between them."""
         sightings = [each.term.sighting for each in outcome.candidate.agreements]
         if len(sightings) > 1 or outcome.candidate.merit <= 0 or self.model.symmetry is None:
             return outcome

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,6 +19,7 @@ from osteoshape.registration.grey.verdict import is_alike, is_recognised, judge_
 from osteoshape.registration.sighting import Look, folds_of, sight
 
 _LIKENESS_KEPT = 0.96
+_SUPPORT_LOST = 0.25
 _AGREEMENT = (1.0, 2.0)
 
 
@@ -108,6 +110,10 @@ class FrameFit:
             contours = follower.hold(self._helped_look(name), best.pose)
             sources = [camera.source for camera in self._cameras]
             verdict = judge_grey(fits, contours.verdict, follower.model.centre, sources)
+            own = self._outcomes[name].verdict
+            if own.matched and not verdict.support > own.support - _SUPPORT_LOST:
+                reason = "the model and the CT fit in different places: are they in register?"
+                verdict = replace(verdict, status=Status.DOUBTFUL, reason=reason)
             self._outcomes[name] = Outcome(contours.candidates, verdict)
 
     def _hunt(self, name: str) -> None:

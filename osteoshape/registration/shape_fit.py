@@ -44,7 +44,8 @@ def fit_shape(
 ) -> tuple[Bone, Floats]:
     """Fit the modes of `bone` to frames across the views, going outwards from `frame`.
 
-    `starts` are rough poses there, the likeliest first. Returns a rigid bone in the shape model's coordinates, and its pose in that frame.
+    `starts` are rough poses there, the likeliest first. Returns a rigid bone in the shape model's
+    coordinates, and its pose in that frame.
     """
     assert bone.modes is not None
     mean, modes = smoothed(bone, bone.modes)

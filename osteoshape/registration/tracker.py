@@ -79,7 +79,9 @@ class Tracker:
             raise InputError(f"the trial has no bone named {name!r}")
         given = {bone.name: bone.start for bone in self.trial.bones} | dict(starts or {})
         given |= {name: pose for (frame, name), pose in pinned.items() if frame == frames[0]}
-        found = {k: as_pose(given[k], f"the start of {k!r}") for k in names if given[k] is not None}
+        found = {
+            k: as_pose(pose, f"the start of {k!r}") for k in names if (pose := given[k]) is not None
+        }
         finder = self._finder(frames)
         surfaces = self._fit_shapes(finder, names, found)
         missing = self._find_the_rest(finder, names, found)

@@ -82,7 +82,8 @@ class Comparison:
         images = np.zeros((2, *self._mask.shape), np.float32)
         volume = self._densities[name].levels[self._level]
         add_projection(self._camera, volume, pose, images, self._depth)
-        self._shadows[name] = _Shadow(*map(self._band_pass, images), images[0] * self._mask > 0)
+        detail, moment = map(self._band_pass, images)
+        self._shadows[name] = _Shadow(detail, moment, images[0] * self._mask > 0)
 
     def systems(self, pivots: Mapping[str, Floats]) -> dict[str, Floats]:
         """[JᵀWJ | JᵀWr] for each bone's shift, and its turn in radians about its pivot."""

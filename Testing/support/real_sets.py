@@ -1,0 +1,41 @@
+"""The real recordings that have no trial file."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.rigid import make_pose
+from osteoshape.io.calibration import read_camera
+from osteoshape.io.frames import open_frames
+from osteoshape.io.models import ModelReader, read_model
+from osteoshape.registration.trial import Bone, Trial, View
+
+
+def single_plane(data):
+    """The trial, and JointTrack's poses by frame and bone."""
+    folder = data / "xray" / "implant-single-plane"
+    distance, _, _, pixel = map(float, (folder / "calibration.txt").read_text().split()[1:5])
+    lens = [[distance / pixel, 0, 511.5], [0, distance / pixel, 511.5], [0, 0, 1]]
+    camera = Camera(lens, np.diag([1, -1, -1]), np.zeros(3), 1024, 1024)
+    bones, truth = [], {}
+    for name in "fem", "tib":
+        bones.append(Bone(name, read_model(next(folder.glob(f"*_{name}.stl")))))
+        line = (folder / f"{name}.jts").read_text().splitlines()[2]
+        *shift, z, x, y = map(float, line.replace(",", " ").split())
+        rotation = Rotation.from_euler("ZXY", [z, x, y], degrees=True).as_matrix()
+        truth[0, name] = make_pose(rotation, shift)
+    return Trial([View(camera, open_frames(folder / "AT_K1_V1_0160.tif"))], bones), truth
+
+
+def two_views(folder):
+    cameras = map(read_camera, sorted(folder.glob("xr_calib*.txt")))
+    return [View(c, list(open_frames(folder / f"cam0{n + 1}"))) for n, c in enumerate(cameras)]
+
+
+def wrist(data):
+    """The radius, and a rough pose for each frame."""
+    folder, reader = data / "xray" / "wrist", ModelReader()
+    scan = folder / "volumes" / "rad.nrrd"
+    table = np.loadtxt(folder / "radius_rough_poses.csv", delimiter=",", skiprows=1)
+    bone = Bone("radius", reader.read_masked(scan), ct=reader.read_ct(scan))
+    return Trial(two_views(folder), [bone]), table[:, 1:].reshape(-1, 4, 4)
