@@ -20,6 +20,8 @@ from osteoshape.registration.sighting import Look, folds_of, sight
 
 _LIKENESS_KEPT = 0.96
 _SUPPORT_LOST = 0.25
+_JUMP_COST_PER_MM = 0.004
+_MOST_JUMP_COST = 0.05
 _AGREEMENT = (1.0, 2.0)
 
 
@@ -101,7 +103,14 @@ class FrameFit:
         if not is_alike(fits[0]) and name not in self._hunted:
             self._hunt(name)
             fits = self._grey.rivals(others, name, [self._outcomes[name].pose], fits)
-        return self._grey.challenge(others, name, fits) if is_recognised(fits[0]) else fits
+        expected = follower.guesses(self._frame, [])[0]
+
+        def cost(fit: GreyFit) -> float:
+            mm = pose_error(fit.pose, expected, follower.model.centre)[0]
+            return min(_JUMP_COST_PER_MM * mm, _MOST_JUMP_COST) - fit.merit
+
+        best, *rest = sorted(fits, key=cost)
+        return [*self._grey.challenge(others, name, best), *rest] if is_recognised(best) else fits
 
     def _adopt(self, name: str, fits: Sequence[GreyFit]) -> None:
         """Grey values overrule contours, unless the contours match and the grey values do not."""

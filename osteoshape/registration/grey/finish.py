@@ -109,11 +109,9 @@ class GreyFitter:
         finalists = _distinct([fits[0].pose, *kept], centre)[:_FINALISTS]
         return _best_first([*known, *(descend(pose, 0) for pose in finalists)])
 
-    def challenge(
-        self, poses: Mapping[str, Floats], name: str, fits: Sequence[GreyFit]
-    ) -> list[GreyFit]:
-        """Try again from either side of the best fit, about the axis that it fixes least."""
-        fits, centre = list(fits), self.densities[name].centre
+    def challenge(self, poses: Mapping[str, Floats], name: str, fit: GreyFit) -> list[GreyFit]:
+        """Try again from either side of a fit, about the axis that it fixes least."""
+        fits, centre = [fit], self.densities[name].centre
         for _ in range(_CHALLENGES):
             best = fits[0]
             covariance = np.linalg.inv(best.information + np.eye(6))

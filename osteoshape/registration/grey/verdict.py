@@ -20,8 +20,9 @@ from osteoshape.registration.uncertainty import (
 _RECOGNISED = 0.4
 _OK_IN_EACH_VIEW = 0.5
 _OK_ON_AVERAGE = 0.68
-_RIVAL_MERIT = 0.985
-_RIVAL_POSE = (1.0, 2.0)
+# A rival counts if it is so many mm or degrees away and has this share of the best one's likeness.
+# A distant one may lie on another bone, which likeness tells from the right one only roughly.
+_RIVALS = ((1.0, 2.0, 0.985), (4.0, 15.0, 0.92))
 # Neighbouring pixels share their errors, and a CT is never quite the bone. These were set so that
 # the intervals cover the truth in simulations.
 _INFLATION = 2.5
@@ -60,8 +61,12 @@ def judge_grey(
         doubt = f"the CT is only {best.likeness[view]:.0%} like the frame in view {view + 1}"
     for rival in rivals:
         mm, degrees = pose_error(best.pose, rival.pose, centre)
-        apart = degrees > _RIVAL_POSE[1] or (mm > _RIVAL_POSE[0] and len(sources) > 1)
-        if not doubt and apart and rival.merit > _RIVAL_MERIT * best.merit:
+        counts = any(
+            (degrees > turn or (mm > shift and len(sources) > 1))
+            and rival.merit > share * best.merit
+            for shift, turn, share in _RIVALS
+        )
+        if counts and not doubt:
             doubt = f"a pose {mm:.1f} mm and {degrees:.0f}° away fits about as well"
     return replace(
         contours,
