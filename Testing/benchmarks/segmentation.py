@@ -106,8 +106,8 @@ def measure_nuclei(condition):
     if condition == "lines":
         cuts = [
             partial(potts_cut, threshold=threshold, strength=strength)
-            for threshold in (0.35, 0.5)
-            for strength in (0.3, 0.8, 1.4)
+            for threshold in (0.35, 0.5, 0.65)
+            for strength in (0.8, 1.4, 2.2)
         ]
         best = max(cuts, key=lambda cut: mean_dice(cut, training))
         row(f"nuclei, lines, Potts cut {best.keywords}", f"{mean_dice(best, held_out):.3f}")

@@ -82,7 +82,7 @@ def pixel_channels(grey: Floats, pixel: Floats, sites: Array) -> Floats:
             smooth = ndimage.gaussian_filter(layer, blur / pixel, truncate=3)
             padded = np.pad(smooth, 1, "edge")
             pieces = np.array_split(sites, len(sites) // _CHUNK + 1)
-            found = [[*_derivatives(padded, pixel / blur, piece)] for piece in pieces]
+            found = [np.array([*_derivatives(padded, pixel / blur, piece)]) for piece in pieces]
             columns.append(np.concatenate(found, axis=1, dtype=np.float16))
             if blur in _EXTREME_BLURS[layer.ndim]:
                 window = 2 * np.ceil(_EXTREME_REACH * blur / pixel).astype(int) + 1
