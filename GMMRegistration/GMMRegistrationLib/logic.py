@@ -6,6 +6,7 @@ from pathlib import Path
 import slicer
 from numpy.typing import ArrayLike
 
+from GMMRegistrationLib.bone_ct import crop_ct
 from GMMRegistrationLib.history import UndoStack
 from GMMRegistrationLib.inputs import (
     FilePath,
@@ -18,7 +19,7 @@ from GMMRegistrationLib.plots import plot_bone
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
 from GMMRegistrationLib.scene_view import SceneView
-from GMMRegistrationLib.tracking import apply_fits, make_job, neighbour_runs
+from GMMRegistrationLib.tracking import apply_fits, make_job, neighbour_runs, without_starts
 from GMMRegistrationLib.trial_import import DETECTOR_MM, import_trial
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
@@ -135,14 +136,22 @@ class GMMRegistrationLogic:
         name: str | None = None,
         start: ArrayLike | None = None,
         material: Material = Bone.material,
+        ct: Node = None,
     ) -> SceneBone:
-        """Add a copy of a model, a shape model, or a segment given by its ID or name."""
+        """Add a copy of a model, a shape model, or a segment given by its ID or name.
+
+        With the volume `ct`, in which the scene shows it, its fits are finished on grey values.
+        """
         surface = read_surface(node, segmentId)
         name = surface.name if name is None else name
         pose = None if start is None else as_pose(start, f"the start of {name!r}")
         if model := read_shape_model(node):
+            if ct is not None:
+                raise InputError(f"{describe(node)} is a shape model, to which no CT applies")
             return self._trial.add_bone(modelled_bone(name, model, pose))
-        return self._trial.add_bone(Bone(name, surface.mesh, pose, material), surface.space)
+        scan = None if ct is None else crop_ct(ct, surface)
+        bone = Bone(name, surface.mesh, pose, material, ct=scan)
+        return self._trial.add_bone(bone, surface.space)
 
     def addShippedBone(self, name: str, start: ArrayLike | None = None) -> SceneBone:
         """Add the shape model of a "femur", "tibia" or "patella" of the trial's side."""
@@ -235,8 +244,15 @@ class GMMRegistrationLogic:
     def createJob(
         self, frames: Iterable[int] | None = None, bones: Sequence[str] | None = None
     ) -> TrackingJob:
-        """Each bone starts from its pose nearest in time to the first of `frames`."""
+        """Each bone starts from its pose nearest in time to the first of `frames`.
+
+        A bone that has none is searched for.
+        """
         return make_job(self._trial, frames, bones)
+
+    def createSearchJob(self, bone: str, frame: int) -> TrackingJob:
+        """A job that looks for a bone all over one frame, whatever poses it has."""
+        return without_starts(self.createJob([frame], [bone]))
 
     def createNeighbourJobs(self, bone: str, frame: int) -> list[TrackingJob]:
         """Jobs that track a bone again outwards from a corrected frame, until it was ok before."""

@@ -20,6 +20,7 @@ _BLANK: dict[str, Cell] = {
     "residual_mm": math.nan,
     "pinned": 0,
     **dict.fromkeys(_POSE_COLUMNS, ""),
+    "covariance": "",
 }
 
 
@@ -43,12 +44,14 @@ class PoseTable:
 
     def write(self, fit: Fit, pinned: bool) -> None:
         numbers = [""] * 12 if fit.pose is None else map(repr, fit.pose[:3].ravel().tolist())
+        spread = [] if fit.covariance is None else fit.covariance.ravel().tolist()
         cells: dict[str, Cell] = {
             "status": str(fit.status),
             "reason": fit.reason,
             "support": fit.support,
             "residual_mm": fit.residual_mm,
             "pinned": int(pinned),
+            "covariance": " ".join(map(repr, spread)),
         }
         write_row(self.node, fit.frame, cells | dict(zip(_POSE_COLUMNS, numbers, strict=True)))
 
@@ -56,6 +59,7 @@ class PoseTable:
         row = read_row(self.node, frame)
         if not row["status"]:
             return None
+        spread = str(row["covariance"]).split()
         return Fit(
             frame,
             self.bone,
@@ -64,6 +68,7 @@ class PoseTable:
             str(row["reason"]),
             float(row["support"]),
             float(row["residual_mm"]),
+            covariance=np.array(spread, float).reshape(6, 6) if spread else None,
         )
 
     def fits(self) -> list[Fit]:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from GMMRegistrationLib.bone_ct import BoneCt
 from GMMRegistrationLib.fitted_shape import FittedShape
 from GMMRegistrationLib.playback import Playback
 from GMMRegistrationLib.pose_table import PoseTable, add_pose_table
@@ -50,6 +51,8 @@ class SceneBone:
         for role, part in parts.items():
             node.SetNodeReferenceID(role, part.GetID())
         FittedShape(node).create(bone)
+        if bone.ct is not None:
+            BoneCt(node).create(bone.ct, name, space)
         return cls(node)
 
     @property
@@ -113,13 +116,15 @@ class SceneBone:
         for role in _PARTS:
             remove_node(self.node.GetNodeReference(role))
         self.shape.remove()
+        BoneCt(self.node).remove()
         remove_node(self.node)
 
     def to_bone(self) -> Bone:
         if self.model.GetParentTransformNode() is not self._playback.transform:
             raise InputError(f"the model of {self.name!r} was hardened or moved: {_REMEDY}")
         material = get_parameter(self.node, "material")
-        return Bone(self.name, model_mesh(self.model, self.space), self.start, material)
+        mesh, ct = model_mesh(self.model, self.space), BoneCt(self.node).read(self.space)
+        return Bone(self.name, mesh, self.start, material, ct=ct)
 
     def reset(self, frame_count: int) -> None:
         """Forget every result, and show the start in the first frame."""

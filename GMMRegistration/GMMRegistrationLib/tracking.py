@@ -40,6 +40,11 @@ def make_job(
     return TrackingJob(trial, options, chosen, starts, pinned, source.revision, names)
 
 
+def without_starts(job: TrackingJob) -> TrackingJob:
+    bones = [replace(bone, start=None) for bone in job.trial.bones]
+    return replace(job, trial=replace(job.trial, bones=bones), starts={})
+
+
 def neighbour_runs(source: SceneTrial, bone: str, frame: int) -> list[range]:
     """From `frame` outwards both ways, through any trouble and a few frames that were ok.
 

@@ -68,7 +68,7 @@ def test_the_slider_and_the_browser_move_each_other(reviewer, small):
 
 
 @pytest.mark.parametrize("angles", [[0], [0, 70], [0, 1], [0, 60, 120]])
-def test_a_new_bone_lands_upright_in_the_middle_of_every_view(session, user, angles):
+def test_a_new_bone_to_be_dragged_lands_upright_in_the_middle_of_every_view(session, user, angles):
     cameras = [
         Camera([[300, 0, 23.5], [0, 300, 15.5], [0, 0, 1]], camera(angle).R, [0, 0, 800], 48, 32)
         for angle in angles
@@ -76,6 +76,7 @@ def test_a_new_bone_lands_upright_in_the_middle_of_every_view(session, user, ang
     for angle, each in zip(angles, cameras, strict=True):
         user.logic.addView(session.add_sequence(frames(), f"at {angle}"), each)
     add_bone(user, session.add_model(MESH), "femur")
+    user.press("drag")
     placed, centre = user.logic.getPose("femur", 0), user.centre("femur")
     for each in cameras:
         assert np.allclose(each.project(transform_points(placed, centre)), [23.5, 15.5], atol=1)
@@ -83,14 +84,26 @@ def test_a_new_bone_lands_upright_in_the_middle_of_every_view(session, user, ang
     assert abs(u - 23.5) < 1 and v < 10
 
 
-def test_a_bone_added_before_the_views_must_be_dragged_before_it_is_tracked(session, user):
+def test_a_bone_can_be_added_before_the_views(session, user):
     add_bone(user, session.add_model(MESH), "<b>femur & co")
     user.logic.addView(session.add_sequence(frames()), camera())
-    assert "Drag into place first: &lt;b&gt;femur &amp; co" in user.why_not("forwards")
+    user.desktop.settle()
     assert "<b>femur & co" in user.ui.trialSummary.text
     assert user.ui.trialSummary.textFormat == 0
-    user.press("drag")
     assert user.ui.forwardsButton.enabled
+
+
+def test_a_new_bone_counts_as_placed_only_once_it_has_been_moved(session, user):
+    user.logic.addView(session.add_sequence(frames()), camera())
+    add_bone(user, session.add_model(MESH), "femur")
+    assert user.logic.createJob().starts == {}
+    user.press("drag")
+    user.press("drag")
+    assert user.logic.createJob().starts == {}
+    user.press("drag")
+    user.drag_to("femur", pose(2))
+    user.press("drag")
+    assert np.allclose(user.logic.createJob().starts["femur"], pose(2))
 
 
 def test_a_drag_is_kept_in_its_own_frame_and_undone_in_one_step(reviewer):

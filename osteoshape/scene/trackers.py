@@ -34,10 +34,12 @@ def kept_tracker(trial: Trial, options: TrackingOptions, revision: str) -> Track
 
 
 def _bones_key(trial: Trial) -> object:
-    """A model can be edited in the scene without a new revision."""
+    """A model or a CT can be edited in the scene without a new revision."""
     digest = hashlib.sha256()
     for bone in trial.bones:
-        for array in bone.mesh.vertices, bone.mesh.faces:
+        ct = () if bone.ct is None else (bone.ct.voxels, bone.ct.affine)
+        for array in bone.mesh.vertices, bone.mesh.faces, *ct:
+            digest.update(f"{array.shape} {array.dtype}".encode())
             digest.update(np.ascontiguousarray(array).data)
     return digest.digest(), [(bone.name, bone.material) for bone in trial.bones]
 

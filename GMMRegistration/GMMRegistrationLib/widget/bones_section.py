@@ -4,13 +4,14 @@ from typing import get_args
 
 from slicer.i18n import tr as _
 
+from GMMRegistrationLib.bone_ct import source_volume
 from GMMRegistrationLib.widget.choices import offer_names, offer_segments
-from GMMRegistrationLib.widget.placement import centre_bone
 from GMMRegistrationLib.widget.section import Section
 from GMMRegistrationLib.widget.state import State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm
 from osteoshape.registration.trial import Material, Side
+from osteoshape.scene.nodes import Node
 
 _SIDES = (None, *get_args(Side))
 _SHIPPED = "femur", "tibia", "patella"
@@ -18,6 +19,7 @@ _SHIPPED = "femur", "tibia", "patella"
 
 class BonesSection(Section):
     def connect(self) -> None:
+        self._offered: tuple[Node, Node] = None, None
         self.panel.refreshOn(self.ui.surfaceSelector.currentNodeIDChanged)
         self.panel.onAction(self.ui.addBoneButton.clicked, self._add)
         self.panel.onAction(self.ui.addShippedButton.clicked, self._add_shipped)
@@ -27,6 +29,7 @@ class BonesSection(Section):
     def refresh(self, state: State) -> None:
         surface = self.ui.surfaceSelector.currentNode()
         offer_segments(self.panel, self.ui.boneSegmentCombo, surface)
+        self._offer_ct(surface)
         no_surface = None if surface else _("Choose a segmentation or a model.")
         enable(self.ui.addBoneButton, state.missing("idle") or no_surface)
         no_side = None if self.logic.getSide() else _("Choose the side first.")
@@ -35,23 +38,27 @@ class BonesSection(Section):
         enable(self.ui.removeBoneButton, state.missing("idle", "bone"))
         self.ui.sideCombo.currentIndex = _SIDES.index(self.logic.getSide())
 
+    def _offer_ct(self, surface: Node) -> None:
+        """Once for each surface, so that the user's own choice stays."""
+        offer = surface, source_volume(surface)
+        if offer != self._offered:
+            self._offered = offer
+            self.ui.ctSelector.setCurrentNode(offer[1])
+
     def _add(self) -> None:
         bone = self.logic.addBone(
             self.ui.surfaceSelector.currentNode(),
             self.ui.boneSegmentCombo.currentData,
             self.ui.boneNameEdit.text.strip() or None,
             material=get_args(Material)[self.ui.materialCombo.currentIndex],
+            ct=self.ui.ctSelector.currentNode(),
         )
         self.ui.boneNameEdit.text = ""
-        self._show(bone.name)
+        self.panel.chooseBone(bone.name)
 
     def _add_shipped(self) -> None:
-        self._show(self.logic.addShippedBone(_SHIPPED[self.ui.shippedCombo.currentIndex]).name)
-
-    def _show(self, bone: str) -> None:
-        if self.logic.getViews():
-            centre_bone(self.logic, bone, self.logic.getCurrentFrame())
-        self.panel.chooseBone(bone)
+        bone = self.logic.addShippedBone(_SHIPPED[self.ui.shippedCombo.currentIndex])
+        self.panel.chooseBone(bone.name)
 
     def _remove(self) -> None:
         if confirm(_("Remove this bone, its poses and its outlines?")):

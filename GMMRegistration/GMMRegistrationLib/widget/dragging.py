@@ -16,6 +16,7 @@ class Drag:
         self.bone: SceneBone = logic.getBones()[bone]
         self._frame = logic.getCurrentFrame()
         self._undoable = False
+        self._on_loan = self.bone.nearest_pose(self._frame) is None
         if self._record() is None:
             self._bring_into_frame()
         views.setBoneVisible(bone, True)
@@ -36,12 +37,25 @@ class Drag:
         if np.array_equal(shown, self._kept):
             return False
         self._checkpoint()
+        self._on_loan = False
         self._logic.setPose(self.bone.name, self._frame, shown)
         self._kept, self._recorded = self.bone.shown_pose(), self._record()
         return True
 
     def end(self) -> None:
+        """A bone that was shown only to be dragged, and was not, is still to be searched for."""
         self._views.setDragging(None)
+        if self._on_loan and self._is_untouched():
+            self.bone.forget(self._frame)
+
+    def _is_untouched(self) -> bool:
+        return (
+            self.bone.node.GetScene() is not None
+            and self.bone.is_whole
+            and self._frame < self.bone.table.GetNumberOfRows()
+            and self._record() == self._recorded
+            and self.bone.results.pin(self._frame) is None
+        )
 
     def _bring_into_frame(self) -> None:
         self._checkpoint()

@@ -34,14 +34,14 @@ class GMMRegistrationWidget(Panel):
         self.state = State(busy=False)
         self._bone = ""
         self._shown: Node = None
-        self._placing = PlaceSection(self)
+        self.placing = PlaceSection(self)
         self.tracking = TrackSection(self)
         self._sections = [
             TrialSection(self),
             ViewsSection(self),
             BonesSection(self),
             LookSection(self),
-            self._placing,
+            self.placing,
             OutlineSection(self),
             self.tracking,
             ReviewSection(self),
@@ -75,7 +75,7 @@ class GMMRegistrationWidget(Panel):
 
     def exit(self) -> None:
         """The views stay, for drawing outlines in the Segment Editor."""
-        self._placing.end_drag()
+        self.placing.end_drag()
         super().exit()
 
     def cleanup(self) -> None:
@@ -84,7 +84,7 @@ class GMMRegistrationWidget(Panel):
 
     def _readState(self) -> None:
         self.state = State.read(self.logic, self._bone, self.jobs.busy)
-        if self._placing.keep_drag(self.state):
+        if self.placing.keep_drag(self.state):
             self.state = State.read(self.logic, self._bone, self.jobs.busy)
 
     def _showNewTrial(self) -> None:

@@ -19,6 +19,7 @@ class PlaceSection(Section):
         self.panel.onAction(self.ui.centreButton.clicked, self._centre)
         self.panel.onAction(self.ui.copyPoseButton.clicked, self._copy_pose)
         self.panel.onAction(self.ui.snapButton.clicked, self._snap)
+        self.panel.onAction(self.ui.findButton.clicked, self._find)
         self.panel.refreshOn(self.ui.copyPoseCombo.currentIndexChanged)
 
     def refresh(self, state: State) -> None:
@@ -30,21 +31,22 @@ class PlaceSection(Section):
         self.ui.dragButton.checked = self._drag is not None
         enable(self.ui.dragButton, missing or pinned)
         enable(self.ui.centreButton, missing or pinned)
-        enable(self.ui.snapButton, state.missing_to_track([state.bone]) or pinned)
+        enable(self.ui.snapButton, missing or pinned)
+        enable(self.ui.findButton, missing or pinned)
         offer_names(self.ui.copyPoseCombo, [bone for bone in state.bones if bone != state.bone])
         if not missing and self._other_pose(state) is None:
             missing = _("Choose another bone that has a pose in this frame.")
         enable(self.ui.copyPoseButton, missing or pinned)
 
     def keep_drag(self, state: State) -> bool:
-        """Record where the handles have put the bone, and say whether that changed its pose."""
+        """Record where the handles have put the bone, and say whether its pose may have changed."""
         if self._drag is None:
             return False
         editable = not state.missing_to_edit() and not state.pinned
         if editable and self._drag.is_current(state.bone, state.frame):
             return self._drag.keep()
         self.end_drag()
-        return False
+        return True
 
     def end_drag(self) -> None:
         if self._drag is not None:
@@ -58,6 +60,7 @@ class PlaceSection(Section):
             self.end_drag()
 
     def _centre(self) -> None:
+        self.end_drag()
         self.logic.checkpoint()
         centre_bone(self.logic, self.panel.state.bone, self.panel.state.frame)
 
@@ -78,4 +81,9 @@ class PlaceSection(Section):
 
     def _snap(self) -> None:
         state = self.panel.state
+        self.end_drag()
         self.panel.tracking.start([self.logic.createJob([state.frame], [state.bone])])
+
+    def _find(self) -> None:
+        state = self.panel.state
+        self.panel.tracking.start([self.logic.createSearchJob(state.bone, state.frame)])

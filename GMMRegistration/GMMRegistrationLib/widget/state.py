@@ -17,7 +17,6 @@ class State:
     """
     Attributes:
         bone: The chosen bone, or "" if there is none. `fit` and `pinned` are its, in `frame`.
-        unplaced: The bones that have no pose in any frame.
         damage: What to do about a node of the trial that was deleted.
     """
 
@@ -29,7 +28,6 @@ class State:
     frame: int = 0
     fit: Fit | None = None
     pinned: bool = False
-    unplaced: list[str] = field(default_factory=list)
     has_results: bool = False
     damage: str = ""
 
@@ -46,7 +44,6 @@ class State:
             frame = logic.getCurrentFrame() if count else 0
             if not count or not bone:
                 return cls(busy, views, list(bones), bone, count, frame)
-            posed = [name for name, each in bones.items() if each.results.frames_with_pose()]
             return cls(
                 busy,
                 views,
@@ -56,10 +53,7 @@ class State:
                 frame,
                 fit=logic.getFit(bone, frame),
                 pinned=bones[bone].results.pin(frame) is not None,
-                unplaced=[
-                    name for name in bones if name not in posed and bones[name].start is None
-                ],
-                has_results=bool(posed),
+                has_results=any(each.results.frames_with_pose() for each in bones.values()),
             )
         except InputError as error:
             return cls(busy, views, list(bones), bone, damage=str(error))
@@ -71,18 +65,13 @@ class State:
             "idle": self.busy and _("Wait for the running job, or cancel it."),
             "view": self.damage or (not self.views and _("Open a trial, or add a view.")),
             "bone": not self.bones and _("Open a trial, or add a bone."),
-            "pose": not has_pose and _("Snap or drag the bone into place in this frame."),
+            "pose": not has_pose and _("Find the bone, or drag it into place, in this frame."),
             "results": not self.has_results and _("Track some frames first."),
         }
         return next((str(remedies[need]) for need in needs if remedies[need]), None)
 
     def missing_to_edit(self) -> str | None:
         return self.missing("idle", "view", "bone")
-
-    def missing_to_track(self, bones: list[str]) -> str | None:
-        unplaced = ", ".join(bone for bone in bones if bone in self.unplaced)
-        remedy = _("Drag into place first: {bones}.").format(bones=unplaced) if unplaced else None
-        return self.missing_to_edit() or remedy
 
 
 def status_text(status: Status) -> str:

@@ -23,6 +23,7 @@ class TrackSection(Section):
             search_mm=self.ui.searchDistanceSpin,
             search_degrees=self.ui.searchAngleSpin,
             threads=self.ui.threadsSpin,
+            grey_values=self.ui.greyValuesCheck,
         )
         self.panel.refreshOn(self.ui.scopeCombo.currentIndexChanged)
         self.panel.onAction(self.ui.forwardsButton.clicked, self._track_forwards)
@@ -32,7 +33,7 @@ class TrackSection(Section):
 
     def refresh(self, state: State) -> None:
         for button in self.ui.forwardsButton, self.ui.backwardsButton, self.ui.rangeButton:
-            enable(button, state.missing_to_track(self._bones(state)))
+            enable(button, state.missing_to_edit())
         enable(self.ui.clearButton, state.missing("idle", "view", "results"))
         last = max(state.frame_count - 1, 0)
         if self.ui.lastSpin.maximum != last:
@@ -87,6 +88,7 @@ class TrackSection(Section):
     def _track(self, first: int, last: int) -> None:
         step = 1 if first <= last else -1
         frames = range(first, last + step, step)
+        self.panel.placing.end_drag()
         self.start([self.logic.createJob(frames, self._bones(self.panel.state))])
 
     def _clear(self) -> None:
