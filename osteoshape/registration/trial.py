@@ -55,7 +55,8 @@ class Bone:
     """A rigid bone or implant, with a rough pose in the first frame.
 
     Metal shows only its outline and bone shows inner contours too; "auto" asks the frames.
-    A `ct`, in the mesh's coordinates, lets the fit finish on grey values.
+    A `ct`, in the mesh's coordinates, lets the fit finish on grey values. `axes`, a pose from
+    anatomical coordinates to the mesh's, replace the automatic ones in joint angles.
 
     With `modes` (k, n, 3), the shape is unknown and is fitted too: `mesh` is its mean, and each
     mode moves the n vertices by one standard deviation, independently of the others. A `doubt`
@@ -69,6 +70,7 @@ class Bone:
     modes: Floats | None = None
     doubt: str = ""
     ct: Volume | None = None
+    axes: Floats | None = None
 
     def __post_init__(self) -> None:
         if self.material not in get_args(Material):

@@ -1,0 +1,45 @@
+"""The table of kinematics, with a row for each joint in each frame, and the axes behind it."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from osteoshape.arrays import Floats
+from osteoshape.io.tables import write_rows
+from osteoshape.kinematics.analysis import Motion
+from osteoshape.kinematics.joints import Joint, lateral_sign
+
+_LEADING = ["frame", "joint", "reference", "moving", "status", "filled", "poses"]
+_DECIMALS = 4
+
+
+def write_kinematics(path: Path, motion: Motion) -> None:
+    tables = [joint_columns(motion, joint) for joint in motion.joints]
+    names = list(dict.fromkeys(name for table in tables for name in table))
+
+    def rows() -> Iterator[list[str | float]]:
+        for joint, table in zip(motion.joints, tables, strict=True):
+            blank = [math.nan] * len(joint.frames)
+            columns = [table[k].round(_DECIMALS).tolist() if k in table else blank for k in names]
+            for frame, status, filled, *values in zip(
+                joint.frames.tolist(), joint.status, joint.filled, *columns, strict=True
+            ):
+                bones = joint.name, joint.reference, joint.moving
+                yield [frame, *bones, status, int(filled), motion.source, *values]
+
+    write_rows(path, [[*_LEADING, *names], *rows()])
+
+
+def joint_columns(motion: Motion, joint: Joint) -> dict[str, Floats]:
+    """Each curve and its standard deviation, then any closest points and gaps."""
+    columns = {}
+    for name, curve in joint.curves.items():
+        columns |= {name: curve.values, f"{name}_sd": curve.sd}
+    if (contact := motion.contact) and contact.joint is joint:
+        for name, compartment in contact.compartments.items():
+            columns[f"{name}_gap_mm"] = compartment.gaps
+            columns[f"{name}_point_lateral_mm"] = (
+                lateral_sign(contact.side) * compartment.points[:, 0]
+            )
+            columns[f"{name}_point_anterior_mm"] = compartment.points[:, 1]
+    return columns
