@@ -17,7 +17,8 @@ _MATRIX = [f"m{row}{column}" for row in range(3) for column in range(4)]
 _UPPER = np.triu_indices(6)
 _COVARIANCE = [f"c{row}{column}" for row, column in zip(*_UPPER, strict=True)]
 _REQUIRED = ["frame", "bone", *_MATRIX]
-_COLUMNS = ["frame", "bone", "status", *_MATRIX, "support", "residual_mm", "reason", *_COVARIANCE]
+_QUALITY = ["support", "residual_mm", "reason"]
+_COLUMNS = ["frame", "bone", "status", *_MATRIX, *_QUALITY, *_COVARIANCE, "filled"]
 
 
 def write_poses(path: Path, fits: Iterable[Fit]) -> None:
@@ -29,7 +30,16 @@ def _cells(fit: Fit) -> list[str | float]:
     quality = round(fit.support, 4), round(fit.residual_mm, 4)
     known = np.full((6, 6), math.nan) if fit.covariance is None else fit.covariance
     spread = known[_UPPER].tolist()
-    return [fit.frame, fit.bone, fit.status, *matrix, *quality, fit.reason, *spread]
+    return [
+        fit.frame,
+        fit.bone,
+        fit.status,
+        *matrix,
+        *quality,
+        fit.reason,
+        *spread,
+        int(fit.filled),
+    ]
 
 
 def read_poses(path: Path) -> list[Fit]:
@@ -83,4 +93,4 @@ def _fit(row: Row, columns: dict[str, int]) -> Fit:
     spread[_UPPER] = spread.T[_UPPER] = [optional(name) for name in _COVARIANCE]
     covariance = spread if np.isfinite(spread).all() else None
     fit = Fit(int(frame), text("bone"), Status(status), pose, text("reason"), *quality)
-    return replace(fit, covariance=covariance)
+    return replace(fit, covariance=covariance, filled=optional("filled") > 0)

@@ -25,6 +25,7 @@ class Fit:
         surface: The shape fitted to a bone that has modes, on the first of its fits only.
         covariance: (6, 6), of the shift in mm of the centre of the model's bounding box and of the
             turn about it in degrees, both along the world's axes. It omits calibration errors.
+        filled: Whether the pose comes from neighbouring frames alone. Such a fit is never ok.
     """
 
     frame: int
@@ -36,3 +37,4 @@ class Fit:
     residual_mm: float = math.nan
     surface: Mesh | None = None
     covariance: Floats | None = None
+    filled: bool = False

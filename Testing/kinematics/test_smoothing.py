@@ -1,0 +1,146 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+from vtkmodules.vtkFiltersSources import vtkSphereSource
+
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.polydata import from_polydata
+from osteoshape.geometry.rigid import make_pose, move_pose, pose_motion
+from osteoshape.io.poses import read_poses, write_poses
+from osteoshape.kinematics.smoothing import smooth_fits
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.trial import Bone, Trial, View
+
+SIGMA = 0.3
+CENTRE = np.zeros(3)
+
+
+def trial_of(*names, views=2):
+    sphere = vtkSphereSource(radius=20, theta_resolution=41, phi_resolution=41)
+    sphere.Update()
+    view = View(Camera(np.eye(3), np.eye(3), [0, 0, 1000], 8, 8), [None])
+    return Trial([view] * views, [Bone(name, from_polydata(sphere.GetOutput())) for name in names])
+
+
+def swing(phases):
+    """A motion that tumbles through every Euler angle's pole and wrap."""
+    angles = np.transpose([60 * phases, 100 * np.sin(phases), 10 * np.cos(phases)])
+    rotations = Rotation.from_euler("xyz", angles, degrees=True).as_matrix()
+    shifts = np.transpose([40 * np.sin(phases), 20 * np.cos(phases), 5 * phases])
+    return [make_pose(*each) for each in zip(rotations, shifts, strict=True)]
+
+
+def measure(truth, jitter=SIGMA, bias=0.0, seed=0):
+    random = np.random.default_rng(seed)
+    noise = random.normal(0, jitter, (len(truth), 2, 3)) + random.normal(0, bias, (2, 3))
+    covariance = (jitter**2 + bias**2) * np.eye(6)
+    return [
+        Fit(frame, "a", Status.OK, move_pose(pose, CENTRE, *off), covariance=covariance)
+        for frame, (pose, off) in enumerate(zip(truth, noise, strict=True))
+    ]
+
+
+def lose(fits, frames):
+    return [Fit(f.frame, f.bone, Status.LOST, None) if f.frame in frames else f for f in fits]
+
+
+def errors(fits, truth):
+    return np.array([np.ravel(pose_motion(truth[f.frame], f.pose, CENTRE)) for f in fits])
+
+
+def rms(fits, truth):
+    return np.sqrt(np.mean(errors(fits, truth) ** 2))
+
+
+def coverage(fits, truth):
+    bands = 1.96 * np.sqrt([np.diag(fit.covariance) for fit in fits])
+    return np.mean(np.abs(errors(fits, truth)) < bands)
+
+
+def smooth(fits):
+    return smooth_fits(trial_of("a"), fits)
+
+
+def test_smoothing_halves_the_jitter_of_a_tumbling_bone():
+    truth = swing(np.arange(300) / 40)
+    assert rms(smooth(measure(truth)), truth) < SIGMA / 2
+
+
+@pytest.mark.parametrize("step", [0.3, 0.8, 1.5])
+def test_sparsely_sampled_motion_is_not_blurred(step):
+    truth = swing(np.arange(40) * step)
+    fits = measure(truth)
+    assert rms(smooth(fits), truth) < 1.03 * rms(fits, truth)
+
+
+def test_a_jolt_in_a_long_still_trial_keeps_its_height():
+    truth = swing(0.2 * np.exp(-(((np.arange(1500) - 220) / 2) ** 2)))
+    smoothed = smooth(measure(truth))
+    assert np.abs(errors(smoothed[210:230], truth)).max() < 4 * SIGMA
+    assert rms(smoothed, truth) < SIGMA / 2
+
+
+def test_bands_still_cover_a_bias_that_the_frames_share():
+    truth = swing(np.arange(40) / 40)
+    covered = [coverage(smooth(measure(truth, 0.1, 1, seed)), truth) for seed in range(20)]
+    assert 0.9 < np.mean(covered) < 0.99
+
+
+def test_short_gaps_are_filled_and_marked_but_long_gaps_and_the_ends_stay_lost(tmp_path):
+    truth = swing(np.arange(80) / 10)
+    short, others = {20, 21, 22, 60}, {0, 1, *range(40, 46), 79}
+    write_poses(tmp_path / "smoothed.csv", smooth(lose(measure(truth), short | others)))
+    fits = read_poses(tmp_path / "smoothed.csv")
+    filled = [fit for fit in fits if fit.filled]
+    assert {fit.frame for fit in filled} == short
+    assert {fit.status for fit in filled} == {Status.DOUBTFUL}
+    assert {fit.frame for fit in fits if fit.pose is None} == others
+    assert rms(filled, truth) < SIGMA
+
+
+@pytest.mark.parametrize("step", [0.1, 0.6])
+def test_the_bands_of_filled_frames_cover_the_truth(step):
+    truth = swing(np.arange(200) * step)
+    fits = smooth(lose(measure(truth), {f for f in range(200) if 8 <= f % 17 < 12}))
+    assert coverage([fit for fit in fits if fit.filled], truth) > 0.9
+
+
+@pytest.mark.parametrize("wrong", [range(30, 31), range(30, 45)])
+def test_doubtful_outliers_do_not_drag_their_neighbours(wrong):
+    truth = swing(np.arange(80) / 20)
+    fits = measure(truth)
+    without = smooth(lose(fits, wrong))
+    for frame in wrong:
+        flipped = move_pose(truth[frame], CENTRE, (9, 0, 0), (0, 170, 0))
+        fits[frame] = replace(fits[frame], status=Status.DOUBTFUL, pose=flipped)
+    for fit, expected in zip(smooth(fits), without, strict=True):
+        if expected.pose is not None:
+            assert np.allclose(fit.pose, expected.pose) and fit.filled == expected.filled
+
+
+def test_an_uncertain_frame_follows_its_certain_neighbours():
+    truth = swing(np.arange(60) / 20)
+    fits = measure(truth)
+    off = move_pose(truth[30], CENTRE, (0, 0, 8), (0, 0, 0))
+    fits[30] = replace(fits[30], pose=off, covariance=np.diag([0.1, 0.1, 64, 0.1, 0.1, 0.1]))
+    assert np.abs(errors(smooth(fits)[28:33], truth)).max() < 2 * SIGMA
+
+
+def test_too_few_frames_and_poses_without_covariance_are_left_alone():
+    fits = measure(swing(np.arange(20) / 20))
+    for given in [], fits[:1], fits[:4], [replace(fit, covariance=None) for fit in fits]:
+        assert smooth(given) == given
+
+
+@pytest.mark.parametrize(("apart", "expected"), [(34, 40), (45, 45), (10, 10)])
+def test_one_view_parts_overlapping_bones_along_the_beam_if_their_bands_allow(apart, expected):
+    covariance = np.diag([0.1, 0.1, 16, 0.1, 0.1, 0.1])
+    fits = [
+        Fit(frame, name, Status.OK, make_pose(np.eye(3), (0, 0, depth)), covariance=covariance)
+        for frame in range(8)
+        for name, depth in (("a", 0), ("b", apart))
+    ]
+    first, second = smooth_fits(trial_of("a", "b", views=1), fits)[:2]
+    assert (second.pose - first.pose)[:3, 3] == pytest.approx([0, 0, expected], abs=0.8)
