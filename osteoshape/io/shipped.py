@@ -1,11 +1,8 @@
 """The data that comes with the package. `osteoshape/data/NOTICE.md` gives its source."""
 
-from importlib.resources import files
-
-import numpy as np
 from vtkmodules.vtkFiltersModeling import vtkLoopSubdivisionFilter
 
-from osteoshape.arrays import Array
+from osteoshape.data import stored
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
@@ -25,7 +22,7 @@ def shipped_person(number: int) -> dict[str, Mesh]:
     """The knee of one of the 26 people. Their fibula is the average one."""
     knee = {name: _average(name) for name in (*MODEL_NAMES, "fibula")}
     for name in MODEL_NAMES:
-        vertices = knee[name].vertices + _stored("knee_shapes.npz", name)[number]
+        vertices = knee[name].vertices + stored("knee_shapes.npz", name)[number]
         knee[name] = Mesh(vertices, knee[name].faces)
     return {name: _rounded(mesh) for name, mesh in knee.items()}
 
@@ -40,19 +37,14 @@ def shipped_model(name: str, side: str) -> ShapeModel:
     if side not in SIDES:
         raise InputError(f"the built-in {name} needs a side, 'left' or 'right', not {side!r}")
     average = _average(name)
-    shapes = average.vertices + _stored("knee_shapes.npz", name)
+    shapes = average.vertices + stored("knee_shapes.npz", name)
     if side == "left":
         return principal_model(shapes, average.faces)
     return principal_model(shapes * (-1, 1, 1), average.faces[:, ::-1].copy())
 
 
 def _average(name: str) -> Mesh:
-    return Mesh(_stored("knee.npz", f"{name}_vertices"), _stored("knee.npz", f"{name}_faces"))
-
-
-def _stored(archive: str, key: str) -> Array:
-    with (files("osteoshape") / "data" / archive).open("rb") as file, np.load(file) as arrays:
-        return np.asarray(arrays[key])
+    return Mesh(stored("knee.npz", f"{name}_vertices"), stored("knee.npz", f"{name}_faces"))
 
 
 def _rounded(mesh: Mesh) -> Mesh:

@@ -1,0 +1,1 @@
+"""From poses to anatomy: axes, joint angles, contact and smoothing."""
