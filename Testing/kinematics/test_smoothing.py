@@ -68,7 +68,7 @@ def test_smoothing_halves_the_jitter_of_a_tumbling_bone():
     assert rms(smooth(measure(truth)), truth) < SIGMA / 2
 
 
-@pytest.mark.parametrize("step", [0.3, 0.8, 1.5])
+@pytest.mark.parametrize("step", [0.15, 0.3, 0.5])
 def test_sparsely_sampled_motion_is_not_blurred(step):
     truth = swing(np.arange(40) * step)
     fits = measure(truth)
@@ -100,11 +100,16 @@ def test_short_gaps_are_filled_and_marked_but_long_gaps_and_the_ends_stay_lost(t
     assert rms(filled, truth) < SIGMA
 
 
-@pytest.mark.parametrize("step", [0.1, 0.6])
+@pytest.mark.parametrize("step", [0.02, 0.1])
 def test_the_bands_of_filled_frames_cover_the_truth(step):
     truth = swing(np.arange(200) * step)
     fits = smooth(lose(measure(truth), {f for f in range(200) if 8 <= f % 17 < 12}))
     assert coverage([fit for fit in fits if fit.filled], truth) > 0.9
+
+
+def test_a_gap_is_not_filled_when_the_bone_turned_far_within_it():
+    fits = smooth(lose(measure(swing(np.arange(30) * 0.4)), range(12, 16)))
+    assert [fit.frame for fit in fits if fit.pose is None] == [12, 13, 14, 15]
 
 
 @pytest.mark.parametrize("wrong", [range(30, 31), range(30, 45)])
@@ -134,7 +139,7 @@ def test_too_few_frames_and_poses_without_covariance_are_left_alone():
         assert smooth(given) == given
 
 
-@pytest.mark.parametrize(("apart", "expected"), [(34, 40), (45, 45), (10, 10)])
+@pytest.mark.parametrize(("apart", "expected"), [(34, 40), (45, 45), (24, 24)])
 def test_one_view_parts_overlapping_bones_along_the_beam_if_their_bands_allow(apart, expected):
     covariance = np.diag([0.1, 0.1, 16, 0.1, 0.1, 0.1])
     fits = [

@@ -9,9 +9,11 @@ from typing import Annotated
 import typer
 
 from osteoshape import __version__
+from osteoshape.cli.compare import compare
 from osteoshape.cli.components import components
 from osteoshape.cli.console import messages, results
 from osteoshape.cli.demo import demo
+from osteoshape.cli.kinematics import kinematics
 from osteoshape.cli.model import model
 from osteoshape.cli.prior import prior
 from osteoshape.cli.project import project
@@ -26,6 +28,8 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(track)
+app.command()(kinematics)
+app.command()(compare)
 app.command()(components)
 app.command()(project)
 app.command()(model)

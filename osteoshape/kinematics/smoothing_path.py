@@ -10,7 +10,8 @@ from osteoshape.arrays import Floats, Ints
 from osteoshape.kinematics.smoothing_spline import ORDER, fit_spline
 
 _FEWEST_FRAMES = 5
-_BRIDGE_CAUTION = 2.0  # Bones are lost where they move most, so gaps are rougher than the rest.
+_LARGEST_TURN = np.radians(60)  # Between two measurements; beyond it the way taken is a guess.
+_BRIDGE_CAUTION = 3.0  # Bones are lost where they move most, so gaps are rougher than the rest.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,9 @@ def smooth_path(measured: Path, centre: Floats, longest_gap: int) -> Path:
     A measured frame keeps its covariance, because most of that is bias which its neighbours
     share. A frame in a gap takes its neighbours', plus the spline's own.
     """
-    stretch = np.cumsum(np.diff(measured.frames, prepend=measured.frames[:1]) > longest_gap + 1)
+    if len(measured.frames) < _FEWEST_FRAMES:
+        return Path(measured.frames[:0], measured.poses[:0], measured.covariances[:0])
+    stretch = _stretches(measured, longest_gap)
     kept = np.bincount(stretch)[stretch] >= _FEWEST_FRAMES
     known, poses = measured.frames[kept], measured.poses[kept]
     covariances, stretch = measured.covariances[kept], stretch[kept]
@@ -54,6 +57,14 @@ def smooth_path(measured: Path, centre: Floats, longest_gap: int) -> Path:
         spread += bridge[:, None] * np.eye(6)
     turns = Rotation.from_rotvec((curve - values)[:, 3:], degrees=True)
     return Path(frames, _poses(turns * rotations, curve[:, :3], centre), spread)
+
+
+def _stretches(measured: Path, longest_gap: int) -> Ints:
+    """For each frame, how many breaks come before it."""
+    rotations = Rotation.from_matrix(measured.poses[:, :3, :3])
+    turns = (rotations[1:] * rotations[:-1].inv()).magnitude()
+    breaks = (np.diff(measured.frames) > longest_gap + 1) | (turns > _LARGEST_TURN)
+    return np.append(0, np.cumsum(breaks))
 
 
 def _unrolled(rotations: Rotation) -> Floats:

@@ -18,6 +18,8 @@ _STENCIL = (-1, 3, -3, 1)
 _SAMPLED_FRAMES = 600
 _PIECE_FRAMES = 150
 _LEAST_SHARE = 1e-3
+_SCEPTICISM = 2.0  # Where the frames cannot tell jitter from motion, it counts as motion.
+_SPARSE_MM = 2.0  # With larger third differences, neighbours predict worse than one view measures.
 _ROUGHNESS_RANGE = (1e-7, 1e7)  # Of the median variance; beyond it the system loses its digits.
 _MISFIT_FRAMES = 5
 _MISFIT_LIMIT = 1.8  # χ² / 30 passes this by chance once in 200 times.
@@ -100,12 +102,16 @@ def _likeliest(values: Floats, weights: Floats, joined: Bools) -> tuple[float, F
 
     def cost(logs: Floats) -> float:
         roughness = np.tile(unit * np.exp(logs[1:]), (len(joined), 1))
-        return Spline(values, weights, joined, roughness, np.exp(logs[0])).solve()[1]
+        spline = Spline(values, weights, joined, roughness, np.exp(logs[0]))
+        return spline.solve()[1] + _SCEPTICISM * float(logs[0])
 
-    starts = [np.log([share, each, each]) for share in (0.1, 0.9) for each in (1e-4, 0.1, 100)]
+    starts = [np.log([share, each, each]) for share in (0.01, 0.9) for each in (1e-4, 0.1, 100)]
     bounds = np.log([(_LEAST_SHARE, 1), _ROUGHNESS_RANGE, _ROUGHNESS_RANGE])
     settings = {"eps": 1e-3, "ftol": 1e-5, "maxfun": 100}
     best = minimize(cost, min(starts, key=cost), bounds=bounds, options=settings).x
+    if unit[0] * np.exp(best[1]) > _SPARSE_MM**2:
+        bounds[0] = best[0] = np.log(_LEAST_SHARE)
+        best = minimize(cost, best, bounds=bounds, options=settings).x
     return float(np.exp(best[0])), unit * np.exp(best[1:])
 
 

@@ -13,6 +13,7 @@ from osteoshape.report.figures import INK, STYLE, svg_uri
 from osteoshape.report.history import History
 
 STATUS_COLOURS = {Status.OK: "#2e8b63", Status.DOUBTFUL: "#e09f14", Status.LOST: "#d1454b"}
+_MOST_VECTOR_FRAMES = 2000
 _AXIS_COLOURS = {"x": "#0072b2", "y": "#009e73", "z": "#b4559b"}
 
 
@@ -26,13 +27,17 @@ def draw_curves(history: History) -> str:
     if history.truth:
         errors = history.errors()
         columns.append({"Error (mm)": errors[:, 0], "Error (°)": errors[:, 1]})
+    bands = dict(zip(columns[0], 1.96 * history.deviations().swapaxes(0, 1), strict=True))
     margins = {"left": 0.04, "right": 0.99, "top": 0.93, "bottom": 0.07}
     with rc_context(STYLE):
         figure = Figure(figsize=(11.5, 3.9))
         grid = figure.add_gridspec(2, len(columns), hspace=0.42, wspace=0.16, **margins)
         for column, panels in enumerate(columns):
             for row, (title, values) in enumerate(panels.items()):
-                _draw_panel(figure.add_subplot(grid[row, column]), history, title, values)
+                axes = figure.add_subplot(grid[row, column])
+                if title in bands:
+                    _draw_bands(axes, history, values, bands[title])
+                _draw_panel(axes, history, title, values)
         return svg_uri(figure)
 
 
@@ -54,6 +59,17 @@ def _draw_panel(axes: Any, history: History, title: str, values: Floats) -> None
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", color="#e9edf1")
+
+
+def _draw_bands(axes: Any, history: History, values: Floats, widths: Floats) -> None:
+    """95% bands, and a ring on each filled frame."""
+    frames = np.array([fit.frame for fit in history.fits])
+    filled = np.array([fit.filled for fit in history.fits])
+    many = len(frames) > _MOST_VECTOR_FRAMES
+    for curve, width, colour in zip(values.T, widths.T, _AXIS_COLOURS.values(), strict=True):
+        style = {"color": colour, "rasterized": many}
+        axes.fill_between(frames, curve - width, curve + width, alpha=0.2, linewidth=0, **style)
+        axes.plot(frames[filled], curve[filled], "o", ms=4.5, mfc="white", zorder=3, **style)
 
 
 def _shade_statuses(axes: Any, history: History) -> None:

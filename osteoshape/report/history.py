@@ -43,6 +43,14 @@ class History:
                 row[:] = pose_motion(origin, fit.pose, self.bone.mesh.centre)
         return motion
 
+    def deviations(self) -> Floats:
+        """The standard deviations of each frame's own pose, laid out as `motion`."""
+        deviations = np.full((len(self.fits), 6), np.nan)
+        for row, fit in zip(deviations, self.fits, strict=True):
+            if fit.covariance is not None:
+                row[:] = np.sqrt(np.diag(fit.covariance))
+        return deviations.reshape(-1, 2, 3)
+
     def quality(self) -> Floats:
         """Support (%) and residual (mm), (n, 2)."""
         return np.reshape([(100 * fit.support, fit.residual_mm) for fit in self.fits], (-1, 2))

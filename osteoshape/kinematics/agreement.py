@@ -1,0 +1,98 @@
+"""How well two tracks of the same bones agree: bias and limits of agreement (Bland–Altman)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from osteoshape.arrays import Floats, Ints
+from osteoshape.errors import InputError
+from osteoshape.registration.fit import Fit, Status
+
+QUANTITIES = [
+    f"{kind} {axis} ({unit})" for kind, unit in (("shift", "mm"), ("turn", "deg")) for axis in "xyz"
+]
+_FEWEST_FRAMES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """One bone's two tracks. Each array has a column for each of `QUANTITIES`.
+
+    Attributes:
+        differences: The first track less the second along the world's axes, a row for each frame.
+        means: Midway between the tracks: the position, and the turn since the first frame.
+        left_out: How many frames that either track lists were not compared.
+    """
+
+    bone: str
+    frames: Ints
+    differences: Floats
+    means: Floats
+    left_out: int
+
+    @property
+    def bias(self) -> Floats:
+        return np.asarray(self.differences.mean(axis=0))
+
+    @property
+    def deviation(self) -> Floats:
+        return np.asarray(self.differences.std(axis=0, ddof=1))
+
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        return self.bias - 1.96 * self.deviation, self.bias + 1.96 * self.deviation
+
+    def summary(self) -> dict[str, list[float]]:
+        """For each quantity: the bias, the deviation, the lower and upper limit, and the RMS."""
+        rms = np.sqrt(np.mean(self.differences**2, axis=0))
+        rows = np.transpose([self.bias, self.deviation, *self.limits, rms]).tolist()
+        return dict(zip(QUANTITIES, rows, strict=True))
+
+
+def compare_tracks(
+    first: Sequence[Fit],
+    second: Sequence[Fit],
+    centres: Mapping[str, Floats] | None = None,
+    doubtful: bool = False,
+) -> list[Agreement]:
+    """Each bone that has enough frames that are ok in both tracks, or also `doubtful` in them.
+
+    Shifts are those of the model's point `centres[bone]`, or of its origin without `centres`.
+    """
+    agreements = []
+    for bone in dict.fromkeys(fit.bone for fit in first):
+        poses = [_poses(track, bone, doubtful) for track in (first, second)]
+        frames = sorted(poses[0].keys() & poses[1].keys())
+        if len(frames) < _FEWEST_FRAMES:
+            continue
+        if centres is not None and bone not in centres:
+            raise InputError(f"the trial has no bone named {bone!r}")
+        paired = np.array([[each[frame] for frame in frames] for each in poses])
+        differences, means = _differences(paired, centres[bone] if centres else np.zeros(3))
+        listed = len({fit.frame for fit in (*first, *second) if fit.bone == bone})
+        left_out = listed - len(frames)
+        agreements.append(Agreement(bone, np.array(frames), differences, means, left_out))
+    if not agreements:
+        kind = "a pose" if doubtful else "an ok pose"
+        raise InputError(f"no bone has {kind} in {_FEWEST_FRAMES} of the same frames of both")
+    return agreements
+
+
+def _poses(track: Sequence[Fit], bone: str, doubtful: bool) -> dict[int, Floats]:
+    return {
+        fit.frame: fit.pose
+        for fit in track
+        if fit.bone == bone and fit.pose is not None and (doubtful or fit.status == Status.OK)
+    }
+
+
+def _differences(paired: Floats, centre: Floats) -> tuple[Floats, Floats]:
+    positions = paired[:, :, :3] @ np.append(centre, 1)
+    first, second = (Rotation.from_matrix(poses[:, :3, :3]) for poses in paired)
+    turns = (first * second.inv()).as_rotvec(degrees=True)
+    midway = Rotation.from_rotvec(turns / 2, degrees=True) * second
+    turned = (midway * midway[0].inv()).as_rotvec(degrees=True)
+    differences = np.hstack([positions[0] - positions[1], turns])
+    return differences, np.hstack([positions.mean(axis=0), turned])
