@@ -54,6 +54,30 @@ def test_the_printed_error_is_that_of_the_written_poses_and_is_small(demo, name)
     assert mm.max() < 1 and degrees.max() < 2
 
 
+def curve_of(path, name):
+    rows = csv.DictReader(path.read_text("utf-8").splitlines())
+    return np.array([row[name] for row in rows if row["joint"] == "tibiofemoral"], float)
+
+
+def test_the_knee_bends_as_simulated_and_the_printed_error_is_the_tables(demo, tmp_path):
+    folder, printed = demo
+    run("kinematics", folder / "trial/trial.toml", folder / "trial/reference.csv", "-o", tmp_path)
+    found, true = (curve_of(each / "kinematics.csv", "flexion_deg") for each in (folder, tmp_path))
+    assert found - found[0] == pytest.approx([0, 3, 6], abs=0.6)
+    shown = re.findall(r"Flexion \(°\) +([\d.]+) +([\d.]+)", printed)[0]
+    errors = abs(found - true)
+    assert list(map(float, shown)) == pytest.approx([np.median(errors), errors.max()], abs=0.006)
+
+
+def test_the_demos_kinematics_are_those_of_its_smoothed_poses(demo, tmp_path):
+    folder, _ = demo
+    run("kinematics", folder / "trial/trial.toml", folder / "smoothed.csv", "-o", tmp_path)
+    for name in "adduction_deg", "anterior_mm_sd", "medial_gap_mm":
+        ours, again = (curve_of(each / "kinematics.csv", name) for each in (folder, tmp_path))
+        assert again == pytest.approx(ours, abs=2e-4)
+    assert ",smoothed," in (folder / "kinematics.csv").read_text("utf-8")
+
+
 def test_the_printed_dice_is_that_of_the_tracked_labels_and_is_high(demo):
     folder, printed = demo
     truth = simulate_knee(shipped_knee(), frames=1, size=384).labels.voxels
@@ -78,7 +102,8 @@ def test_the_demo_says_that_it_is_a_simulation_and_writes_a_report(demo):
 def test_tracking_the_demos_trial_without_its_truth_gives_the_same_poses(demo, tmp_path):
     folder, _ = demo
     shutil.copytree(folder / "trial", tmp_path / "copy", ignore=lambda *_: ["reference.csv"])
-    assert run("track", tmp_path / "copy/trial.toml", "-o", tmp_path).exit_code == 0
+    assert run("track", tmp_path / "copy/trial.toml", "-o", tmp_path, "--no-smooth").exit_code == 0
+    assert ",raw," in (tmp_path / "kinematics.csv").read_text("utf-8")
     assert (tmp_path / "poses.csv").read_bytes() == (folder / "poses.csv").read_bytes()
 
 
@@ -88,7 +113,9 @@ def test_the_demo_runs_again_in_its_own_folder(demo, tmp_path):
     assert len(poses_of(tmp_path / "poses.csv", "femur")) == 1
 
 
-@pytest.mark.parametrize("name", ["trial/trial.toml", "poses.csv", "report.html", "prior.npz"])
+@pytest.mark.parametrize(
+    "name", ["trial/trial.toml", "poses.csv", "kinematics.csv", "report.html", "prior.npz"]
+)
 def test_a_users_own_trial_and_results_are_left_alone(tmp_path, name):
     own = tmp_path / name
     own.parent.mkdir(exist_ok=True)

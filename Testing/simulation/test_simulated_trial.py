@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from osteoshape.errors import InputError
-from osteoshape.geometry.rigid import pose_error
 from osteoshape.io.poses import read_poses
 from osteoshape.io.trial_file import read_trial
 from osteoshape.io.trial_writer import write_simulated_trial
@@ -15,15 +14,13 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_the_written_trial_reads_back_with_rough_starts(knee, tmp_path):
+def test_the_written_trial_reads_back_without_starts(knee, tmp_path):
     trial = read_trial(write_simulated_trial(tmp_path, knee))
     for view, camera, frames in zip(trial.views, knee.cameras, knee.frames, strict=True):
         assert view.camera.projection == pytest.approx(camera.projection)
         assert np.array_equal(list(view.frames), frames)
     assert [bone.name for bone in trial.bones] == ["femur", "tibia", "patella"]
-    for bone in trial.bones:
-        error = pose_error(bone.start, knee.poses[bone.name][0], bone.mesh.centre)
-        assert error == pytest.approx((4, 4), abs=0.1)
+    assert all(bone.start is None for bone in trial.bones)
     reference = read_poses(tmp_path / "reference.csv")
     assert len(reference) == 4 * 3
     for fit in reference:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from osteoshape.cli.console import messages, results
-from osteoshape.cli.track import POSES, REPORT, run_tracking
+from osteoshape.cli.kinematics import KINEMATICS
+from osteoshape.cli.track import POSES, REPORT, SMOOTHED, run_tracking
 from osteoshape.errors import InputError
 from osteoshape.registration.options import TrackingOptions
 
 if TYPE_CHECKING:
     from osteoshape.geometry.volume import Volume
     from osteoshape.gibbs.prior import Prior
+    from osteoshape.kinematics.analysis import Motion
     from osteoshape.report.history import History
     from osteoshape.simulation.knee import SimulatedKnee
 
@@ -30,7 +32,7 @@ def demo(
     frames: Annotated[int, typer.Option(help="How many pairs of frames to simulate.")] = 24,
     size: Annotated[int, typer.Option(help="The frames' width in pixels.")] = 768,
 ) -> None:
-    """Simulate a knee, segment its CT, show how femurs vary, and track its bones."""
+    """Simulate a knee, segment its CT, show how femurs vary, and track its joint angles."""
     messages.print("Simulating a CT and biplane fluoroscopy of a bending knee.")
     from osteoshape.io.poses import read_poses
     from osteoshape.io.priors import write_prior
@@ -40,10 +42,13 @@ def demo(
         simulate_demo,
         write_simulated_trial,
     )
+    from osteoshape.kinematics.analysis import analyse_motion
     from osteoshape.report.history import histories
 
     folder = output / "trial"
-    for result in (output / name for name in (POSES, REPORT, _PRIOR, _COMPONENTS)):
+    for result in (
+        output / name for name in (POSES, SMOOTHED, KINEMATICS, REPORT, _PRIOR, _COMPONENTS)
+    ):
         if result.exists() and not holds_simulation(folder):
             raise InputError(f"{result} is not from an earlier demo; choose another folder with -o")
     knee = simulate_demo(folder, frames, size)
@@ -51,11 +56,12 @@ def demo(
     trial_path = write_simulated_trial(folder, replace(knee, labels=labels))
     write_prior(output / _PRIOR, learned)
     _write_components(output / _COMPONENTS)
-    messages.print("Tracking the segmented bones.")
+    messages.print("Finding and tracking the segmented bones.")
     reference = read_poses(folder / REFERENCE_FILE)
     truth = {(fit.frame, fit.bone): fit.pose for fit in reference if fit.pose is not None}
-    trial, fits = run_tracking(trial_path, output, TrackingOptions(), truth)
+    trial, fits, motion = run_tracking(trial_path, output, TrackingOptions(), truth)
     _print_errors(histories(trial, fits, truth))
+    _print_joint_errors(motion, analyse_motion(trial, reference, motion.axes))
     results.print(f"\nTo track your own recording, copy {trial_path} and edit it.")
 
 
@@ -107,3 +113,15 @@ def _print_errors(histories: "Sequence[History]") -> None:
         figures = zip(*map(median_and_largest, history.errors().T), strict=True)
         cells = "".join(f"{mm:8.2f} mm{degrees:7.2f}°" for mm, degrees in figures)
         results.print(f"{history.bone.name:8}{cells if history.origin else '  never found'}")
+
+
+def _print_joint_errors(found: "Motion", true: "Motion") -> None:
+    from osteoshape.report.history import median_and_largest
+    from osteoshape.report.kinematics_charts import label
+
+    results.print("\nError of the joint curves, against the true poses in the same axes.")
+    for joint, exact in zip(found.joints, true.joints, strict=True):
+        results.print(f"{joint.name:26}{'median':>10}{'largest':>10}")
+        for name, curve in joint.curves.items():
+            median, largest = median_and_largest(abs(curve.values - exact.curves[name].values))
+            results.print(f"  {label(name):24}{median:10.2f}{largest:10.2f}")

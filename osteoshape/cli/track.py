@@ -6,17 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from osteoshape.cli.console import messages, results
+from osteoshape.cli.kinematics import KINEMATICS, print_motion, trial_title
 from osteoshape.io.atomic import atomic_folder
 from osteoshape.io.reading import naming
 from osteoshape.registration.options import TrackingOptions
 
 if TYPE_CHECKING:
+    from osteoshape.kinematics.analysis import Motion
     from osteoshape.registration.fit import Fit
     from osteoshape.registration.tracker import Tracker
     from osteoshape.registration.trial import Trial
     from osteoshape.report.history import Truth
 
 POSES = "poses.csv"
+SMOOTHED = "smoothed.csv"
 REPORT = "report.html"
 
 
@@ -26,7 +29,8 @@ def track(
         typer.Argument(metavar="TRIAL", help="A TOML file that names the views and the bones."),
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help=f"Where {POSES} and {REPORT} go.")
+        Path,
+        typer.Option("--output", "-o", metavar="DIR", help="Where the tables and the report go."),
     ],
     search_mm: Annotated[
         float, typer.Option(help="How far from its expected place to look for a bone.")
@@ -40,19 +44,29 @@ def track(
     grey_values: Annotated[
         bool, typer.Option(help="Finish each bone that has a CT on its grey values.")
     ] = TrackingOptions.grey_values,
+    smooth: Annotated[
+        bool, typer.Option(help=f"Take {KINEMATICS} from the smoothed poses, not the raw ones.")
+    ] = True,
 ) -> None:
-    """Find the pose of each bone in each frame of a trial."""
+    """Find the pose of each bone in each frame of a trial, and the joints' angles."""
     options = TrackingOptions(search_mm, search_degrees, threads, grey_values)
-    run_tracking(trial, output, options)
+    run_tracking(trial, output, options, smooth=smooth)
 
 
 def run_tracking(
-    trial_path: Path, output: Path, options: TrackingOptions, truth: "Truth | None" = None
-) -> "tuple[Trial, list[Fit]]":
-    """Track a trial file, write the poses and the report into `output`, and print a summary."""
+    trial_path: Path,
+    output: Path,
+    options: TrackingOptions,
+    truth: "Truth | None" = None,
+    smooth: bool = True,
+) -> "tuple[Trial, list[Fit], Motion]":
+    """Track a trial file, write the tables and the report into `output`, and print a summary."""
+    from osteoshape.io.kinematics import write_axes_files, write_kinematics
     from osteoshape.io.poses import write_poses
     from osteoshape.io.surfaces import write_surfaces
     from osteoshape.io.trial_file import read_trial
+    from osteoshape.kinematics.analysis import analyse_motion
+    from osteoshape.kinematics.smoothing import smooth_fits
 
     trial = read_trial(trial_path)
     with atomic_folder(output) as staging:
@@ -63,10 +77,18 @@ def run_tracking(
 
         write_poses(staging / POSES, fits)
         write_surfaces(staging, {fit.bone: fit.surface for fit in fits if fit.surface})
-        title = f"{trial_path.resolve().parent.name} / {trial_path.name}"
-        write_tracking_report(staging / REPORT, tracker, fits, title, truth)
-    _print_summary(trial, fits, output)
-    return tracker.trial, fits
+        smoothed = smooth_fits(tracker.trial, fits)
+        write_poses(staging / SMOOTHED, smoothed)
+        source, chosen = ("smoothed", smoothed) if smooth else ("raw", fits)
+        motion = analyse_motion(tracker.trial, chosen, source=source)
+        write_kinematics(staging / KINEMATICS, motion)
+        write_axes_files(staging, motion.axes, output)
+        title = trial_title(trial_path)
+        write_tracking_report(staging / REPORT, tracker, fits, title, truth, motion)
+    _print_summary(trial, fits)
+    print_motion(motion)
+    results.print(f"Wrote {POSES}, {SMOOTHED} and {KINEMATICS} beside {output / REPORT}")
+    return tracker.trial, fits, motion
 
 
 def _prepare(trial: "Trial", options: TrackingOptions) -> "Tracker":
@@ -86,7 +108,7 @@ def _track_with_progress(tracker: "Tracker") -> "list[Fit]":
         return [fit for frame in frames for fit in frame]
 
 
-def _print_summary(trial: "Trial", fits: "list[Fit]", output: Path) -> None:
+def _print_summary(trial: "Trial", fits: "list[Fit]") -> None:
     from osteoshape.report.history import histories
 
     for history in histories(trial, fits):
@@ -94,4 +116,3 @@ def _print_summary(trial: "Trial", fits: "list[Fit]", output: Path) -> None:
         results.print(f"{history.bone.name}: {counts}")
     if len(trial.views) == 1:
         results.print("With a single view, depth is weakly determined.")
-    results.print(f"Wrote {output / POSES} and {output / REPORT}")

@@ -1,10 +1,15 @@
 """The table of kinematics, with a row for each joint in each frame, and the axes behind it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.io.axes import read_axes, write_axes
+from osteoshape.io.surfaces import file_stems
 from osteoshape.io.tables import write_rows
 from osteoshape.kinematics.analysis import Motion
 from osteoshape.kinematics.joints import Joint, lateral_sign
@@ -43,3 +48,19 @@ def joint_columns(motion: Motion, joint: Joint) -> dict[str, Floats]:
             )
             columns[f"{name}_point_anterior_mm"] = compartment.points[:, 1]
     return columns
+
+
+def write_axes_files(staging: Path, axes: Mapping[str, Floats], destination: Path) -> None:
+    """Write `<bone>-axes.mrk.json`, unless the one in `destination` already gives these axes:
+    then it may be the user's own, with points on landmarks that a rewrite would move."""
+    for name, stem in file_stems(axes).items():
+        file = f"{stem}-axes.mrk.json"
+        if not _holds(destination / file, axes[name]):
+            write_axes(staging / file, axes[name])
+
+
+def _holds(path: Path, frame: Floats) -> bool:
+    try:
+        return np.allclose(read_axes(path), frame, rtol=0, atol=1e-6)
+    except InputError:
+        return False

@@ -1,7 +1,7 @@
 """Surfaces written as PLY files named after their owners."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -23,16 +23,23 @@ end_header
 
 
 def write_surfaces(folder: Path, meshes: Mapping[str, Mesh]) -> None:
-    """Write `<name>.ply`. What cannot be in a file's name becomes _, and twins are numbered."""
-    taken: set[str] = set()
-    for name, mesh in meshes.items():
+    """Write `<name>.ply`."""
+    for name, stem in file_stems(meshes).items():
+        write_ply(folder / f"{stem}.ply", meshes[name])
+
+
+def file_stems(names: Iterable[str]) -> dict[str, str]:
+    """What cannot be in a file's name becomes _, and twins are numbered."""
+    stems, taken = {}, set()
+    for name in names:
         stem = plain = re.sub(r"[^\w .-]|^\.", "_", name)[:_LONGEST_NAME]
         number = 1
         while stem.casefold() in taken:
             number += 1
             stem = f"{plain}-{number}"
         taken.add(stem.casefold())
-        write_ply(folder / f"{stem}.ply", mesh)
+        stems[name] = stem
+    return stems
 
 
 def write_ply(path: Path, mesh: Mesh) -> None:

@@ -1,9 +1,11 @@
 """The trial file: TOML that names a recording's calibrations, frames and models."""
 
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 from osteoshape.errors import InputError
+from osteoshape.io.axes import read_axes
 from osteoshape.io.bone_models import shipped_bone
 from osteoshape.io.calibration import read_camera
 from osteoshape.io.frames import open_frames
@@ -16,7 +18,7 @@ from osteoshape.registration.modelled_bone import modelled_bone
 from osteoshape.registration.trial import Bone, Side, Trial, View
 
 _VIEW_KEYS = ("calibration", "frames", "outlines")
-_BONE_KEYS = ("name", "model", "label", "ct", "start", "material")
+_BONE_KEYS = ("name", "model", "label", "ct", "start", "material", "axes")
 _SHIPPED = "shipped:"
 
 
@@ -77,6 +79,11 @@ def _view(table: Table, folder: Path, bone_names: list[str]) -> View:
 
 
 def _bone(table: Table, folder: Path, models: ModelReader, side: Side | None) -> Bone:
+    axes = None if table.optional("axes", str) is None else read_axes(_path(table, "axes", folder))
+    return replace(_modelled(table, folder, models, side), axes=axes)
+
+
+def _modelled(table: Table, folder: Path, models: ModelReader, side: Side | None) -> Bone:
     name, model, start = table.text("name"), table.text("model"), table.optional("start", list)
     if model.startswith(_SHIPPED) or model.lower().endswith(".npz"):
         for key in "label", "ct", "material":

@@ -4,12 +4,10 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
-from osteoshape.arrays import Array, Floats
+from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.geometry.rigid import move_pose
 from osteoshape.io.atomic import atomic_folder, write_text
 from osteoshape.io.calibration import write_camera
 from osteoshape.io.poses import write_poses
@@ -25,8 +23,6 @@ TRIAL_FILE = "trial.toml"
 REFERENCE_FILE = "reference.csv"
 _CHECKSUMS = ".checksums"
 _TRACKED = ("femur", "tibia", "patella")
-_START_ERROR_MM = 4.0
-_START_ERROR_DEGREES = 4.0
 _DEMO_DEGREES_PER_FRAME = 3.0
 
 _HEADER = """\
@@ -34,8 +30,9 @@ _HEADER = """\
 #     osteoshape track trial.toml -o results
 # Paths are relative to this file, and lengths are millimetres.
 # reference.csv holds the simulation's exact poses. Tracking does not read it.
+# No pose is given: each bone is searched for.
 
-side = "{side}"
+side = "{side}"  # It decides the signs of the joint angles.
 """
 _VIEW = """
 [[view]]  # One for each camera.
@@ -44,15 +41,10 @@ frames = "{name}"  # A folder of undistorted images, or one multi-frame file.
 """
 _BONE = """
 [[bone]]  # One for each bone or implant.
-name = "{name}"
+name = "{name}"  # A femur, tibia and patella get anatomical axes by their names.
 model = "bones.nrrd"  # A label map, or a mesh such as an STL file.
 label = {label}  # The bone's value in a label map.
 ct = "ct.nrrd"  # Optional: the scan that was segmented.
-# A rough pose in the first frame, from the model's coordinates to the calibration's world.
-# This one is {mm:g} mm and {degrees:g} degrees from the truth.
-start = [
-{rows}
-]
 """
 
 
@@ -118,30 +110,8 @@ def _write_png(path: Path, image: Array) -> None:
 
 
 def _trial_text(knee: SimulatedKnee, views: list[str]) -> str:
-    rng = np.random.default_rng(0)
-    bones = [
-        _BONE.format(
-            name=name,
-            label=LABELS[name],
-            mm=_START_ERROR_MM,
-            degrees=_START_ERROR_DEGREES,
-            rows=_rows(_rough_start(knee, name, rng)),
-        )
-        for name in _TRACKED
-    ]
+    bones = [_BONE.format(name=name, label=LABELS[name]) for name in _TRACKED]
     return "".join([_HEADER.format(side=knee.side), *(_VIEW.format(name=v) for v in views), *bones])
-
-
-def _rough_start(knee: SimulatedKnee, name: str, rng: np.random.Generator) -> Floats:
-    indices = np.argwhere(knee.labels.voxels == LABELS[name])[:, ::-1]
-    centre = (knee.labels.affine @ [*(indices.min(axis=0) + indices.max(axis=0)) / 2, 1])[:3]
-    shift, turn = (vector / np.linalg.norm(vector) for vector in rng.standard_normal((2, 3)))
-    truth = knee.poses[name][0]
-    return move_pose(truth, centre, _START_ERROR_MM * shift, _START_ERROR_DEGREES * turn)
-
-
-def _rows(pose: Floats) -> str:
-    return "\n".join(f"  [{', '.join(f'{value:7.4f}' for value in row)}]," for row in pose[:3])
 
 
 def _replaceable_files(folder: Path) -> list[Path]:

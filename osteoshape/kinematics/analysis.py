@@ -64,7 +64,7 @@ def analyse_motion(
     given = {bone.name: bone.axes for bone in trial.bones if bone.axes is not None}
     obstacles = {} if pairs else _namesakes(list(meshes))
     pairs = list(dict.fromkeys(pairs)) or _default_pairs(list(meshes))
-    check_pairs(trial, pairs)
+    _check_pairs(trial, pairs)
     used = given | dict(axes or {})
     for name in dict.fromkeys(name for pair in pairs for name in pair):
         if name not in used and name not in obstacles:
@@ -92,7 +92,7 @@ def analyse_motion(
     return Motion(joints, used, contact, notes, source)
 
 
-def check_pairs(trial: Trial, pairs: Sequence[Pair]) -> None:
+def _check_pairs(trial: Trial, pairs: Sequence[Pair]) -> None:
     names = [bone.name for bone in trial.bones]
     for pair in pairs:
         for name in pair:
@@ -102,8 +102,12 @@ def check_pairs(trial: Trial, pairs: Sequence[Pair]) -> None:
             raise InputError(f"a joint needs two bones, and {pair[0]!r} is named twice")
 
 
+def default_reference(names: Sequence[str]) -> str:
+    return min(names, key=lambda name: bone_kind(name) != "femur")
+
+
 def _default_pairs(names: list[str]) -> list[Pair]:
-    reference = min(names, key=lambda name: bone_kind(name) != "femur")
+    reference = default_reference(names)
     return [(reference, name) for name in names if name != reference]
 
 

@@ -10,10 +10,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from osteoshape.arrays import Floats
+from osteoshape.kinematics.analysis import Motion
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Trial
 from osteoshape.report.curves import STATUS_COLOURS, draw_curves
 from osteoshape.report.history import History, Truth, histories, median_and_largest, worst_first
+from osteoshape.report.kinematics import kinematics_section
 from osteoshape.report.overlay import Overlay, draw_overlay
 from osteoshape.report.page import render_page
 
@@ -33,7 +35,12 @@ class Contours(Protocol):
 
 
 def write_tracking_report(
-    path: Path, tracker: Contours, fits: Sequence[Fit], title: str, truth: Truth | None = None
+    path: Path,
+    tracker: Contours,
+    fits: Sequence[Fit],
+    title: str,
+    truth: Truth | None = None,
+    motion: Motion | None = None,
 ) -> None:
     """`truth` holds known poses by (frame, bone name), and adds the errors against them."""
     trial = tracker.trial
@@ -51,6 +58,7 @@ def write_tracking_report(
         title=title,
         views=trial.views,
         bones=bones,
+        kinematics=kinematics_section(motion) if motion and motion.joints else None,
         colours=dict(zip((bone.name for bone in trial.bones), cycle(_BONE_COLOURS))),
         status_colours=STATUS_COLOURS,
         has_truth=bool(truth),

@@ -1,0 +1,50 @@
+"""The kinematics section of a report, and the page that holds it alone."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from osteoshape.kinematics.analysis import Motion
+from osteoshape.kinematics.joints import Joint
+from osteoshape.registration.fit import Status
+from osteoshape.report.history import median_and_largest
+from osteoshape.report.kinematics_charts import draw_contact, draw_joint, draw_maps, label
+from osteoshape.report.page import render_page
+
+
+def write_kinematics_report(path: Path, motion: Motion, title: str) -> None:
+    page = render_page("kinematics.html", title=title, kinematics=kinematics_section(motion))
+    path.write_text(page, encoding="utf-8")
+
+
+def kinematics_section(motion: Motion) -> Mapping[str, Any]:
+    """What kinematics_section.html shows."""
+    contact = motion.contact
+    drawable = contact is not None and any(
+        np.isfinite(each.gaps).any() for each in contact.compartments.values()
+    )
+    return {
+        "source": motion.source,
+        "notes": motion.notes,
+        "joints": [_joint_section(joint) for joint in motion.joints],
+        "contact": draw_contact(contact) if contact and drawable else None,
+        "maps": draw_maps(contact) if contact and drawable else None,
+    }
+
+
+def _joint_section(joint: Joint) -> Mapping[str, Any]:
+    ok = np.array([status == Status.OK for status in joint.status], bool)
+    placed = any(status != Status.LOST for status in joint.status)
+    ranges = [
+        (label(name), known.min(), known.max(), 1.96 * median_and_largest(curve.sd[ok])[0])
+        for name, curve in joint.curves.items()
+        if len(known := curve.values[ok])
+    ]
+    return {
+        "joint": joint,
+        "ok": int(ok.sum()),
+        "ranges": ranges,
+        "curves": draw_joint(joint) if placed else None,
+    }

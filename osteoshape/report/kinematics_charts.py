@@ -1,0 +1,145 @@
+"""Joint curves with their bands, closest-point paths and joint-space maps."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, rc_context
+from matplotlib.colors import BoundaryNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from osteoshape.arrays import Floats
+from osteoshape.kinematics.contact import CELL_MM, Contact
+from osteoshape.kinematics.joints import Joint, lateral_sign
+from osteoshape.kinematics.proximity import REACH_MM
+from osteoshape.registration.fit import Status
+from osteoshape.report.curves import STATUS_COLOURS
+from osteoshape.report.figures import INK, STYLE, svg_uri
+
+# Text stays legible when a figure is scaled to a journal's 180 mm.
+_STYLE: Any = STYLE | {
+    "font.size": 11,
+    "axes.titlesize": 11,
+    "axes.edgecolor": INK,
+    "xtick.major.size": 3,
+    "ytick.major.size": 3,
+    "legend.frameon": False,
+}
+_WIDTH = 11.5
+_COLOURS = {"medial": "#0072b2", "lateral": "#d55e00"}
+_UNITS = {"deg": "°", "mm": "mm"}
+_MARKED_FRAMES = 60
+_PATH_POINTS = 200
+_LEAST_SPAN = 1.0  # In mm or degrees, so that a still joint's noise does not fill its panel.
+
+
+def label(name: str) -> str:
+    """`internal_rotation_deg` as "Internal rotation (°)"."""
+    words, _, unit = name.rpartition("_")
+    return f"{words.replace('_', ' ').capitalize()} ({_UNITS[unit]})"
+
+
+def draw_joint(joint: Joint) -> str:
+    """An SVG picture as a data URI: angles above and positions below, with 95% bands."""
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(_WIDTH, 5))
+        margins = {"left": 0.065, "right": 0.99, "top": 0.98, "bottom": 0.1}
+        grid = figure.subplots(2, 3, sharex=True, gridspec_kw={"wspace": 0.27, **margins})
+        for axes, (name, curve) in zip(np.ravel(grid), joint.curves.items(), strict=True):
+            low, high = curve.values - 1.96 * curve.sd, curve.values + 1.96 * curve.sd
+            axes.fill_between(joint.frames, low, high, color=_COLOURS["medial"], alpha=0.25, lw=0)
+            _plot(axes, joint, curve.values, color=_COLOURS["medial"])
+            _finish(axes, joint, label(name))
+        for axes in np.ravel(grid)[3:]:
+            axes.set_xlabel("Frame")
+        figure.align_ylabels()
+        return svg_uri(figure)
+
+
+def draw_contact(contact: Contact) -> str:
+    """The paths on the plateau, then their anterior position and the gaps by frame."""
+    joint = contact.joint
+    flexion = joint.curves["flexion_deg"].values
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(_WIDTH, 3.3), layout="constrained")
+        top, anterior, gap = figure.subplots(1, 3, width_ratios=(1.45, 1, 1))
+        _draw_plateau(top, contact, np.zeros(len(contact.plateau)), colors="#e3e7ec")
+        top.set_ylabel("Anterior (mm)")
+        scale = Normalize(np.nanmin(flexion), np.nanmax(flexion))
+        shown = slice(None, None, 1 + len(flexion) // _PATH_POINTS)
+        for name, compartment in contact.compartments.items():
+            path = _from_above(contact, compartment.points[shown])
+            top.plot(*path, color=INK, lw=0.6)
+            dots = top.scatter(*path, s=14, c=flexion[shown], norm=scale, cmap="viridis", zorder=3)
+            style = {"color": _COLOURS[name], "label": name.capitalize()}
+            _plot(anterior, joint, compartment.points[:, 1], **style)
+            _plot(gap, joint, compartment.gaps, **style)
+        figure.colorbar(dots, ax=top, label="Flexion (°)", shrink=0.8)
+        for axes, title in (anterior, "Closest point, anterior (mm)"), (gap, "Smallest gap (mm)"):
+            _finish(axes, joint, title)
+            axes.set_xlabel("Frame")
+        gap.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderpad=0)
+        return svg_uri(figure)
+
+
+def draw_maps(contact: Contact) -> str:
+    """The distance from the plateau to the femur, at a few angles of flexion."""
+    levels = np.arange(0, 13)
+    scale = BoundaryNorm(levels, 256, extend="both")
+    colours = colormaps["magma"].with_extremes(under="#00c8f0", over="#e3e7ec")
+    flexion = contact.joint.curves["flexion_deg"].values
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(_WIDTH, 2.6), layout="constrained")
+        panels = figure.subplots(1, len(contact.maps), sharey=True, squeeze=False)[0]
+        for axes, (row, gaps) in zip(panels, contact.maps.items(), strict=True):
+            style = {"levels": levels, "norm": scale, "cmap": colours, "extend": "both"}
+            drawn = _draw_plateau(axes, contact, np.minimum(gaps, REACH_MM), **style)
+            for compartment in contact.compartments.values():
+                axes.plot(*_from_above(contact, compartment.points[[row]]), "w+", markersize=7)
+            axes.set_title(f"{round(flexion[row])}° flexion, frame {contact.joint.frames[row]}")
+        panels[0].set_ylabel("Anterior (mm)")
+        figure.colorbar(drawn, ax=panels, label="Joint space (mm)", shrink=0.8, pad=0.015)
+        return svg_uri(figure)
+
+
+def _from_above(contact: Contact, points: Floats) -> Floats:
+    """Lateral and anterior, (2, n), so that left and right knees look alike."""
+    return np.array([lateral_sign(contact.side) * points[:, 0], points[:, 1]])
+
+
+def _draw_plateau(axes: Any, contact: Contact, values: Floats, **style: Any) -> Any:
+    cells = np.round(_from_above(contact, contact.plateau) / CELL_MM).astype(int)
+    first, last = cells.min(axis=1) - 1, cells.max(axis=1) + 1
+    grid = np.full(last - first + 1, np.nan)
+    grid[tuple(cells - first[:, None])] = values
+    places = (CELL_MM * np.arange(low, high + 1) for low, high in zip(first, last, strict=True))
+    axes.set(aspect="equal", xlabel="Lateral (mm)")
+    return axes.contourf(*places, grid.T, **style)
+
+
+def _plot(axes: Any, joint: Joint, values: Floats, **style: Any) -> None:
+    # In a long trial, only a value between two gaps needs a dot to be seen.
+    known = np.pad(np.isfinite(values), 1)
+    dotted = (~known[:-2] & ~known[2:]) | (len(values) <= _MARKED_FRAMES)
+    axes.plot(joint.frames, values, "o-", markevery=dotted, **style)
+    if joint.filled.any():
+        hollow = {"markersize": 4, "markerfacecolor": "white", "color": style["color"]}
+        axes.plot(joint.frames[joint.filled], values[joint.filled], "o", **hollow)
+
+
+def _finish(axes: Any, joint: Joint, title: str) -> None:
+    low, high = axes.get_ylim()
+    margin = max(_LEAST_SPAN - (high - low), 0) / 2
+    span = joint.frames[0] - 0.5, joint.frames[-1] + 0.5
+    axes.set(ylabel=title, xlim=span, ylim=(low - margin, high + margin))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    spans: dict[Status, list[tuple[float, float]]] = {status: [] for status in Status}
+    for status, run in groupby(zip(joint.status, joint.frames, strict=True), lambda row: row[0]):
+        frames = [frame for _, frame in run]
+        spans[status].append((frames[0] - 0.5, frames[-1] - frames[0] + 1))
+    for status in Status.DOUBTFUL, Status.LOST:
+        if spans[status]:
+            style = {"facecolor": STATUS_COLOURS[status], "alpha": 0.18, "zorder": 0}
+            axes.broken_barh(spans[status], (0, 1), transform=axes.get_xaxis_transform(), **style)
