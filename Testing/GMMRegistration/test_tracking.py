@@ -62,7 +62,7 @@ def add_views(session, logic, trial):
 
 def add_segments(logic, segmentation, trial):
     for bone in tomllib.loads(trial.read_text())["bone"]:
-        logic.addBone(segmentation, f"Segment_{bone['label']}", bone["name"], bone["start"])
+        logic.addBone(segmentation, f"Segment_{bone['label']}", bone["name"], bone.get("start"))
 
 
 def test_a_loaded_trial_gives_the_command_lines_poses(logic, demo_trial, expected):
