@@ -2,48 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
-from vtkmodules.vtkFiltersSources import vtkSphereSource
 
-from osteoshape.geometry.camera import Camera
-from osteoshape.geometry.polydata import from_polydata
 from osteoshape.geometry.rigid import make_pose, move_pose, pose_motion
 from osteoshape.io.poses import read_poses, write_poses
 from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.fit import Fit, Status
-from osteoshape.registration.trial import Bone, Trial, View
-
-SIGMA = 0.3
-CENTRE = np.zeros(3)
-
-
-def trial_of(*names, views=2):
-    sphere = vtkSphereSource(radius=20, theta_resolution=41, phi_resolution=41)
-    sphere.Update()
-    view = View(Camera(np.eye(3), np.eye(3), [0, 0, 1000], 8, 8), [None])
-    return Trial([view] * views, [Bone(name, from_polydata(sphere.GetOutput())) for name in names])
-
-
-def swing(phases):
-    """A motion that tumbles through every Euler angle's pole and wrap."""
-    angles = np.transpose([60 * phases, 100 * np.sin(phases), 10 * np.cos(phases)])
-    rotations = Rotation.from_euler("xyz", angles, degrees=True).as_matrix()
-    shifts = np.transpose([40 * np.sin(phases), 20 * np.cos(phases), 5 * phases])
-    return [make_pose(*each) for each in zip(rotations, shifts, strict=True)]
-
-
-def measure(truth, jitter=SIGMA, bias=0.0, seed=0):
-    random = np.random.default_rng(seed)
-    noise = random.normal(0, jitter, (len(truth), 2, 3)) + random.normal(0, bias, (2, 3))
-    covariance = (jitter**2 + bias**2) * np.eye(6)
-    return [
-        Fit(frame, "a", Status.OK, move_pose(pose, CENTRE, *off), covariance=covariance)
-        for frame, (pose, off) in enumerate(zip(truth, noise, strict=True))
-    ]
-
-
-def lose(fits, frames):
-    return [Fit(f.frame, f.bone, Status.LOST, None) if f.frame in frames else f for f in fits]
+from Testing.support.tracks import CENTRE, SIGMA, lose, measure, swing, trial_of
 
 
 def errors(fits, truth):
@@ -149,3 +113,13 @@ def test_one_view_parts_overlapping_bones_along_the_beam_if_their_bands_allow(ap
     ]
     first, second = smooth_fits(trial_of("a", "b", views=1), fits)[:2]
     assert (second.pose - first.pose)[:3, 3] == pytest.approx([0, 0, expected], abs=0.8)
+
+
+def test_continuity_steadies_a_depth_that_is_far_noisier_than_the_image_plane():
+    truth, sigmas = swing(np.arange(200) / 30), np.array([0.1, 0.1, 3, 0.2, 0.2, 0.2])
+    noise = np.random.default_rng(0).normal(0, sigmas, (200, 6)).reshape(-1, 2, 3)
+    fits = [
+        Fit(frame, "a", Status.OK, move_pose(pose, CENTRE, *off), covariance=np.diag(sigmas**2))
+        for frame, (pose, off) in enumerate(zip(truth, noise, strict=True))
+    ]
+    assert errors(smooth(fits), truth)[:, 2].std() < 1

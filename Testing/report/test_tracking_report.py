@@ -95,3 +95,10 @@ def test_motion_is_measured_from_the_first_ok_pose_and_has_gaps_where_lost():
     [history] = histories(trial_of(3), fits)
     expected = [[[3, 4, 0], [0, 0, 2]], np.full((2, 3), np.nan), np.zeros((2, 3))]
     np.testing.assert_allclose(history.motion(), expected, atol=1e-9)
+
+
+def test_bands_come_from_the_diagonal_of_the_covariance_and_are_absent_without_one():
+    covariance = np.diag([1.0, 4, 9, 16, 25, 36])
+    fits = [*good(1), Fit(1, "femur", Status.OK, np.eye(4), covariance=covariance)]
+    without, known = histories(trial_of(2), fits)[0].deviations()
+    assert np.isnan(without).all() and known.tolist() == [[1, 2, 3], [4, 5, 6]]

@@ -51,7 +51,8 @@ def compare(
         _print_table(agreement)
     results.print(note)
     if output:
-        _write(output, agreements, f"{first} − {second}", note)
+        names = (f"{path.resolve().parent.name}/{path.name}" for path in (first, second))
+        _write(output, agreements, " − ".join(names), note)
         results.print(f"Wrote {output / TABLE} and {output / REPORT}")
 
 

@@ -84,7 +84,8 @@ def run_tracking(
         write_kinematics(staging / KINEMATICS, motion)
         write_axes_files(staging, motion.axes, output)
         title = trial_title(trial_path)
-        write_tracking_report(staging / REPORT, tracker, fits, title, truth, motion)
+        shown = smoothed if smooth else []
+        write_tracking_report(staging / REPORT, tracker, fits, title, truth, motion, shown)
     _print_summary(trial, fits)
     print_motion(motion)
     results.print(f"Wrote {POSES}, {SMOOTHED} and {KINEMATICS} beside {output / REPORT}")

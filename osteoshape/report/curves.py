@@ -17,9 +17,12 @@ _MOST_VECTOR_FRAMES = 2000
 _AXIS_COLOURS = {"x": "#0072b2", "y": "#009e73", "z": "#b4559b"}
 
 
-def draw_curves(history: History) -> str:
-    """An SVG picture as a data URI: lengths on the top row, angles and shares below."""
-    motion, quality = history.motion(), history.quality()
+def draw_curves(history: History, shown: History) -> str:
+    """An SVG picture as a data URI: lengths on the top row, angles and shares below.
+
+    The shift and the turn are those of `shown`: the same frames, perhaps smoothed.
+    """
+    motion, quality = shown.motion(), history.quality()
     columns = [
         {"Shift (mm)": motion[:, 0], "Turn (°)": motion[:, 1]},
         {"Residual (mm)": quality[:, 1], "Support (%)": quality[:, 0]},
@@ -27,7 +30,7 @@ def draw_curves(history: History) -> str:
     if history.truth:
         errors = history.errors()
         columns.append({"Error (mm)": errors[:, 0], "Error (°)": errors[:, 1]})
-    bands = dict(zip(columns[0], 1.96 * history.deviations().swapaxes(0, 1), strict=True))
+    bands = dict(zip(columns[0], 1.96 * shown.deviations().swapaxes(0, 1), strict=True))
     margins = {"left": 0.04, "right": 0.99, "top": 0.93, "bottom": 0.07}
     with rc_context(STYLE):
         figure = Figure(figsize=(11.5, 3.9))
@@ -36,7 +39,7 @@ def draw_curves(history: History) -> str:
             for row, (title, values) in enumerate(panels.items()):
                 axes = figure.add_subplot(grid[row, column])
                 if title in bands:
-                    _draw_bands(axes, history, values, bands[title])
+                    _draw_bands(axes, shown, values, bands[title])
                 _draw_panel(axes, history, title, values)
         return svg_uri(figure)
 

@@ -41,8 +41,12 @@ def write_tracking_report(
     title: str,
     truth: Truth | None = None,
     motion: Motion | None = None,
+    smoothed: Sequence[Fit] = (),
 ) -> None:
-    """`truth` holds known poses by (frame, bone name), and adds the errors against them."""
+    """`truth` holds known poses by (frame, bone name), and adds the errors against them.
+
+    `smoothed` takes the place of `fits` in the curves of shift and turn only.
+    """
     trial = tracker.trial
     by_frame: dict[int, list[Fit]] = defaultdict(list)
     for fit in fits:
@@ -52,7 +56,8 @@ def write_tracking_report(
         pending = {
             frame: pool.submit(_overlays, tracker, by_frame[frame]) for frame in {*sampled, *worst}
         }
-        bones = [_bone_section(each) for each in histories(trial, fits, truth) if each.fits]
+        pairs = zip(histories(trial, fits, truth), histories(trial, smoothed or fits), strict=True)
+        bones = [_bone_section(raw, shown) for raw, shown in pairs if raw.fits]
     page = render_page(
         "tracking.html",
         title=title,
@@ -61,6 +66,7 @@ def write_tracking_report(
         kinematics=kinematics_section(motion) if motion and motion.joints else None,
         colours=dict(zip((bone.name for bone in trial.bones), cycle(_BONE_COLOURS))),
         status_colours=STATUS_COLOURS,
+        is_smoothed=bool(smoothed),
         has_truth=bool(truth),
         fits=by_frame,
         overlays={frame: future.result() for frame, future in pending.items()},
@@ -91,7 +97,7 @@ def _overlays(tracker: Contours, fits: list[Fit]) -> list[Overlay]:
     ]
 
 
-def _bone_section(history: History) -> Mapping[str, Any]:
+def _bone_section(history: History, shown: History) -> Mapping[str, Any]:
     support, residual = (median_and_largest(curve)[0] for curve in history.quality().T)
     errors = history.errors()
     return {
@@ -102,7 +108,7 @@ def _bone_section(history: History) -> Mapping[str, Any]:
         "compared": np.count_nonzero(~np.isnan(errors[:, 0])),
         "errors": [figure for curve in errors.T for figure in median_and_largest(curve)],
         "troubles": _troubles(history),
-        "curves": draw_curves(history),
+        "curves": draw_curves(history, shown),
     }
 
 
