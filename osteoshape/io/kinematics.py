@@ -37,7 +37,7 @@ def write_kinematics(path: Path, motion: Motion) -> None:
 
 def joint_columns(motion: Motion, joint: Joint) -> dict[str, Floats]:
     """Each curve and its standard deviation, then any closest points and gaps."""
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, curve in joint.curves.items():
         columns |= {name: curve.values, f"{name}_sd": curve.sd}
     if (contact := motion.contact) and contact.joint is joint:

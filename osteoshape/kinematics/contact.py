@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import binary_fill_holes
 
-from osteoshape.arrays import Floats, Ints
+from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import transform_points
@@ -87,12 +88,23 @@ def _plateau(tibia: Mesh) -> Floats:
     cells = np.round(facets.centres[:, :2] / CELL_MM)
     downwards = np.argsort(-facets.centres[:, 2], kind="stable")
     tops = downwards[np.unique(cells[downwards], axis=0, return_index=True)[1]]
-    tops = tops[facets.normals[tops, 2] > np.cos(np.radians(_STEEPEST_DEGREES))]
-    if not len(tops):
+    least_upwards = np.cos(np.radians(_STEEPEST_DEGREES))
+    flat = facets.normals[tops, 2] > least_upwards
+    if not flat.any():
         raise InputError("no surface faces upwards near the origin of the tibia's axes")
+    tops = tops[_enclosed(cells[tops], flat)]
     places, centres, normals = CELL_MM * cells[tops], facets.centres[tops], facets.normals[tops]
-    rise = ((centres[:, :2] - places) * normals[:, :2]).sum(axis=1) / normals[:, 2]
+    slopes = normals[:, :2] / np.maximum(normals[:, 2:], least_upwards)
+    rise = ((centres[:, :2] - places) * slopes).sum(axis=1)
     return np.column_stack([places, centres[:, 2] + rise])
+
+
+def _enclosed(cells: Floats, chosen: Bools) -> Bools:
+    """The chosen cells and those that they surround, such as the steep sides of the spines."""
+    indices = (cells - cells.min(axis=0)).astype(int)
+    grid = np.zeros(indices.max(axis=0) + 1, bool)
+    grid[tuple(indices.T)] = chosen
+    return np.asarray(binary_fill_holes(grid)[tuple(indices.T)])
 
 
 def _closest(points: Floats, joint: Joint, proximity: Proximity) -> Compartment:
@@ -123,4 +135,4 @@ def _rows_to_map(joint: Joint) -> Ints:
     if not len(rows):
         return rows
     steps = np.linspace(flexion[rows].min(), flexion[rows].max(), _MAPS)
-    return rows[np.abs(flexion[rows] - steps[:, None]).argmin(axis=1)]
+    return np.take(rows, np.abs(flexion[rows] - steps[:, None]).argmin(axis=1))

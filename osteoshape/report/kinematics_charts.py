@@ -62,11 +62,11 @@ def draw_contact(contact: Contact) -> str:
     joint = contact.joint
     flexion = joint.curves["flexion_deg"].values
     with rc_context(_STYLE):
-        figure = Figure(figsize=(_WIDTH, 3.3), layout="constrained")
-        top, anterior, gap = figure.subplots(1, 3, width_ratios=(1.45, 1, 1))
+        figure = Figure(figsize=(_WIDTH, 3.9), layout="constrained")
+        top, anterior, gap = figure.subplots(1, 3, width_ratios=(1.3, 1, 1))
         _draw_plateau(top, contact, np.zeros(len(contact.plateau)), colors="#e3e7ec")
         top.set_ylabel("Anterior (mm)")
-        scale = Normalize(np.nanmin(flexion), np.nanmax(flexion))
+        scale = Normalize(float(np.nanmin(flexion)), float(np.nanmax(flexion)))
         shown = slice(None, None, 1 + len(flexion) // _PATH_POINTS)
         for name, compartment in contact.compartments.items():
             path = _from_above(contact, compartment.points[shown])
@@ -75,7 +75,7 @@ def draw_contact(contact: Contact) -> str:
             style = {"color": _COLOURS[name], "label": name.capitalize()}
             _plot(anterior, joint, compartment.points[:, 1], **style)
             _plot(gap, joint, compartment.gaps, **style)
-        figure.colorbar(dots, ax=top, label="Flexion (°)", shrink=0.8)
+        figure.colorbar(dots, ax=top, label="Flexion (°)", location="top", shrink=0.7, aspect=30)
         for axes, title in (anterior, "Closest point, anterior (mm)"), (gap, "Smallest gap (mm)"):
             _finish(axes, joint, title)
             axes.set_xlabel("Frame")
@@ -134,7 +134,7 @@ def _finish(axes: Any, joint: Joint, title: str) -> None:
     span = joint.frames[0] - 0.5, joint.frames[-1] + 0.5
     axes.set(ylabel=title, xlim=span, ylim=(low - margin, high + margin))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     spans: dict[Status, list[tuple[float, float]]] = {status: [] for status in Status}
     for status, run in groupby(zip(joint.status, joint.frames, strict=True), lambda row: row[0]):
         frames = [frame for _, frame in run]
