@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import slicer
 from PIL import Image
 
 from Testing.GMMRegistration.panel_user import PanelUser
@@ -47,19 +48,47 @@ def save_views(person, name):
     save(Image.fromarray(np.hstack(pictures)), name)
 
 
+def draw_kinematics(person):
+    ui, views = person.ui, person.panel.views
+    person.press("compute")
+    ui.axesGroup.collapsed = False
+    person.choose("bone", "tibia")
+    for check in ui.jointSpaceCheck, ui.axesCheck:
+        person.desktop.click(check)
+    for bone in "femur", "patella":
+        views.setBoneVisible(bone, False)
+    save_widget(person, ui.kinematicsSection, "kinematics-panel.png")
+    points = person.logic.getBones()["tibia"].axes.markups
+    origin, right, proximal = slicer.util.arrayFromMarkupsControlPoints(points, world=True)
+    anterior = np.cross(proximal - origin, right - origin) / np.linalg.norm(right - origin)
+    camera = person.desktop.scene.GetSingletonNode(
+        views.viewNode().GetLayoutName(), "vtkMRMLCameraNode"
+    )
+    camera.SetFocalPoint(*(0.8 * origin + 0.2 * proximal))
+    camera.SetPosition(*(origin + 4 * (proximal - origin) - 2.5 * anterior))
+    camera.SetViewUp(*anterior)
+    camera.ResetClippingRange()
+    picture = render(person.desktop.session, views.viewNode(), (560, 400))
+    save(Image.fromarray(picture), "joint-space.png")
+
+
 def draw(desktop, home):
     person = PanelUser(desktop)
     ui = person.ui
     person.press("demo")
+    person.press("find")
     person.press("drag")
     save_views(person, "dragging.png")
     person.press("forwards")
     person.go_to(16)
     save_views(person, "views.png")
     save_widget(person, person.panel.parent, "panel.png")
+    draw_kinematics(person)
 
     [labels] = home.rglob("bones.nrrd")
     ui.surfaceSelector.setCurrentNode(person.desktop.session.load_segmentation(labels))
+    person.desktop.settle()
+    ui.ctSelector.setCurrentNode(person.desktop.session.load_volume(labels.with_name("ct.nrrd")))
     ui.viewsGroup.collapsed = ui.bonesGroup.collapsed = False
     save_widget(person, ui.trialSection, "adding.png")
     assert not person.desktop.messages, person.desktop.messages

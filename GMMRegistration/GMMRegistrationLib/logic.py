@@ -1,6 +1,7 @@
 """What the panel and the Python console call. `docs/console.md` is its manual."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import slicer
@@ -15,6 +16,8 @@ from GMMRegistrationLib.inputs import (
     view_frames,
     view_name,
 )
+from GMMRegistrationLib.kinematics.curves import JointTable
+from GMMRegistrationLib.kinematics.results import SceneKinematics
 from GMMRegistrationLib.plots import plot_bone
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
@@ -27,13 +30,19 @@ from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import as_pose
 from osteoshape.io.bone_models import shipped_bone
 from osteoshape.io.calibration import read_camera
-from osteoshape.io.poses import write_poses
+from osteoshape.io.kinematics import write_kinematics
+from osteoshape.io.poses import read_poses, write_poses
+from osteoshape.io.reading import naming
+from osteoshape.kinematics.agreement import Agreement, compare_tracks
+from osteoshape.kinematics.analysis import Motion
+from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.modelled_bone import modelled_bone
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.trial import Bone, Material, Outline, Side, Trial
 from osteoshape.report.history import worst_first
-from osteoshape.scene.nodes import Node, Scene, describe, modifying, removed_on_failure
+from osteoshape.scene.motion_job import KinematicsOptions, MotionJob
+from osteoshape.scene.nodes import Node, Scene, describe, is_a, modifying, removed_on_failure
 from osteoshape.scene.parameters import load_fields, store_fields
 from osteoshape.scene.shape_models import read_shape_model
 from osteoshape.scene.surfaces import read_surface
@@ -82,6 +91,7 @@ class GMMRegistrationLogic:
         self._chosen = added.node
 
     def removeTrial(self) -> None:
+        self._kinematics.remove()
         self._trial.remove()
 
     def getTrial(self) -> Trial:
@@ -167,9 +177,14 @@ class GMMRegistrationLogic:
     def removeView(self, view: str) -> None:
         """The results go with the last view, since their frames do."""
         self._trial.remove_view(self._trial.view(view))
+        self._kinematics.remove()
 
     def removeBone(self, bone: str) -> None:
         self._trial.remove_bone(self._trial.bone(bone))
+        self._kinematics.remove()
+        options = self.getKinematicsOptions()
+        if bone in (options.reference, options.moving):
+            self.setKinematicsOptions(replace(options, reference=None, moving=None))
 
     # Poses and outlines
 
@@ -294,22 +309,90 @@ class GMMRegistrationLogic:
     def undo(self) -> None:
         self._undo.undo(self._trial)
 
+    # Kinematics
+
+    def getKinematicsOptions(self) -> KinematicsOptions:
+        return self._kinematics.options
+
+    def setKinematicsOptions(self, options: KinematicsOptions) -> None:
+        for bone in filter(None, (options.reference, options.moving)):
+            self._trial.bone(bone)
+        store_fields(self._trial.node, options)
+
+    def setAxes(self, bone: str, axes: Node | ArrayLike | None) -> None:
+        """A copy of three markups points, or a pose from anatomical coordinates to the model's.
+
+        None goes back to automatic axes.
+        """
+        target = self._trial.bone(bone).axes
+        if axes is None:
+            target.remove()
+        elif is_a(axes, "vtkMRMLNode"):
+            target.show(target.read(axes), automatic=False)
+        else:
+            target.show(as_pose(axes, f"the axes of {bone!r}"), automatic=False)
+
+    def computeKinematics(self) -> Motion:
+        """Put the joints' table, the axes and the closest-point paths into the scene."""
+        job = self.createMotionJob()
+        [motion] = job.run()
+        self.applyMotion(job, motion)
+        return motion
+
+    def createMotionJob(self) -> MotionJob:
+        return self._kinematics.make_job(self._posesToUse(smoothed=False))
+
+    def applyMotion(self, job: MotionJob, motion: Motion) -> None:
+        self._kinematics.show(job, motion)
+
+    def getJointTable(self) -> JointTable | None:
+        """None unless it is of the present poses, axes and options. An older one is removed."""
+        self._kinematics.remove_if_stale()
+        return self._kinematics.table
+
+    def getJointChart(self, bone: str, curve: str) -> Node:
+        """A chart of a moving bone's curve, such as "flexion_deg", with its 95% band."""
+        if (table := self.getJointTable()) is None:
+            raise InputError("there are no curves of the present poses: compute the joints")
+        return table.plot(self._trial.node, bone, curve)
+
+    def getPathModels(self) -> list[Node]:
+        """The medial and lateral closest-point paths, under the tibia's transform."""
+        return self._kinematics.paths
+
+    def comparePoses(self, path: FilePath) -> list[Agreement]:
+        """These poses, smoothed if the kinematics are, less those of a file."""
+        ours = self._posesToUse(self.getKinematicsOptions().smoothed)
+        centres = {bone.name: bone.mesh.centre for bone in self.getTrial().bones}
+        theirs = read_poses(Path(path))
+        with naming(Path(path)):
+            return compare_tracks(ours, theirs, centres)
+
     # Export
 
-    def exportPoses(self, path: FilePath) -> None:
-        write_poses(Path(path), self._fitsToExport())
+    def exportPoses(self, path: FilePath, smoothed: bool = False) -> None:
+        write_poses(Path(path), self._posesToUse(smoothed))
+
+    def exportKinematics(self, path: FilePath) -> None:
+        write_kinematics(Path(path), self.computeKinematics())
 
     def createReportJob(self, path: FilePath) -> ReportJob:
-        fits, title = self._fitsToExport(), ", ".join(self.getBones())
-        return ReportJob(self.getTrial(), self.getOptions(), fits, Path(path).absolute(), title)
+        fits, title = self._posesToUse(smoothed=False), ", ".join(self.getBones())
+        joints = self.createMotionJob() if len(self.getBones()) > 1 else None
+        trial, options = self.getTrial(), self.getOptions()
+        return ReportJob(trial, options, fits, Path(path).absolute(), title, joints)
 
     def exportReport(self, path: FilePath) -> None:
         list(run_job(self.createReportJob(path)))
 
-    def _fitsToExport(self) -> list[Fit]:
+    def _posesToUse(self, smoothed: bool) -> list[Fit]:
         if not (fits := self.getFits()):
-            raise InputError("there are no poses to export: track first")
-        return fits
+            raise InputError("there are no poses yet: track first")
+        return smooth_fits(self.getTrial(), fits) if smoothed else fits
+
+    @property
+    def _kinematics(self) -> SceneKinematics:
+        return SceneKinematics(self._trial)
 
     @property
     def _trial(self) -> SceneTrial:

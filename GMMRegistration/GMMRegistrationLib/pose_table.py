@@ -91,6 +91,10 @@ class PoseTable:
         )
         return [frame for frame, (a, b) in enumerate(zip(ours, theirs, strict=True)) if a != b]
 
+    def exact_columns(self) -> list[list[Cell]]:
+        """What kinematics depend on, all of which a saved scene keeps to the last digit."""
+        return [read_column(self.node, title) for title in ("status", *_POSE_COLUMNS, "covariance")]
+
     def pose(self, frame: int) -> Floats | None:
         return _pose(read_row(self.node, frame))
 

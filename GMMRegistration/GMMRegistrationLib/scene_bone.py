@@ -7,6 +7,7 @@ import numpy as np
 
 from GMMRegistrationLib.bone_ct import BoneCt
 from GMMRegistrationLib.fitted_shape import FittedShape
+from GMMRegistrationLib.kinematics.axes import BoneAxes
 from GMMRegistrationLib.playback import Playback
 from GMMRegistrationLib.pose_table import PoseTable, add_pose_table
 from osteoshape.arrays import Floats
@@ -53,6 +54,8 @@ class SceneBone:
         FittedShape(node).create(bone)
         if bone.ct is not None:
             BoneCt(node).create(bone.ct, name, space)
+        if bone.axes is not None:
+            BoneAxes(node).show(bone.axes, automatic=False)
         return cls(node)
 
     @property
@@ -96,6 +99,10 @@ class SceneBone:
         return FittedShape(self.node)
 
     @property
+    def axes(self) -> BoneAxes:
+        return BoneAxes(self.node)
+
+    @property
     def is_whole(self) -> bool:
         """Whether none of its nodes has been deleted."""
         return all(map(self.node.GetNodeReference, ("browser", *_PARTS)))
@@ -113,6 +120,7 @@ class SceneBone:
         self._playback.preview(matrix)
 
     def remove(self) -> None:
+        self.axes.remove()
         for role in _PARTS:
             remove_node(self.node.GetNodeReference(role))
         self.shape.remove()

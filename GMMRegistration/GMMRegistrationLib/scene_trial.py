@@ -97,6 +97,10 @@ class SceneTrial:
     def set_side(self, side: Side | None) -> None:
         if side not in (None, *get_args(Side)):
             raise InputError(f"side must be left or right, not {side!r}")
+        if side != self.side:
+            for bone in self.bones:
+                if bone.axes.own_points is None:
+                    bone.axes.remove()
         set_parameters(self.node, side=side)
 
     def checked_frames(self, frames: Iterable[int]) -> list[int]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-slicer = pytest.importorskip("slicer")
+pytest.importorskip("slicer")
 
+import slicer
 from GMMRegistrationLib import GMMRegistrationLogic
 
 from osteoshape.errors import InputError

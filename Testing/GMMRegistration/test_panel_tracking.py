@@ -1,5 +1,7 @@
 """Tracking through the panel alone, in the real worker, against the simulation's exact poses."""
 
+import csv
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -82,6 +84,47 @@ def test_a_segmented_ct_and_frames_become_exported_poses(desktop, demo_trial, tr
         assert user.error(fit.bone, fit.frame, fit.pose) < 1e-3
         assert user.error(fit.bone, fit.frame, truth[fit.frame, fit.bone]) < CLOSE
     assert "tibia" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_segmented_ct_and_frames_become_joint_angles_with_no_placing(
+    desktop, demo_trial, truth, tmp_path
+):
+    session, folder, user = desktop.session, demo_trial.parent, PanelUser(desktop)
+    for name in "cam1", "cam2":
+        user.ui.calibrationPath.currentPath = str(folder / f"{name}.txt")
+        user.press("addViewFolder", folder / name)
+    segmentation = session.load_segmentation(folder / "bones.nrrd")
+    ct = session.load_volume(folder / "ct.nrrd")
+    segmentation.SetReferenceImageGeometryParameterFromVolumeNode(ct)
+    user.ui.surfaceSelector.setCurrentNode(segmentation)
+    for segment, bone in ("Segment_1", "femur"), ("Segment_2", "tibia"):
+        user.choose("boneSegment", segment)
+        user.ui.boneNameEdit.text = bone
+        user.press("addBone")
+    user.choose("side", "Left")
+    user.press("forwards")
+    user.press("compute")
+    assert "Flexion (degrees)" in user.ui.jointSummary.text
+    user.press("exportKinematics", tmp_path / "kinematics.csv")
+    user.press("exportReport", tmp_path / "report.html")
+
+    assert desktop.messages == []
+    assert all(user.error(bone, frame, truth[frame, bone]) < 0.4 for frame, bone in tracked(user))
+    with (tmp_path / "kinematics.csv").open(encoding="utf-8-sig") as table:
+        rows = list(csv.DictReader(table))
+    assert [row["status"] for row in rows] == ["ok"] * 4
+    flexion = np.array([float(row["flexion_deg"]) for row in rows])
+    # The simulated knee bends by 9 degrees, along half a cosine.
+    assert flexion - flexion[0] == pytest.approx([0, 2.25, 6.75, 9], abs=0.5)
+    assert "tibiofemoral" in (tmp_path / "report.html").read_text(encoding="utf-8").lower()
+
+
+def test_find_ignores_a_wrong_pose(user, truth):
+    wrong = move_pose(truth[1, "femur"], user.centre("femur"), [90, 0, 0], [0, 150, 0])
+    user.logic.setPose("femur", 1, wrong)
+    user.go_to(1)
+    user.press("find")
+    assert tracked(user) == femur_in(1) and user.error("femur", 1, truth[1, "femur"]) < CLOSE
 
 
 def test_tracking_runs_backwards_and_over_a_range_and_is_undone(user, truth):

@@ -60,9 +60,10 @@ def add_views(session, logic, trial):
         logic.addView(session.add_sequence(frames, name), trial.parent / f"{name}.txt")
 
 
-def add_segments(logic, segmentation, trial):
+def add_segments(logic, segmentation, ct, trial):
     for bone in tomllib.loads(trial.read_text())["bone"]:
-        logic.addBone(segmentation, f"Segment_{bone['label']}", bone["name"], bone.get("start"))
+        segment, own_ct = f"Segment_{bone['label']}", ct if "ct" in bone else None
+        logic.addBone(segmentation, segment, bone["name"], bone.get("start"), ct=own_ct)
 
 
 def test_a_loaded_trial_gives_the_command_lines_poses(logic, demo_trial, expected):
@@ -73,9 +74,10 @@ def test_a_loaded_trial_gives_the_command_lines_poses(logic, demo_trial, expecte
 
 def test_model_nodes_give_the_command_lines_poses(session, logic, demo_trial, expected):
     add_views(session, logic, demo_trial)
+    ct = session.load_volume(demo_trial.parent / "ct.nrrd")
     for bone in read_trial(demo_trial).bones:
         model = session.add_model(Mesh(bone.mesh.vertices * FLIP, bone.mesh.faces))
-        logic.addBone(model, name=bone.name, start=bone.start)
+        logic.addBone(model, name=bone.name, start=bone.start, ct=ct)
     logic.track()
     assert_same_poses(logic, expected, 1e-4, 1e-4)
 
@@ -106,7 +108,7 @@ def test_a_segmented_ct_gives_the_command_lines_poses(session, logic, segmented,
     if parent is not None:
         session.put_under(segmentation, RAS @ parent @ RAS)
     add_views(session, logic, segmented)
-    add_segments(logic, segmentation, segmented)
+    add_segments(logic, segmentation, session.load_volume(segmented.parent / "ct.nrrd"), segmented)
     logic.track()
     assert_same_poses(logic, command_line(segmented, tmp_path / "results"), 0.01, 0.01)
 
@@ -137,6 +139,7 @@ def test_a_pinned_pose_stays_and_a_placed_one_snaps(logic, demo_trial, expected)
 def test_the_console_manual_runs(session, demo_trial, expected, monkeypatch):
     monkeypatch.chdir(demo_trial.parents[2])
     session.load_segmentation(demo_trial.parent / "bones.nrrd").SetName("bones")
+    session.load_volume(demo_trial.parent / "ct.nrrd")
     femur = read_trial(demo_trial).bones[0].mesh
     truth = next(fit.pose for fit in expected if (fit.frame, fit.bone) == (2, "femur"))
     manual = (Path(__file__).parents[2] / "docs" / "console.md").read_text(encoding="utf-8")

@@ -12,6 +12,7 @@ from osteoshape.io.atomic import atomic_file
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.trial import Trial, View
+from osteoshape.scene.motion_job import MotionJob
 from osteoshape.scene.outline_text import EncodedOutlines, encode_outline
 from osteoshape.scene.worker.loans import read_ahead
 from osteoshape.scene.worker.mailbox import Spooled
@@ -76,6 +77,7 @@ class ReportJob:
     fits: Sequence[Fit]
     path: Path
     title: str
+    joints: MotionJob | None = None
 
     def run(self) -> Iterator[Path]:
         """Write the report, and yield its path."""
@@ -88,8 +90,9 @@ class ReportJob:
         for name, fit in firsts.items():
             assert fit.pose is not None
             list(tracker.track([fit.frame], {name: fit.pose}, bones=[name]))
+        motion = next(self.joints.run()) if self.joints else None
         with atomic_file(Path(self.path)) as staged:
-            write_tracking_report(staged, tracker, self.fits, self.title)
+            write_tracking_report(staged, tracker, self.fits, self.title, motion=motion)
         yield Path(self.path)
 
 

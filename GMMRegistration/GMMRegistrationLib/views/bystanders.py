@@ -23,7 +23,9 @@ def exclude_bystanders(layout: Layout, bones: list[Node]) -> None:
         if not is_a(display, *_DISPLAYS) or display.GetNumberOfViewNodeIDs():
             continue
         node = display.GetDisplayableNode()
-        if node and not (node in bones or node.GetHideFromEditors() or _may_be_outline(node)):
+        if node and not (
+            _goes_with(node, bones) or node.GetHideFromEditors() or _may_be_outline(node)
+        ):
             # An empty list means every view, and the plot view draws none of these nodes.
             listed = usual or [layout.plot.GetID()]
             with modifying(display):
@@ -38,6 +40,11 @@ def readmit_bystanders(scene: Scene) -> None:
             if " ".join(display.GetViewNodeIDs()) == listed:
                 display.RemoveAllViewNodeIDs()
             display.RemoveAttribute(_LISTED)
+
+
+def _goes_with(node: Node, bones: list[Node]) -> bool:
+    """Whether it is a bone, or rides on one as its axes do."""
+    return any(node.GetParentTransformNode() is bone.GetParentTransformNode() for bone in bones)
 
 
 def _may_be_outline(node: Node) -> bool:

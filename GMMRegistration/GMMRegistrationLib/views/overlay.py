@@ -6,8 +6,9 @@ from vtkmodules.vtkCommonDataModel import vtkPolyData
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.views.contours import Contours, dashed
 from GMMRegistrationLib.views.observers import Observers
-from GMMRegistrationLib.views.props import add_unlit_model, line_polydata
+from GMMRegistrationLib.views.props import add_unlit_model
 from GMMRegistrationLib.views.xray_view import XrayView
+from osteoshape.scene.lines import line_polydata
 from osteoshape.scene.nodes import Node, remove_node
 from osteoshape.scene.surfaces import model_mesh
 from osteoshape.scene.transforms import to_world

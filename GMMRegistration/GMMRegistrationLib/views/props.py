@@ -2,13 +2,9 @@
 
 from collections.abc import Iterable
 
-import numpy as np
 import slicer
-from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
-from vtkmodules.vtkCommonCore import vtkPoints
-from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from osteoshape.arrays import Floats
 from osteoshape.scene.nodes import Node
 
 
@@ -32,15 +28,3 @@ def add_unlit_model(name: str, polydata: vtkPolyData, views: Iterable[Node]) -> 
     display.SetLighting(False)
     display.SetBackfaceColorHSVOffset(0, 0, 0)
     return add_prop(model, display, name, views)
-
-
-def line_polydata(segments: Floats) -> vtkPolyData:
-    """Separate lines, from their ends (n, 2, 3)."""
-    points = vtkPoints()
-    points.SetData(numpy_to_vtk(segments.reshape(-1, 3), deep=True))
-    cells = vtkCellArray()
-    cells.SetData(2, numpy_to_vtkIdTypeArray(np.arange(2 * len(segments)), deep=True))
-    polydata = vtkPolyData()
-    polydata.SetPoints(points)
-    polydata.SetLines(cells)
-    return polydata

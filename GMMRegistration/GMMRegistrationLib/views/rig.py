@@ -5,8 +5,9 @@ from vtkmodules.vtkFiltersSources import vtkPlaneSource, vtkSphereSource
 
 from GMMRegistrationLib.views.detector import Detector
 from GMMRegistrationLib.views.layout import singleton
-from GMMRegistrationLib.views.props import add_unlit_model, line_polydata
+from GMMRegistrationLib.views.props import add_unlit_model
 from GMMRegistrationLib.views.xray_view import XrayView
+from osteoshape.scene.lines import line_polydata
 from osteoshape.scene.nodes import Node
 
 _SOURCE_RADIUS_MM = 15.0

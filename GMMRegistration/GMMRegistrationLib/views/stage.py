@@ -2,6 +2,7 @@
 
 from GMMRegistrationLib.scene_trial import SceneTrial
 from GMMRegistrationLib.views.handles import Handles
+from GMMRegistrationLib.views.joint_space import JointSpace
 from GMMRegistrationLib.views.layout import Layout
 from GMMRegistrationLib.views.overlay import Overlay
 from GMMRegistrationLib.views.rig import add_rig, look_at_rig
@@ -21,6 +22,7 @@ class Stage:
         self._rig = [model for view in self.xrays for model in add_rig(view, self._space)]
         self._overlays = [Overlay(bone, self.xrays, self._space) for bone in bones]
         self._handles: Handles | None = None
+        self._joint_space: JointSpace | None = None
         volumes = " ".join(view.volume.GetID() for view in self.xrays)
         if self._space.GetAttribute("OsteoShape.Frames") != volumes:
             self._space.SetAttribute("OsteoShape.Frames", volumes)
@@ -39,6 +41,16 @@ class Stage:
         if bone and bone.is_whole and not self._handles:
             self._handles = Handles(bone, self.browser, self.xrays, self._space)
 
+    def paint(self, name: str | None) -> None:
+        """The joint space, on the bone of that name alone, if the trial has one."""
+        bones = {bone.name: bone for bone in self.trial.bones if bone.is_whole}
+        bone = bones.pop(name, None) if name else None
+        if self._joint_space and self._joint_space.bone != bone:
+            self._joint_space.remove()
+            self._joint_space = None
+        if bone and not self._joint_space:
+            self._joint_space = JointSpace(bone, list(bones.values()), self.browser, self._space)
+
     def forget_deleted_bones(self) -> None:
         """Their contours would stay behind, over every frame."""
         for overlay in [each for each in self._overlays if not each.model.GetScene()]:
@@ -46,8 +58,11 @@ class Stage:
             overlay.remove()
         if self._handles and not self._handles.bone.is_whole:
             self.give_handles(None)
+        if self._joint_space and not self._joint_space.is_whole:
+            self.paint(None)
 
     def remove(self) -> None:
+        self.paint(None)
         self.give_handles(None)
         for overlay in self._overlays:
             overlay.remove()

@@ -18,6 +18,7 @@ class TrialViews:
         self._layout: Layout | None = None
         self._stage: Stage | None = None
         self._dragging: str | None = None
+        self._painted: str | None = None
         self._observers = Observers()
 
     def show(self) -> None:
@@ -29,6 +30,12 @@ class TrialViews:
         self._dragging = None if bone is None else self._trial.bone(bone).name
         if self._stage:
             self._stage.give_handles(self._dragging)
+
+    def setJointSpace(self, bone: str | None) -> None:
+        """Paint on one bone, or on none, how far it is from the others in the current frame."""
+        self._painted = None if bone is None else self._trial.bone(bone).name
+        if self._stage:
+            self._stage.paint(self._painted)
 
     def setBoneVisible(self, bone: str, visible: bool) -> None:
         """Show or hide a bone and its contours, in every frame."""
@@ -53,7 +60,7 @@ class TrialViews:
         self._strike()
         if self._layout:
             self._layout.remove()
-        self._layout = self._dragging = None
+        self._layout = self._dragging = self._painted = None
 
     @property
     def _trial(self) -> SceneTrial:
@@ -69,6 +76,7 @@ class TrialViews:
             self._strike()
             self._stage = stage = Stage(trial, layout)
             stage.give_handles(self._dragging)
+            stage.paint(self._painted)
             self._observe(stage, layout)
         if enter:
             layout.enter()

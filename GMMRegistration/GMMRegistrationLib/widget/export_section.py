@@ -1,4 +1,4 @@
-"""Step 6: poses, the report and the scene, as files."""
+"""Step 7: poses, kinematics, the report and the scene, as files."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ from GMMRegistrationLib.widget.section import Section
 from GMMRegistrationLib.widget.state import State
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_file
+from osteoshape.io.kinematics import write_kinematics
+from osteoshape.kinematics.analysis import Motion
 from osteoshape.panels.controls import enable
 from osteoshape.panels.files import ask_to_save
 
@@ -16,12 +18,17 @@ class ExportSection(Section):
     def connect(self) -> None:
         self._folder = Path()
         self.panel.onAction(self.ui.exportPosesButton.clicked, self._export_poses)
+        self.panel.onAction(self.ui.exportSmoothedButton.clicked, self._export_smoothed)
+        self.panel.onAction(self.ui.exportKinematicsButton.clicked, self._export_kinematics)
         self.panel.onAction(self.ui.exportReportButton.clicked, self._export_report)
         self.panel.onAction(self.ui.saveSceneButton.clicked, self._save_scene)
 
     def refresh(self, state: State) -> None:
-        enable(self.ui.exportPosesButton, state.missing("idle", "view", "results"))
-        enable(self.ui.exportReportButton, state.missing("idle", "view", "results"))
+        missing = state.missing("idle", "view", "results")
+        enable(self.ui.exportPosesButton, missing)
+        enable(self.ui.exportSmoothedButton, missing)
+        enable(self.ui.exportKinematicsButton, missing or state.missing("joint"))
+        enable(self.ui.exportReportButton, missing)
         enable(self.ui.saveSceneButton, state.missing("idle", "view"))
         if not state.views:
             self.ui.exportSummary.text = ""
@@ -31,6 +38,22 @@ class ExportSection(Section):
         if path := self._ask(_("Export poses"), "poses.csv", _("Tables (*.csv)")):
             self.logic.exportPoses(path)
             self._announce(path)
+
+    def _export_smoothed(self) -> None:
+        if path := self._ask(_("Export smoothed poses"), "smoothed.csv", _("Tables (*.csv)")):
+            self.logic.exportPoses(path, smoothed=True)
+            self._announce(path)
+
+    def _export_kinematics(self) -> None:
+        if path := self._ask(_("Export kinematics"), "kinematics.csv", _("Tables (*.csv)")):
+            job = self.logic.createMotionJob()
+
+            def write(motion: Motion) -> None:
+                self.logic.applyMotion(job, motion)  # For its notes.
+                write_kinematics(path, motion)
+                self._announce(path)
+
+            self.panel.jobs.start(job, write, label=_("Computing the joints"))
 
     def _export_report(self) -> None:
         if path := self._ask(_("Export report"), "report.html", _("Web pages (*.html)")):

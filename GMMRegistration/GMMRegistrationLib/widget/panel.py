@@ -5,8 +5,11 @@ from typing import Any
 
 from GMMRegistrationLib.logic import GMMRegistrationLogic
 from GMMRegistrationLib.views import TrialViews
+from GMMRegistrationLib.widget.axes_section import AxesSection
 from GMMRegistrationLib.widget.bones_section import BonesSection
+from GMMRegistrationLib.widget.compare_section import CompareSection
 from GMMRegistrationLib.widget.export_section import ExportSection
+from GMMRegistrationLib.widget.kinematics_section import KinematicsSection
 from GMMRegistrationLib.widget.look_section import LookSection
 from GMMRegistrationLib.widget.outline_section import OutlineSection
 from GMMRegistrationLib.widget.place_section import PlaceSection
@@ -45,6 +48,9 @@ class GMMRegistrationWidget(Panel):
             OutlineSection(self),
             self.tracking,
             ReviewSection(self),
+            KinematicsSection(self),
+            AxesSection(self),
+            CompareSection(self),
             ExportSection(self),
         ]
 

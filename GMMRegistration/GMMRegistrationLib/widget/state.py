@@ -9,7 +9,7 @@ from GMMRegistrationLib.logic import GMMRegistrationLogic
 from osteoshape.errors import InputError
 from osteoshape.registration.fit import Fit, Status
 
-Need = Literal["idle", "view", "bone", "pose", "results"]
+Need = Literal["idle", "view", "bone", "pose", "results", "joint"]
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ class State:
             "bone": not self.bones and _("Open a trial, or add a bone."),
             "pose": not has_pose and _("Find the bone, or drag it into place, in this frame."),
             "results": not self.has_results and _("Track some frames first."),
+            "joint": len(self.bones) < 2 and _("A joint needs two bones: add another."),
         }
         return next((str(remedies[need]) for need in needs if remedies[need]), None)
 

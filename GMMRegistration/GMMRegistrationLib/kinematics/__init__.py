@@ -1,0 +1,1 @@
+"""Joint curves, anatomical axes and closest-point paths, as nodes."""

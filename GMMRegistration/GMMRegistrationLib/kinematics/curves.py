@@ -1,0 +1,117 @@
+"""The table of joint curves, and plots of them."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.io.kinematics import joint_columns
+from osteoshape.kinematics.analysis import Motion
+from osteoshape.registration.fit import Status
+from osteoshape.scene.charts import draw_chart
+from osteoshape.scene.nodes import Node, Scene, modifying, plain_name, referenced_nodes
+from osteoshape.scene.tables import Cell, add_table, read_column, write_row
+
+CHART = "joint"
+_DEVIATIONS_IN_95 = 1.96
+_UNITS = {"deg": "degrees", "mm": "mm"}
+_ABOUT = "OsteoShape.Kinematics"
+
+
+@dataclass(frozen=True)
+class JointRows:
+    """Where in the table one bone's motion against `reference` is, and which curves it has."""
+
+    reference: str
+    first: int
+    count: int
+    curves: list[str]
+
+
+@dataclass(frozen=True)
+class JointTable:
+    """The curves of `kinematics.csv`: a row for each moving bone in each frame."""
+
+    node: Node
+
+    @classmethod
+    def create(cls, scene: Scene, motion: Motion, inputs: str) -> Self:
+        tables = [joint_columns(motion, joint) for joint in motion.joints]
+        blank: dict[str, Cell] = {"frame": 0, "reference": "", "moving": "", "status": ""}
+        blank |= {"filled": 0} | {name: math.nan for table in tables for name in table}
+        node, joints, first = add_table(scene, "Kinematics", blank), {}, 0
+        with modifying(node):
+            for joint, table in zip(motion.joints, tables, strict=True):
+                bones = blank | {"reference": joint.reference, "moving": joint.moving}
+                for row, frame in enumerate(joint.frames.tolist()):
+                    cells: dict[str, Cell] = {name: float(table[name][row]) for name in table}
+                    cells |= {"status": str(joint.status[row]), "filled": int(joint.filled[row])}
+                    write_row(node, first + row, bones | cells | {"frame": frame})
+                curves = [name for name in table if not name.endswith("_sd")]
+                joints[joint.moving] = joint.reference, first, len(joint.frames), curves
+                first += len(joint.frames)
+        about = {"inputs": inputs, "joints": joints, "notes": list(motion.notes)}
+        node.SetAttribute(_ABOUT, json.dumps(about))
+        return cls(node)
+
+    @property
+    def inputs(self) -> str:
+        return str(self._about["inputs"])
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self._about["notes"])
+
+    @property
+    def joints(self) -> dict[str, JointRows]:
+        """By the moving bone."""
+        return {bone: JointRows(*rows) for bone, rows in self._about["joints"].items()}
+
+    def curve(self, bone: str, name: str) -> tuple[Floats, Floats]:
+        """The values, and half the width of their 95% band, which is NaN where it is unknown."""
+        if bone not in self.joints or name not in self.joints[bone].curves:
+            known = "; ".join(f"{k}: {', '.join(v.curves)}" for k, v in self.joints.items())
+            raise InputError(f"{bone!r} has no curve {name!r}; there are {known}")
+        values = np.array(self.column(bone, name), float)
+        if self.node.GetColumnIndex(f"{name}_sd") < 0:
+            return values, values * np.nan
+        return values, _DEVIATIONS_IN_95 * np.array(self.column(bone, f"{name}_sd"), float)
+
+    def column(self, bone: str, title: str) -> list[Cell]:
+        rows = self.joints[bone]
+        return read_column(self.node, title)[rows.first : rows.first + rows.count]
+
+    def plot(self, owner: Node, bone: str, name: str) -> Node:
+        values, band = self.curve(bone, name)
+        frames = np.array(self.column(bone, "frame"), float)
+        ok = np.array(self.column(bone, "status")) == Status.OK.value
+        curves = {
+            name.rpartition("_")[0].replace("_", " "): (frames, values),
+            "upper 95 percent limit": (frames, values + band),
+            "lower 95 percent limit": (frames, values - band),
+            "doubtful": (frames[~ok], values[~ok]),
+        }
+        title = plain_name(f"{bone} on {self.joints[bone].reference}")
+        chart = draw_chart(owner, CHART, title, ("Frame", curve_title(name)), curves)
+        line, *limits, doubtful = referenced_nodes(chart, "plotSeries")
+        for limit in limits:
+            limit.SetColor(line.GetColor())
+            limit.SetLineStyle(limit.LineStyleDash)
+            limit.SetMarkerStyle(limit.MarkerStyleNone)
+        doubtful.SetLineStyle(doubtful.LineStyleNone)
+        doubtful.SetMarkerSize(2 * line.GetMarkerSize())
+        return chart
+
+    @property
+    def _about(self) -> dict[str, Any]:
+        return dict(json.loads(self.node.GetAttribute(_ABOUT)))
+
+
+def curve_title(name: str) -> str:
+    """`internal_rotation_deg` as "Internal rotation (degrees)"."""
+    words, _, unit = name.rpartition("_")
+    return f"{words.replace('_', ' ').capitalize()} ({_UNITS[unit]})"

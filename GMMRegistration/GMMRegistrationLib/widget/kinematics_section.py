@@ -1,0 +1,103 @@
+"""Step 6: joint curves, and the axes behind them."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.kinematics.curves import JointTable, curve_title
+from GMMRegistrationLib.widget.choices import offer
+from GMMRegistrationLib.widget.section import Section
+from GMMRegistrationLib.widget.state import State, status_text
+from osteoshape.panels.controls import enable
+from osteoshape.registration.fit import Status
+from osteoshape.scene.motion_job import KinematicsOptions
+
+
+class KinematicsSection(Section):
+    def connect(self) -> None:
+        self._checked: object = None
+        self._plotted: object = None
+        self._table: JointTable | None = None
+        self.panel.bindSettings(KinematicsOptions, smoothed=self.ui.smoothedCheck)
+        for field in "reference", "moving":
+            combo = getattr(self.ui, f"{field}Combo")
+            self.panel.onAction(combo.currentIndexChanged, partial(self._choose, field))
+        self.panel.onAction(self.ui.computeButton.clicked, self._compute)
+        self.panel.onAction(self.ui.plotJointButton.clicked, self._plot)
+        self.panel.refreshOn(self.ui.jointCombo.currentIndexChanged)
+        self.panel.refreshOn(self.ui.curveCombo.currentIndexChanged)
+        self.panel.refreshOn(self.ui.jointSpaceCheck.clicked)
+
+    def refresh(self, state: State) -> None:
+        options, names = self.logic.getKinematicsOptions(), {k: k for k in state.bones}
+        offer(self.ui.referenceCombo, {"": _("Automatic")} | names)
+        offer(self.ui.movingCombo, {"": _("All other bones")} | names)
+        for combo, bone in (
+            (self.ui.referenceCombo, options.reference),
+            (self.ui.movingCombo, options.moving),
+        ):
+            combo.currentIndex = combo.findData(bone or "")
+        enable(self.ui.computeButton, state.missing("idle", "view", "results", "joint"))
+        no_joint = state.missing("view", "joint")
+        enable(self.ui.jointSpaceCheck, no_joint)
+        painted = self.ui.jointSpaceCheck.checked and not no_joint
+        self.panel.views.setJointSpace(state.bone if painted else None)
+        self._show(None if no_joint else self._current_table(), state)
+
+    def _compute(self) -> None:
+        job = self.logic.createMotionJob()
+        show = partial(self.logic.applyMotion, job)
+        self.panel.jobs.start(job, show, label=_("Computing the joints"))
+
+    def _choose(self, field: str) -> None:
+        change = {field: getattr(self.ui, f"{field}Combo").currentData or None}
+        self.logic.setKinematicsOptions(replace(self.logic.getKinematicsOptions(), **change))
+
+    def _current_table(self) -> JointTable | None:
+        """Checking it reads every pose, so that is redone only when something has changed."""
+        changes: list[object] = [self.logic.getParameterNode().GetMTime()]
+        for bone in self.logic.getBones().values():
+            changes += [bone.table.GetMTime(), repr(bone.axes.own_points)]
+            if markups := bone.axes.markups:
+                self.panel.watch(markups, markups.PointModifiedEvent)
+        if changes != self._checked:
+            self._checked, self._table = changes, self.logic.getJointTable()
+        return self._table
+
+    def _show(self, table: JointTable | None, state: State) -> None:
+        joints = table.joints if table else {}
+        on = _("{moving} on {reference}")
+        titles = {k: on.format(moving=k, reference=v.reference) for k, v in joints.items()}
+        offer(self.ui.jointCombo, titles)
+        enable(self.ui.plotJointButton, None if table else _("Compute the joints first."))
+        if table is None:
+            self.ui.curveCombo.enabled = False
+            self.ui.jointSummary.text = _("No curves yet for these poses, axes and settings.")
+            return
+        bone = self.ui.jointCombo.currentData
+        offer(self.ui.curveCombo, {name: curve_title(name) for name in joints[bone].curves})
+        self.ui.jointSummary.text = "\n".join([*_values(table, bone, state.frame), *table.notes])
+        if (plotted := (table, bone, self.ui.curveCombo.currentData)) != self._plotted:
+            self._plotted = plotted
+            self._plot()
+
+    def _plot(self) -> None:
+        bone, curve = self.ui.jointCombo.currentData, self.ui.curveCombo.currentData
+        self.panel.views.showChart(self.logic.getJointChart(bone, curve))
+
+
+def _values(table: JointTable, bone: str, frame: int) -> list[str]:
+    frames = table.column(bone, "frame")
+    if frame not in frames:
+        return [_("Not tracked in this frame.")]
+    row = frames.index(frame)
+    status = status_text(Status(str(table.column(bone, "status")[row])))
+    lines = [_("This frame is {status}. With 95% limits:").format(status=status)]
+    for name in table.joints[bone].curves:
+        value, band = (each[row] for each in table.curve(bone, name))
+        if np.isfinite(value):
+            limits = f" ± {band:.2f}" if np.isfinite(band) else ""
+            lines.append(f"{curve_title(name)}: {value:z.2f}{limits}")
+    return lines if lines[1:] else [_("A bone of this joint has no pose in this frame.")]
