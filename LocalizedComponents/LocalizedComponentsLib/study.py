@@ -71,7 +71,7 @@ class Study:
         return self._specimens()[1] if self.getEnsemble() else []
 
     def resolveProblems(self, policy: Policy) -> None:
-        """By "estimate", "exclude-specimens" or "exclude-points"."""
+        """By "estimate", "exclude-specimens", "exclude-points" or "keep"."""
         self.setEnsemble(screen(self._ensemble(), policy))
 
     def joinCovariates(self, source: FilePath | Node) -> None:

@@ -39,6 +39,15 @@ def test_an_unplaced_point_is_named_and_blocks_the_analysis(user, markups, butto
     assert "ring4" in user.rows("problem")[0] and user.ui.analyseButton.enabled
 
 
+def test_a_suspect_that_the_user_keeps_stays_as_it_is(user, markups):
+    markups[4].SetNthControlPointPosition(6, 2000, 2000, 2000)
+    user.use_scene()
+    assert not user.ui.analyseButton.enabled
+    user.press("keep")
+    assert user.logic.getEnsemble().points[4, 6, 2] == 2000
+    assert "Kept unchanged" in user.rows("problem")[0] and user.ui.analyseButton.enabled
+
+
 def test_lists_that_do_not_correspond_are_refused_by_name(user, markups):
     markups[5].RemoveNthControlPoint(0)
     user.use_scene()

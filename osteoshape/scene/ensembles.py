@@ -19,7 +19,7 @@ from osteoshape.scene.parameters import get_parameter, set_parameters
 from osteoshape.shapes.ensemble import Ensemble
 
 LANDMARK_CLASSES = ("vtkMRMLMarkupsFiducialNode", "vtkMRMLMarkupsCurveNode")
-_TEXTS = ("names", "point_names", "covariates", "notes", "unscaled")
+_TEXTS = ("names", "point_names", "covariates", "notes", "unscaled", "approved")
 
 
 def markups_points(node: Node) -> Floats:

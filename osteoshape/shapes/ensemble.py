@@ -19,6 +19,7 @@ class Ensemble:
         covariates: Columns of text by their titles, with a cell for each specimen.
         notes: What was done to the data on the way here, in words for the report.
         unscaled: Specimens whose file gives no scale, though it does for others.
+        approved: Whether the user has found its suspects sound, so that it is not screened again.
     """
 
     names: Sequence[str]
@@ -29,3 +30,4 @@ class Ensemble:
     covariates: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
     unscaled: Sequence[str] = ()
+    approved: bool = False

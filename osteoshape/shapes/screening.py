@@ -26,7 +26,7 @@ _FAULTS: dict[Kind, str] = {
 
 def find_problems(ensemble: Ensemble) -> list[Problem]:
     """Every fault, in the order of the specimens."""
-    return _problems(ensemble, examine(ensemble))
+    return [] if ensemble.approved else _problems(ensemble, examine(ensemble))
 
 
 def screen(ensemble: Ensemble, policy: Policy = DEFAULT_POLICY) -> Ensemble:
@@ -40,6 +40,8 @@ def screen(ensemble: Ensemble, policy: Policy = DEFAULT_POLICY) -> Ensemble:
     """
     if policy not in POLICIES:
         raise InputError(f"the policy is {policy!r}, not one of {', '.join(POLICIES)}")
+    if ensemble.approved:
+        return ensemble
     found = examine(ensemble)
     problems = _problems(ensemble, found)
     notes = list(ensemble.notes)
@@ -53,7 +55,7 @@ def screen(ensemble: Ensemble, policy: Policy = DEFAULT_POLICY) -> Ensemble:
     summaries = _summaries(ensemble, problems)
     if policy == "keep" and not (found.missing.any() or found.unusable.any()):
         notes += [f"Kept unchanged {text}." for text in summaries.values()]
-        return replace(ensemble, notes=notes, unscaled=())
+        return replace(ensemble, notes=notes, unscaled=(), approved=True)
     if policy in ("refuse", "keep"):
         raise InputError(
             f"{len(summaries)} of {len(ensemble.names)} specimens cannot be used as they are:\n  "

@@ -16,6 +16,7 @@ class CheckSection(Section):
         on(ui.estimateButton.clicked, lambda: logic.resolveProblems("estimate"))
         on(ui.excludeSpecimensButton.clicked, lambda: logic.resolveProblems("exclude-specimens"))
         on(ui.excludePointsButton.clicked, lambda: logic.resolveProblems("exclude-points"))
+        on(ui.keepButton.clicked, lambda: logic.resolveProblems("keep"))
         on(ui.joinFileButton.clicked, self._join_file)
         on(ui.joinTableButton.clicked, lambda: logic.joinCovariates(ui.tableSelector.currentNode()))
         on(ui.tableSelector.currentNodeIDChanged, self.panel.requestRefresh)
@@ -29,7 +30,8 @@ class CheckSection(Section):
         set_rows(ui.problemList, rows)
         ui.problemList.setVisible(bool(rows))
         ui.problemSummary.text = _summary(state)
-        for button in ui.estimateButton, ui.excludeSpecimensButton, ui.excludePointsButton:
+        excluding = ui.excludeSpecimensButton, ui.excludePointsButton
+        for button in ui.estimateButton, *excluding, ui.keepButton:
             enable(button, missing or state.missing("problems"))
         enable(ui.joinFileButton, missing)
         enable(ui.wireframeButton, missing)
