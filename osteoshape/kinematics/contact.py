@@ -135,4 +135,4 @@ def _rows_to_map(joint: Joint) -> Ints:
     if not len(rows):
         return rows
     steps = np.linspace(flexion[rows].min(), flexion[rows].max(), _MAPS)
-    return np.take(rows, np.abs(flexion[rows] - steps[:, None]).argmin(axis=1))
+    return np.asarray(rows[np.abs(flexion[rows] - steps[:, None]).argmin(axis=1)])
