@@ -4,7 +4,6 @@
 """
 
 import sys
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -13,10 +12,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from osteoshape.gibbs.field import offsets_within, potts
-from osteoshape.gibbs.joining import share_looks
 from osteoshape.gibbs.learning import learn_appearance, learn_from_images
 from osteoshape.gibbs.messages import spread_offsets
-from osteoshape.gibbs.options import PriorOptions
 from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.reuse import combine_priors
 from osteoshape.gibbs.sampler import marginals, sample
@@ -114,15 +111,13 @@ def composite():
 
 
 def joined():
-    options = PriorOptions(label_kind="classes", scale=1)  # Priors to be joined need one scale.
     for name, other in ("mirrored", scenes.RIGHT_FOOTED), ("different", scenes.BRIDGE):
         shapes, priors = [scenes.LEFT_FOOTED, other], []
         for seed, shape in enumerate(shapes):
             labels = scenes.collage([shape], 144, seed)
             picture = Picture(noisy(labels > 0, seed), (1, 1))
-            priors.append(learn_prior([labels], [picture], options))
+            priors.append(learn_prior([labels], [picture]))
         prior = combine_priors(priors)
-        prior = replace(prior, appearance=share_looks(prior.appearance))
         truth = scenes.collage(shapes, 288, 20)
         image = noisy(truth > 0, 20)
         evidence = -2 * (image[..., None] - (np.arange(7) > 0)) ** 2

@@ -21,7 +21,14 @@ from osteoshape.scene.coordinates import to_ras
 from osteoshape.scene.grids import Grid
 from osteoshape.scene.nodes import Node, add_node, remove_node
 from osteoshape.scene.parameters import get_parameter, load_fields, set_parameters
-from osteoshape.scene.prior_jobs import DemoScans, JoinJob, SampleJob, Segmented, SegmentJob
+from osteoshape.scene.prior_jobs import (
+    DemoScans,
+    JoinJob,
+    RelearnJob,
+    SampleJob,
+    Segmented,
+    SegmentJob,
+)
 from osteoshape.scene.priors import add_prior, prior_of
 from osteoshape.scene.worker import run_job
 
@@ -73,6 +80,16 @@ class GibbsShapePriorLogic(Examples):
 
     def createJoinJob(self, nodes: Sequence[Node]) -> JoinJob:
         return JoinJob([prior_of(node) for node in nodes])
+
+    def relearnAppearance(self) -> Node:
+        """A new prior: the current one's shapes, with their looks in the image to segment."""
+        [prior] = run_job(self.createRelearnJob())
+        return self.addPrior(prior)
+
+    def createRelearnJob(self) -> RelearnJob:
+        prior, image = self.getPrior(), self.getTarget().image
+        picture = Grid.of(image, self.getNode("region")).picture(image)
+        return RelearnJob(prior, picture, self._options().seed)
 
     def sample(self) -> Node:
         """A label map drawn from the prior alone. Each call draws another."""

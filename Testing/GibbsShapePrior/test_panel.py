@@ -24,6 +24,7 @@ def test_an_empty_panel_says_what_is_missing(user, desktop):
 def test_a_segmented_example_is_enough_to_segment_another_image(user, session):
     user.learn(*discs(), "disc")
     assert "<img" in user.ui.samplePicture.text
+    assert "not an exact sample" in user.ui.sampleCaption.text
     placement = np.array([[0, -1.0, 0, 7], [1, 0, 0, -3], [0, 0, 2, 5], [0, 0, 0, 1]])
     image = session.add_volume(discs(1)[0][None], placement)
     session.put_under(image, np.array([[1.0, 0, 0, 40], [0, 0, -1, 0], [0, 1, 0, 9], [0, 0, 0, 1]]))
@@ -147,3 +148,12 @@ def test_the_manuals_console_example_runs(session, desktop):
     named(session, discs()[1], "disc").SetName("example segments")
     exec(example, made := {"slicer": slicer})
     assert dice(voxels(made["segmentation"], "disc", slicer.util.getNode("new")), TRUTH) > 0.93
+
+
+def test_the_appearance_is_learnt_again_for_an_image_of_other_looks(ready, session):
+    first = ready.logic.getNode("prior")
+    ready.pick(image=session.add_volume(255 - discs(1)[0][None]))
+    ready.press("relearn")
+    assert ready.logic.getNode("prior") is not first
+    ready.press("segment")
+    assert dice(ready.result(), TRUTH) > 0.85

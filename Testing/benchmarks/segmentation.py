@@ -1,7 +1,8 @@
 """Dice of the default segmentation on held-out nuclei and knees, with peers and an ablation.
 
 Run `python -m Testing.benchmarks.segmentation clean noisy lines knees` with OSTEOSHAPE_DATA set.
-Name fewer to run fewer, or add `ablation` to vary the settings too. `lines` needs PyMaxflow.
+Name fewer to run fewer, or add `ablation` to vary the settings too. `lines` needs PyMaxflow,
+from the `benchmarks` extra.
 """
 
 import csv

@@ -142,3 +142,11 @@ def test_joined_priors_keep_their_classes_apart(prior):
     second = joined.part_classes > 2
     first = (joined.part_classes > 0) & ~second
     assert (joined.field.potentials[0][np.ix_(first, second)] < 0).all()
+
+
+def test_what_is_shown_while_learning_is_not_the_example():
+    image, labels = discs(0)
+    shown = []
+    learn_prior([labels], [image], progress=lambda _, sample: shown.append(sample))
+    assert not np.array_equal(shown[0], shown[-1]) and shown[-1].shape != labels.shape
+    assert np.mean(shown[-1] > 0) == pytest.approx(np.mean(labels > 0), rel=0.5)

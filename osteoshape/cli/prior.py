@@ -154,7 +154,7 @@ def sample(
     seed: Seed = 0,
 ) -> None:
     """Draw labels from the prior alone, one pixel to a cell, to see what it has learned."""
-    from osteoshape.gibbs.marks import sample_shape
+    from osteoshape.gibbs.marks import sample_caption, sample_shape
     from osteoshape.gibbs.reuse import sample_prior
     from osteoshape.io.priors import read_prior
     from osteoshape.io.rasters import Raster, require_writable, write_raster
@@ -165,7 +165,28 @@ def sample(
     with messages.status("Sampling"):
         labels = sample_prior(model, shape, PriorOptions(seed=seed).seed)
     write_raster(output, Raster.of(labels, model.cell))
-    results.print(f"Wrote {output}")
+    results.print(f"{sample_caption(model)}\nWrote {output}")
+
+
+@prior.command()
+def relearn(
+    prior_file: PriorFile,
+    image: Annotated[Path, typer.Argument(help="A picture or a volume. It needs no labels.")],
+    output: NewPrior,
+    seed: Seed = 0,
+) -> None:
+    """Keep a prior's shapes, and learn from an image what they look like there."""
+    from osteoshape.gibbs.reuse import relearn_appearance
+    from osteoshape.io.priors import read_prior, write_prior
+    from osteoshape.io.rasters import read_raster
+
+    _require_apart([output], [prior_file, image])
+    seed = PriorOptions(seed=seed).seed
+    model, raster = read_prior(prior_file), read_raster(image)
+    with atomic_file(output) as staged, messages.status("Learning"), naming(image):
+        learned = relearn_appearance(model, raster.picture, seed)
+        write_prior(staged, learned)
+    _announce(output, learned)
 
 
 @prior.command()

@@ -31,7 +31,7 @@ class Appearance:
         result = np.zeros((len(pixels), len(self.weights)), np.float32)
         for first in range(0, len(pixels), _BLOCK):
             block = pixels[first : first + _BLOCK]
-            known = np.isfinite(block).all(axis=1)
+            known = np.asarray(np.isfinite(block).all(axis=1))
             finite = np.where(known[:, None], block, 0)
             for label in range(len(self.weights)):
                 terms = self._log_terms(label, finite)

@@ -9,6 +9,7 @@ from scipy import ndimage
 from osteoshape.arrays import Array, Floats
 
 _CELLS_PER_RADIUS = 3.5
+_LEAST_CELL_PIXELS = 1.5  # Narrower cells blur the pixels and save little.
 _MOST_CELLS = 2**18
 _MEASURED_PIXELS = 2**19
 
@@ -20,9 +21,11 @@ def cell_size(labels: Sequence[Array], spacings: Floats, scale: int, whole: bool
         return np.asarray(np.maximum(pixel, scale * pixel.min()))
     pairs = list(zip(labels, spacings, strict=True))
     radii = [radius for pair in pairs for radius in _radii(*pair)] if whole else []
-    radius = np.median(radii or [0])
+    suited = np.median(radii or [0]) / _CELLS_PER_RADIUS
+    if suited < _LEAST_CELL_PIXELS * pixel.min():
+        suited = 0
     extent = max(each.size * spacing.prod() for each, spacing in pairs)
-    width = max(radius / _CELLS_PER_RADIUS, (extent / _MOST_CELLS) ** (1 / len(pixel)))
+    width = max(suited, (extent / _MOST_CELLS) ** (1 / len(pixel)))
     return np.asarray(np.maximum(pixel, width))
 
 

@@ -17,7 +17,7 @@ UNMARKED = -1
 BACKGROUND = 0
 BACKGROUND_NAME = "background"
 MAX_SAMPLE_CELLS = 2**22
-_SAMPLE_SIDES = {2: 128, 3: 40}
+_SAMPLE_SIDES = {2: 128, 3: 32}
 
 
 def is_background(name: str) -> bool:
@@ -50,6 +50,12 @@ def picture_of(channels: Array, steps: Floats) -> Picture:
     spacing = np.linalg.norm(steps[kept], axis=1)
     directions = steps / spacing[:, None] if len(kept) == 3 else None
     return Picture(pixels if is_colour else pixels[..., 0], spacing.tolist(), is_colour, directions)
+
+
+def sample_caption(prior: Prior) -> str:
+    if prior.edge_weight:
+        return "Shapes that the prior favours, grown from noise; not an exact sample."
+    return "A sample from the prior alone, drawn from a random start."
 
 
 def sample_shape(prior: Prior, size: str | None = None) -> tuple[int, ...]:

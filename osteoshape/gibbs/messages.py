@@ -6,11 +6,12 @@ learning. Unlike a sampler, they also weigh every identity of a shape at once.
 """
 
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import special
 
-from osteoshape.arrays import Floats, Ints
+from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.gibbs.field import GibbsField
 
 _UNSEEN_RATIO = 0.03  # A pair that the examples lack is unlikely, not impossible.
@@ -18,6 +19,9 @@ _DAMPING = 0.7
 _SETTLED = 0.02
 _MOST_ROUNDS = 8
 _SURE = 1 - 1e-3
+_GROWTH_ROUNDS = {2: 30, 3: 20}
+_GROWTH_STRENGTH = 1.5
+_BALANCING_ROUNDS = 8
 
 
 def spread_offsets(radius: int, dimensions: int, most: int) -> Ints:
@@ -47,14 +51,12 @@ def beliefs(
     evidence = (log_likelihoods + field.unary).reshape(-1, field.label_count).astype(np.float32)
     everywhere = special.softmax(evidence, axis=1)
     sites = np.flatnonzero(everywhere[:, 0] < _SURE)
-    neighbours = _neighbour_rows(shape, sites, np.concatenate([field.offsets, -field.offsets]))
-    ratios = np.exp(field.potentials / edge_weight).astype(np.float32)
-    ratios = np.concatenate([ratios.transpose(0, 2, 1), ratios])
+    links = _links(field, edge_weight, shape, sites)
     own, current = evidence[sites], everywhere[sites]
     for _ in range(_MOST_ROUNDS):
         senders = np.vstack([current, np.eye(1, field.label_count, dtype=np.float32)])
         support = np.zeros_like(own)
-        for rows, ratio in zip(neighbours, ratios, strict=True):
+        for rows, ratio in links:
             messages = np.zeros((len(senders) + 1, field.label_count), np.float32)
             np.log(senders @ ratio, out=messages[:-1])
             support += messages.take(rows, axis=0)
@@ -64,6 +66,39 @@ def beliefs(
             break
     everywhere[sites] = current
     return np.asarray(everywhere.reshape(log_likelihoods.shape))
+
+
+def favoured_shapes(
+    field: GibbsField, edge_weight: float, shares: Floats, shape: tuple[int, ...], seed: int
+) -> Iterator[Array]:
+    """Maps of parts, round by round, as messages turn noise into shapes. No exact samples.
+
+    A Gibbs chain on these potentials gives speckle or, if cooled, stripes and one huge body.
+    Here each part is held to its share in training, and the surroundings are background.
+    """
+    sites, count = np.arange(np.prod(shape)), field.label_count
+    links, certain = _links(field, edge_weight, shape, sites), np.eye(count, dtype=np.float32)
+    current = certain[
+        np.random.default_rng(seed).choice(count, len(sites), p=shares / shares.sum())
+    ]
+    for _ in range(_GROWTH_ROUNDS[len(shape)]):
+        senders = np.vstack([current, certain[[0, 0]]])
+        support = sum(np.log(senders @ ratio).take(rows, axis=0) for rows, ratio in links)
+        wanted = special.softmax(_GROWTH_STRENGTH * edge_weight * support, axis=1) + 1e-20
+        for _ in range(_BALANCING_ROUNDS):
+            wanted *= shares / wanted.mean(axis=0)
+            wanted /= wanted.sum(axis=1, keepdims=True)
+        current += _DAMPING * (wanted - current)
+        yield current.argmax(axis=1).reshape(shape)
+
+
+def _links(
+    field: GibbsField, edge_weight: float, shape: tuple[int, ...], sites: Ints
+) -> list[tuple[Ints, Floats]]:
+    """For each offset and its opposite, the senders' rows and the ratios that they apply."""
+    neighbours = _neighbour_rows(shape, sites, np.concatenate([field.offsets, -field.offsets]))
+    ratios = np.exp(field.potentials / edge_weight).astype(np.float32)
+    return list(zip(neighbours, np.concatenate([ratios.transpose(0, 2, 1), ratios]), strict=True))
 
 
 def _neighbour_rows(shape: tuple[int, ...], sites: Ints, offsets: Ints) -> list[Ints]:

@@ -17,8 +17,9 @@ class PriorOptions:
     Attributes:
         radius: The longest offset, in cells of the working scale.
         offsets: How many offsets to keep.
-        structure: How they are chosen. "auto" is growth without images, and with images an
-            even spread of directions and lengths whose potentials have a closed form.
+        structure: How they are chosen. Without images "auto" is shrinking, or growth if the
+            candidates are many. With images it is an even spread of directions and lengths
+            whose potentials have a closed form.
         parts: Into how many layers, from rim to core, each class is cut. Needs images.
         scale: The width of a working cell, in pixels. Needs images.
         label_kind: Whether the labels' values are classes (femur, tibia), or number the

@@ -1,5 +1,6 @@
 """What a finished prior is good for besides segmenting: samples, joins and new appearances."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 
@@ -11,8 +12,8 @@ from osteoshape.errors import InputError
 from osteoshape.gibbs import learning, sampler
 from osteoshape.gibbs.appearance import Appearance
 from osteoshape.gibbs.field import GibbsField, flat_field
-from osteoshape.gibbs.joining import join_statistics
-from osteoshape.gibbs.messages import matched_field
+from osteoshape.gibbs.joining import join_statistics, share_looks
+from osteoshape.gibbs.messages import favoured_shapes, matched_field
 from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.prior import Prior
 from osteoshape.gibbs.segment import Observed, oriented
@@ -20,15 +21,23 @@ from osteoshape.gibbs.statistics import Statistics, frequencies
 
 _MOST_SAMPLE_CELLS = 2**24
 _CHAIN_SIDE = {2: 128, 3: 32}
+_MOST_GROWN_CELLS = 2**19
+_SCALE_TOLERANCE = 0.03
 
 
 def sample_prior(prior: Prior, shape: Sequence[int], seed: int = 0) -> Array:
-    """A label map of `shape` cells, drawn from the prior."""
+    """A label map of `shape` cells, drawn from the prior; in closed form, its `favoured_shapes`."""
     if len(shape) != prior.field.dimensions or min(shape) < 1:
         raise InputError(f"the prior needs {prior.field.dimensions} positive sizes")
-    if np.prod(shape, dtype=float) > _MOST_SAMPLE_CELLS:
-        raise InputError(f"a sample may have at most {_MOST_SAMPLE_CELLS:,} cells")
-    parts = sampler.sample(prior.field, tuple(shape), seed=seed)
+    most = _MOST_GROWN_CELLS if prior.edge_weight else _MOST_SAMPLE_CELLS
+    if np.prod(shape, dtype=float) > most:
+        raise InputError(f"a sample may have at most {most:,} cells")
+    if weight := prior.edge_weight:
+        rounds = favoured_shapes(prior.field, weight, prior.part_frequencies, tuple(shape), seed)
+        with threadpool_limits(1):
+            [parts] = deque(rounds, 1)
+    else:
+        parts = sampler.sample(prior.field, tuple(shape), seed=seed)
     return np.asarray(prior.label_values[prior.part_classes[parts]])
 
 
@@ -40,11 +49,16 @@ def relearn_appearance(prior: Prior, image: Picture, seed: int = 0) -> Prior:
     with threadpool_limits(1):
         upright = oriented(prior, image).upright()
         seen = Observed.of(upright, prior.cell, prior.pixel, prior.absolute)
-    start = prior.appearance
-    if start is not None and start.means.shape[-1] != seen.channels.shape[-1]:
-        start = None
-    appearance, _ = learning.learn_appearance(prior.field, [seen.channels], start, seed=seed)
-    return replace(prior, appearance=appearance, refiner=None)
+    old, shares = prior.appearance, np.bincount(prior.part_classes, prior.part_frequencies)
+    fits = old is not None and old.means.shape[-1] == seen.channels.shape[-1]
+    for start in (old, None) if fits else (None,):
+        looks, [parts] = learning.learn_appearance(prior.field, [seen.channels], start, seed=seed)
+        # Labels that have swapped, as in a negative, leave the commonest class rare.
+        if np.mean(prior.part_classes[parts] == shares.argmax()) > shares.max() / 2:
+            return replace(prior, appearance=looks, refiner=None)
+    raise InputError(
+        "the prior's shapes were not found in this image; label an example like it and learn anew"
+    )
 
 
 def combine_priors(priors: Sequence[Prior], seed: int = 0) -> Prior:
@@ -71,6 +85,7 @@ def combine_priors(priors: Sequence[Prior], seed: int = 0) -> Prior:
         part_frequencies=joined.labels,
         names=(first.names[0], *(n for prior in priors for n in prior.names[1:])) if named else (),
         appearance=_joined_appearance(priors),
+        apart=all(prior.apart for prior in priors),
         refiner=None,
     )
 
@@ -85,11 +100,29 @@ def _require_alike(priors: Sequence[Prior]) -> None:
     }
     if len(kinds) > 1:
         raise InputError("the priors must be learnt in the same way, from the same kind of image")
-    cells = [prior.cell for prior in priors if prior.cell is not None]
-    if not all(np.allclose(cell, cells[0], rtol=0.1) for cell in cells):
-        raise InputError("the priors have different working scales; learn them with one scale")
+    _require_one_scale(priors)
     if len({prior.field.offsets.tobytes() for prior in priors if prior.edge_weight}) > 1:
         raise InputError("the priors have different offsets; learn them with the same options")
+
+
+def _require_one_scale(priors: Sequence[Prior]) -> None:
+    """What is measured in a cell depends on its size, and on how many pixels it holds."""
+    sizes = [(p.pixel, p.cell) for p in priors if p.pixel is not None and p.cell is not None]
+    if not sizes:
+        return
+    pixels, cells = map(np.array, zip(*sizes, strict=True))
+    if not np.allclose(pixels, pixels[0], rtol=_SCALE_TOLERANCE, atol=0):
+        raise InputError(
+            f"the priors were learnt on pixels of different sizes, {pixels.round(3).tolist()}; "
+            "resample the examples to one spacing and learn them again"
+        )
+    single = np.isclose(cells, pixels)  # Such a cell has no spread, unlike one a little wider.
+    if (single != single[0]).any() or not np.allclose(cells, cells[0], _SCALE_TOLERANCE, atol=0):
+        scales = cells.min(axis=1) / pixels.min(axis=1)
+        raise InputError(
+            f"the priors have different working scales, {scales.round(2).tolist()} pixels; "
+            f"learn each again with the scale set to {round(scales.min())}"
+        )
 
 
 def _statistics(prior: Prior, offsets: Array, seed: int) -> Statistics:
@@ -122,4 +155,5 @@ def _joined_appearance(priors: Sequence[Prior]) -> Appearance | None:
     if not looks:
         return None
     columns = zip(*looks, strict=True)
-    return Appearance(*(np.concatenate([c[0][:1], *(own[1:] for own in c)]) for c in columns))
+    stacked = (np.concatenate([c[0][:1], *(own[1:] for own in c)]) for c in columns)
+    return share_looks(Appearance(*stacked))

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.gibbs import sampler
-from osteoshape.gibbs.cells import averaged, cell_shape, nearest
+from osteoshape.gibbs.cells import averaged, cell_shape, interpolated, nearest
 from osteoshape.gibbs.channels import cell_channels, normalised
 from osteoshape.gibbs.messages import beliefs
 from osteoshape.gibbs.options import SegmentOptions
@@ -66,7 +67,8 @@ def segment(
     if prior.appearance is None:
         raise InputError(
             "the prior was learnt without images, so it does not know what the labels look "
-            "like; learn it with images, or re-learn its appearance on this one"
+            "like; learn it with images, or re-learn its appearance on this one "
+            "(`osteoshape prior relearn`, or Re-learn appearance in the panel)"
         )
     image = oriented(prior, image)
     known = None if scribbles is None else image.to_upright(_classes(prior, scribbles, image))
@@ -141,8 +143,18 @@ def _full_size(prior: Prior, seen: Observed, coarse: Floats) -> tuple[Array, Flo
         sites = open_sites(coarse, shape)
         inputs = refiner_inputs(seen.grey, seen.spacing / prior.pixel.min(), coarse, sites)
         fine = prior.refiner.probabilities(inputs)
-        classes.flat[sites], certainty.flat[sites] = fine.argmax(axis=1), fine.max(axis=1)
+    else:
+        sites = _border_sites(coarse, shape)
+        fine = np.minimum(interpolated(coarse, shape, sites, 0), 1)
+    classes.flat[sites], certainty.flat[sites] = fine.argmax(axis=1), fine.max(axis=1)
     if prior.apart:
         found, classes = classes, without_strays(classes)
         certainty[found != classes] = _OVERRULED_CERTAINTY
     return classes, certainty
+
+
+def _border_sites(coarse: Floats, shape: tuple[int, ...]) -> Array:
+    """The flat indices of the pixels in cells that touch another class."""
+    return np.flatnonzero(
+        nearest(ndimage.morphological_gradient(coarse.argmax(axis=-1), 3) > 0, shape)
+    )

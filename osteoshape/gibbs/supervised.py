@@ -12,12 +12,11 @@ from osteoshape.gibbs.appearance import Appearance, fit_appearance
 from osteoshape.gibbs.ascent import Progress
 from osteoshape.gibbs.cells import nearest
 from osteoshape.gibbs.field import GibbsField
-from osteoshape.gibbs.messages import matched_field, spread_offsets
+from osteoshape.gibbs.messages import favoured_shapes, matched_field, spread_offsets
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
 from osteoshape.gibbs.parts import layered
 from osteoshape.gibbs.prior import Prior
 from osteoshape.gibbs.refiner import learn_refiner, open_sites, refiner_inputs
-from osteoshape.gibbs.sampler import Chain
 from osteoshape.gibbs.segment import Observed, cell_probabilities
 from osteoshape.gibbs.statistics import frequencies
 from osteoshape.gibbs.strays import are_apart
@@ -26,7 +25,8 @@ from osteoshape.gibbs.structure import learn_structure
 _RADIUS = 14
 _LENGTHS = 4
 _CHOSEN_RADIUS, _CHOSEN_OFFSETS = 6, 12
-_SHOWN_SWEEPS = 10
+_SHOWN_SIDE = {2: 96, 3: 28}
+_SHOWN_SHARE = 0.3
 _LAYERS = 2
 _TOTAL_EDGE_WEIGHT = 2.5
 _GAUSSIANS = 4
@@ -54,7 +54,8 @@ def coarse_prior(
             "remove it or set a smaller scale"
         )
     maps, part_classes, part_layers = _parts(coarse, count, cell, options.parts or _LAYERS)
-    field, weight = _field(maps, len(part_classes), options, progress)
+    shown = progress and (lambda share, parts: progress(share, part_classes[parts]))
+    field, weight = _field(maps, len(part_classes), options, shown)
     found = frequencies(maps, field.offsets, len(part_classes))
     channels = np.concatenate([view.channels.reshape(-1, view.channels.shape[-1]) for view in seen])
     parts = np.concatenate([each.ravel() for each in maps])
@@ -89,9 +90,9 @@ def _field(
     found, weight = frequencies(maps, offsets, count), _TOTAL_EDGE_WEIGHT / len(offsets)
     field = matched_field(offsets, found.pairs, found.labels, weight)
     if progress:
-        chain = Chain(field, maps[0], seed=options.seed)
-        chain.sweep(_SHOWN_SWEEPS)
-        progress(0.3, chain.labels)
+        shape = (_SHOWN_SIDE[dimensions],) * dimensions
+        for parts in favoured_shapes(field, weight, found.labels, shape, options.seed):
+            progress(_SHOWN_SHARE, parts)
     return field, weight
 
 

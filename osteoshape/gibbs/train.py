@@ -26,6 +26,7 @@ from osteoshape.gibbs.supervised import coarse_prior, with_refiner
 _SCRIBBLE_RADIUS = 4
 _PLAIN_RADIUS = {2: 6, 3: 3}
 _PLAIN_OFFSETS = 8
+_SHRUNK_POTENTIALS = 1000  # Shrinking is surer than growth, but begins by fitting every candidate.
 
 
 def learn_prior(
@@ -40,7 +41,7 @@ def learn_prior(
         labels: Maps of whole numbers, with 0 for the background.
         images: One for each map. Without them, the prior is the paper's plain model.
         scribbles: Whether the maps are partial, with -1 where nothing is known.
-        progress: Receives the share that is done, and a sample of parts.
+        progress: Receives the share that is done, and a sample of class indices.
     """
     options = options or PriorOptions()
     _check(labels, images, scribbles)
@@ -96,8 +97,11 @@ def _plain(
 ) -> Prior:
     """The paper's model: the labels as given, at full scale, by maximum likelihood."""
     radius = options.radius or _PLAIN_RADIUS[classes[0].ndim]
-    most = options.offsets or min(_PLAIN_OFFSETS, len(offsets_within(radius, classes[0].ndim)))
-    method = "growth" if options.structure == "auto" else options.structure
+    candidates = len(offsets_within(radius, classes[0].ndim))
+    most = options.offsets or min(_PLAIN_OFFSETS, candidates)
+    method = options.structure
+    if method == "auto":
+        method = "shrinking" if candidates * len(values) ** 2 <= _SHRUNK_POTENTIALS else "growth"
     field = learn_structure(
         classes, len(values), radius, most, method, seed=options.seed, progress=progress
     )

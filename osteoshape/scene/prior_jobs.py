@@ -102,6 +102,18 @@ class JoinJob:
 
 
 @dataclass(frozen=True, eq=False)
+class RelearnJob:
+    prior: Prior
+    image: Picture
+    seed: int
+
+    def run(self) -> Iterator[Prior]:
+        from osteoshape.gibbs.reuse import relearn_appearance
+
+        yield relearn_appearance(self.prior, self.image, self.seed)
+
+
+@dataclass(frozen=True, eq=False)
 class DemoScans:
     example: Volume
     labels: Volume

@@ -14,7 +14,7 @@ from GibbsShapePriorLib.potentials import interactions, state_names, strongest_f
 from GibbsShapePriorLib.widget.section import Section
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.gibbs.marks import class_names
+from osteoshape.gibbs.marks import class_names, sample_caption
 from osteoshape.gibbs.prior import Prior
 from osteoshape.panels.controls import enable, set_choices
 from osteoshape.panels.files import ask_to_save
@@ -53,6 +53,7 @@ class PriorSection(Section):
         self._show_potentials(prior)
         sample = self.logic.getNode("sample")
         ui.samplePicture.text = _as_html(slicer.util.arrayFromVolume(sample)) if sample else ""
+        ui.sampleCaption.text = self._caption(prior) if sample else ""
         other = ui.otherSelector.currentNode()
         no_other = _("Choose a second prior.") if other in (None, node) else None
         enable(ui.sampleButton, self.missing("idle", "prior"))
@@ -60,6 +61,11 @@ class PriorSection(Section):
         enable(ui.savePriorButton, self.missing("prior"))
         enable(ui.plotButton, self.missing("prior"))
         enable(ui.joinButton, self.missing("idle", "prior") or no_other)
+
+    def _caption(self, prior: Prior | None) -> str:
+        if prior is None or self.panel.jobs.busy:
+            return str(_("Labels from the prior so far."))
+        return sample_caption(prior)
 
     def _show_potentials(self, prior: Prior | None) -> None:
         combo, table = self.ui.offsetCombo, self.ui.potentialTable

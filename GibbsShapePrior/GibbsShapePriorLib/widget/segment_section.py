@@ -28,6 +28,7 @@ class SegmentSection(Section):
         panel.on(ui.segmentButton.clicked, lambda: self._segment(None))
         panel.on(ui.segmentFramesButton.clicked, self._segment_frames)
         panel.on(ui.scribbleButton.clicked, self._scribble)
+        panel.on(ui.relearnButton.clicked, self._relearn)
         panel.on(ui.uncertaintyCheck.toggled, self._overlay)
         panel.bindSettings(SegmentOptions, sweeps=ui.sweepsSpin, prior_weight=ui.weightSpin)
 
@@ -41,6 +42,7 @@ class SegmentSection(Section):
         missing = self.missing("idle", "prior", "image")
         no_frames = None if browser else _("The image does not show a sequence.")
         enable(ui.segmentButton, missing)
+        enable(ui.relearnButton, missing)
         enable(ui.segmentFramesButton, missing or no_frames)
         enable(ui.scribbleButton, self.missing("prior", "image"))
         enable(ui.scribblesSelector, self.missing("image"))
@@ -70,6 +72,10 @@ class SegmentSection(Section):
         total = len(job.images) if len(job.images) > 1 else None
         self._show()
         self.panel.jobs.start(job, store, total=total, label=_("Segmenting"))
+
+    def _relearn(self) -> None:
+        job = self.logic.createRelearnJob()
+        self.panel.jobs.start(job, self.logic.addPrior, label=_("Learning the appearance"))
 
     def _scribble(self) -> None:
         scribbles, scene = self.logic.addScribbles(), self.logic.scene
