@@ -40,14 +40,16 @@ _LEAST_ANGLE_DEGREES = 10
 _MIRROR = np.diag([-1.0, 1, 1, 1])
 _AREAS_MM2 = (1_000, 300_000)
 _SIZES = (0.7, 1.4)
-_MOST_MISFIT_MM = 1.1
-_OTHER_SIDE_RATIO = 0.85
+_MOST_MISFIT_MM = {"femur": 1.1, "tibia": 1.1, "patella": 0.8}
+_LEAST_LENGTH_MM = 45
+# A side is told only if the bone fits this much better than its mirror image does.
+_SIDE_RATIO = 0.88
 
 
 def anatomical_frame(mesh: Mesh, kind: Kind, side: Side) -> Floats:
     """The 4×4 pose from anatomical coordinates to the mesh's, right-handed on both sides.
 
-    The mesh is in mm, whole or cut at least 50 mm from the joint. One that is not recognisably
+    The mesh is in mm, whole or cut at least 45 mm from the joint. One that is not recognisably
     this bone of this side raises `InputError`.
     """
     if kind not in get_args(Kind) or side not in get_args(Side):
@@ -62,6 +64,12 @@ def anatomical_frame(mesh: Mesh, kind: Kind, side: Side) -> Floats:
     fit = _best_fit(as_left, kind)
     _require_recognised(fit, _best_fit(as_right, kind), kind, side)
     frame = fit.pose @ _own_axes(fit, kind)
+    length = np.ptp(as_left.vertices @ frame[:3, 2])
+    if kind != "patella" and length < _LEAST_LENGTH_MM:
+        raise InputError(
+            f"only {length:.0f} mm of the {kind} is there, and its axes need {_LEAST_LENGTH_MM}; "
+            "place them by hand"
+        )
     return frame if side == "left" else _MIRROR @ frame @ _MIRROR
 
 
@@ -75,7 +83,7 @@ def bone_kind(name: str) -> Kind | None:
 
 
 def frame_from_points(origin: ArrayLike, right: ArrayLike, proximal: ArrayLike) -> Floats:
-    """The frame at `origin` with x through `right`, and `proximal` on the +z side of its xz plane."""
+    """The frame at `origin` with x through `right`, and z as near to `proximal` as it can be."""
     points = np.array([origin, right, proximal], float)
     if not np.isfinite(points).all():
         raise InputError("the origin, right and proximal points must all be placed")
@@ -105,13 +113,13 @@ def frame_from_named_points(labels: Sequence[str], points: Floats) -> Floats:
 
 
 def frame_points(frame: Floats) -> Floats:
-    """(3, 3): the origin, right and proximal points from which `frame_from_points` gives `frame`."""
+    """(3, 3): the origin, right and proximal points that `frame_from_points` takes."""
     return frame[:3, 3] + _ARM_MM * np.array([np.zeros(3), frame[:3, 0], frame[:3, 2]])
 
 
 def _best_fit(left_bone: Mesh, kind: Kind) -> KneeFit:
     surface, knee = Surface(left_bone), reference(kind)
-    starts = rough_frames(surface.points, kind, 8 if kind == "patella" else 3)
+    starts = rough_frames(surface.points, kind, 10 if kind == "patella" else 4)
     if not starts:
         raise InputError(f"the surface has no end like a {kind}'s; has it stray pieces?")
     best = min((fit_knee(surface, knee, start, 9) for start in starts), key=lambda fit: fit.misfit)
@@ -119,21 +127,22 @@ def _best_fit(left_bone: Mesh, kind: Kind) -> KneeFit:
 
 
 def _require_recognised(fit: KneeFit, as_other_side: KneeFit, kind: Kind, side: Side) -> None:
-    if _is_plausible(as_other_side) and as_other_side.misfit < _OTHER_SIDE_RATIO * fit.misfit:
+    if _is_recognised(as_other_side, fit, kind):
         other = "right" if side == "left" else "left"
         raise InputError(
             f"the surface looks like a {other} {kind}, not a {side} one; "
             "check the side, and that the model has not been mirrored"
         )
-    if not _is_plausible(fit):
+    if not _is_recognised(fit, as_other_side, kind):
         raise InputError(
-            f"the surface is not recognisably the knee end of a natural {side} {kind}; "
+            f"the surface is not recognisably a natural {side} {kind}, or too little of one; "
             "place its axes by hand"
         )
 
 
-def _is_plausible(fit: KneeFit) -> bool:
-    return fit.misfit < _MOST_MISFIT_MM and _SIZES[0] < fit.size < _SIZES[1]
+def _is_recognised(fit: KneeFit, mirrored: KneeFit, kind: Kind) -> bool:
+    most_misfit = min(_MOST_MISFIT_MM[kind], _SIDE_RATIO * mirrored.misfit)
+    return fit.misfit < most_misfit and _SIZES[0] < fit.size < _SIZES[1]
 
 
 def _own_axes(fit: KneeFit, kind: Kind) -> Floats:

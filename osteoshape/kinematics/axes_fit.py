@@ -15,7 +15,7 @@ from osteoshape.kinematics.axes_reference import Reference
 _SAMPLES = 60_000
 _NEIGHBOURS = 3
 # Every accepted scan holds this much of the bone, so fits are judged on it.
-JUDGED_MM = 42
+_JUDGED_MM = 42
 _WORST_GAP_MM = 4
 # Neighbouring errors are alike: this much surface counts as one measurement good to 1 mm.
 _PATCH_MM2 = 60
@@ -89,4 +89,4 @@ def _misfit(surface: Surface, knee: Reference, pose: Floats, points: Floats, siz
     across = np.abs(np.sum(offsets * knee.normals, axis=1))
     gaps = np.maximum(across, np.linalg.norm(offsets, axis=1) - 1) / abs(size)
     gaps = np.where(facing > 0, np.minimum(gaps, _WORST_GAP_MM), _WORST_GAP_MM)
-    return float(np.average(gaps, weights=knee.areas * (knee.depths < JUDGED_MM)))
+    return float(np.average(gaps, weights=knee.areas * (knee.depths < _JUDGED_MM)))

@@ -16,7 +16,7 @@ from osteoshape.geometry.simplify import area_vectors, turn_outwards, vertex_nor
 Kind = Literal["femur", "tibia", "patella"]
 
 # Only this much of a long bone is fitted, so that the length of the scan hardly matters.
-KNEE_MM = 60
+_KNEE_MM = 54
 _SEARCHED_MM = 170
 _LPS_TO_RAS = np.diag([-1.0, -1, 1, 1])
 
@@ -44,7 +44,7 @@ def reference(kind: Kind) -> Reference:
     points = transform_points(to_axes, mesh.vertices)
     heights = points[:, 2] * (-1 if kind == "tibia" else 1)
     depths = heights - heights.min()
-    knee = depths < KNEE_MM
+    knee = depths < _KNEE_MM
     people = (mesh.vertices + stored("knee_shapes.npz", kind))[:, knee]
     return Reference(
         kind,

@@ -11,7 +11,7 @@ from osteoshape.geometry.rigid import make_pose
 from osteoshape.kinematics.axes_reference import Kind, reference
 
 _POINTS = 200
-_END_MM = 80
+_END_MM = 70
 _LONG_MM = 135
 _CELL_MM = 2.5
 _MARGIN_MM = 15
@@ -33,10 +33,11 @@ def rough_frames(points: Floats, kind: Kind, count: int) -> list[Floats]:
 
 
 def _ends(points: Floats) -> list[Floats]:
+    """The pieces that may be the knee. A short scan can be wider than it is long."""
     along = points @ np.linalg.eigh(np.cov(points.T))[1][:, 2]
-    if np.ptp(along) < _LONG_MM:
-        return [points]
-    ends = [points[along < along.min() + _END_MM], points[along > along.max() - _END_MM]]
+    ends = [points] if np.ptp(along) < _LONG_MM else []
+    if np.ptp(along) > _END_MM:
+        ends += [points[along < along.min() + _END_MM], points[along > along.max() - _END_MM]]
     return [end for end in ends if len(end) >= _POINTS]
 
 
