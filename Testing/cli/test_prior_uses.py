@@ -103,3 +103,12 @@ def test_objects_that_differ_only_in_hue_are_found(tmp_path, structure):
         dice(segmented(learn(tmp_path, *coloured(0), "--structure", structure), image), truth)
         > 0.92
     )
+
+
+def test_scribbles_that_avoid_the_borders_do_not_give_objects_their_halo(tmp_path):
+    mask = discs()[1]
+    glow = ndimage.gaussian_filter(100.0 * mask, 1.5) + ndimage.gaussian_filter(30.0 * mask, 4)
+    image = np.random.default_rng(0).normal(glow, 1 + glow / 6).astype(np.float32)
+    clear = ndimage.binary_erosion(mask, iterations=3) + 2 * (glow < 3)
+    prior = learn(tmp_path, image, clear, "--scribbles", "--background", 2)
+    assert dice(segmented(prior, image), mask) > 0.88

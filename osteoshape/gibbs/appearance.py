@@ -48,6 +48,11 @@ class Appearance:
         weights = np.log(np.maximum(self.weights[label], np.finfo(float).tiny))
         return np.asarray((weights - spread)[:, None] - 0.5 * (whitened**2).sum(axis=1))
 
+    def evened(self) -> "Appearance":
+        """With each covariance moved half way to the mean of all."""
+        mean = np.einsum("km,kmcd->cd", self.weights, self.covariances) / len(self.weights)
+        return Appearance(self.weights, self.means, (self.covariances + mean) / 2)
+
     def improved(self, channels: Array, labels: Array, random: np.random.Generator) -> "Appearance":
         """One step of expectation-maximisation. A label with too few pixels stays as it is."""
         weights, means = self.weights.copy(), self.means.copy()

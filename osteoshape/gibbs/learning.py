@@ -68,12 +68,14 @@ def learn_from_images(
     seed: int = 0,
     most_steps: int = MOST_STEPS,
     as_potts: bool = False,
+    fixed: Appearance | None = None,
     progress: Progress | None = None,
 ) -> tuple[GibbsField, Appearance, list[Array]]:
     """Potentials, appearance, and a labelling of each image drawn from the final posterior.
 
     `scribbles` are -1 where the label is unknown, which may be nowhere. With none at all, the
     labels begin as clusters of the pixels, numbered from dark to bright.
+    A `fixed` appearance is kept as it is.
     """
     _require_examples(images)
     if scribbles is not None and [s.shape for s in scribbles] != [i.shape[:-1] for i in images]:
@@ -82,12 +84,12 @@ def learn_from_images(
     with threadpool_limits(1):
         pixels = _pixels(images)
         known = _clusters(pixels, label_count, seed) if scribbles is None else _flat(scribbles)
-        appearance = fit_appearance(pixels, known, label_count, components, seed)
+        appearance = fixed or fit_appearance(pixels, known, label_count, components, seed)
         smooth = potts(label_count, offsets.shape[1], 1.0)
         posterior = _Posterior(smooth, appearance, images, scribbles, random)
         posterior.advance(smooth, _BURN_IN)
         ascent = _begin(flat_field(offsets, label_count), posterior.labellings, random, as_potts)
-        field = ascent.run(posterior.statistics, most_steps, progress)
+        field = ascent.run(lambda each: posterior.statistics(each, not fixed), most_steps, progress)
     return field, posterior.appearance, posterior.labellings
 
 
@@ -162,9 +164,9 @@ class _Posterior:
         self.appearance = self.appearance.improved(pixels, labels, self._random)
         self._evidence = [self.appearance.log_likelihoods(image) for image in self._images]
 
-    def statistics(self, field: GibbsField) -> Statistics:
+    def statistics(self, field: GibbsField, improving: bool) -> Statistics:
         self._steps += 1
-        if self._steps % _STEPS_PER_APPEARANCE == 0:
+        if improving and self._steps % _STEPS_PER_APPEARANCE == 0:
             self.improve_appearance()
         self.advance(field, _SWEEPS)
         return frequencies(self.labellings, field.offsets, field.label_count)

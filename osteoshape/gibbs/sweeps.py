@@ -39,7 +39,7 @@ def _random_bits(counter: np.uint64) -> np.uint64:
 
 @kernel
 def _tell_neighbours(
-    z: int, y: int, x: int, old: int, new: int,
+    z: int, y: int, x: int, old: np.int64, new: int | np.int64,
     shape: tuple[int, ...], rank: Array, local: Array, runs: Array, table: Array, others: int,
 ) -> None:  # fmt: skip
     # Unsigned indices spare the check for negative ones, which would stop vectorisation.

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.gibbs import learning
+from osteoshape.gibbs.appearance import fit_appearance
 from osteoshape.gibbs.ascent import Progress
 from osteoshape.gibbs.cells import averaged, cell_size
 from osteoshape.gibbs.channels import is_hounsfield
@@ -121,8 +122,12 @@ def _from_scribbles(
     most = options.offsets or 2 * (3**dimensions // 2)
     offsets = spread_offsets(options.radius or _SCRIBBLE_RADIUS, dimensions, most)
     channels = [view.channels for view in seen]
+    pixels = np.concatenate([each.reshape(-1, each.shape[-1]) for each in channels])
+    known = np.concatenate([each.ravel() for each in marks])
+    # Scribbles avoid borders. Left free, the more varied class would take them and all their halo.
+    looks = fit_appearance(pixels, known, count, seed=options.seed).evened()
     field, appearance, maps = learning.learn_from_images(
-        channels, marks, offsets, count, seed=options.seed, progress=progress
+        channels, marks, offsets, count, fixed=looks, seed=options.seed, progress=progress
     )
     found = frequencies(maps, offsets, count)
     return Prior(field, np.arange(count), values, found.pairs, found.labels, appearance=appearance)
