@@ -14,7 +14,7 @@ from osteoshape.io.volumes import read_volume
 from osteoshape.simulation.knee import simulate_knee
 from Testing.GibbsShapePrior.discs import dice
 
-SMALL = ["--frames", "3", "--size", "384"]
+SMALL = ["--frames", "3", "--size", "512"]
 
 
 def run(*arguments):
@@ -80,7 +80,7 @@ def test_the_demos_kinematics_are_those_of_its_smoothed_poses(demo, tmp_path):
 
 def test_the_printed_dice_is_that_of_the_tracked_labels_and_is_high(demo):
     folder, printed = demo
-    truth = simulate_knee(shipped_knee(), frames=1, size=384).labels.voxels
+    truth = simulate_knee(shipped_knee(), frames=1, size=512).labels.voxels
     labels = read_volume(folder / "trial/bones.nrrd").voxels
     for value, name in enumerate(["femur", "tibia", "patella"], 1):
         [shown] = re.findall(rf"Dice.*{name} ([\d.]+)", printed)
@@ -109,7 +109,7 @@ def test_tracking_the_demos_trial_without_its_truth_gives_the_same_poses(demo, t
 
 def test_the_demo_runs_again_in_its_own_folder(demo, tmp_path):
     shutil.copytree(demo[0], tmp_path, dirs_exist_ok=True)
-    assert run("demo", "-o", tmp_path, "--frames", "1", "--size", "384").exit_code == 0
+    assert run("demo", "-o", tmp_path, "--frames", "1", "--size", "512").exit_code == 0
     assert len(poses_of(tmp_path / "poses.csv", "femur")) == 1
 
 
