@@ -77,7 +77,6 @@ class GMMRegistrationTest(ScriptedLoadableModuleTest):  # type: ignore[misc]
             pose = logic.getPose("femur", fit.frame)
             assert pose is not None and fit.pose is not None, f"lost in frame {fit.frame}"
             mm, degrees = pose_error(pose, fit.pose, centre)
-            # It starts 4 mm and 4 degrees away.
             self.assertLess(mm, 1)
             self.assertLess(degrees, 2)
         self.delayDisplay(_("Test passed"))

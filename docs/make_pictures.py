@@ -14,7 +14,7 @@ from PIL import Image
 from Testing.GMMRegistration.panel_user import PanelUser
 from Testing.support.desktop import application, user
 from Testing.support.mrml import Session
-from Testing.support.rendering import render
+from Testing.support.rendering import Screen, render
 
 PICTURES = Path(__file__).parent / "pictures"
 PANEL_WIDTH = 440
@@ -52,24 +52,30 @@ def draw_kinematics(person):
     ui, views = person.ui, person.panel.views
     person.press("compute")
     ui.axesGroup.collapsed = False
-    person.choose("bone", "tibia")
-    for check in ui.jointSpaceCheck, ui.axesCheck:
-        person.desktop.click(check)
     for bone in "femur", "patella":
-        views.setBoneVisible(bone, False)
+        person.choose("bone", bone)
+        person.desktop.click(ui.visibleCheck)
+    person.choose("bone", "tibia")
+    # A view draws only the colour legends that are added after it.
+    with Screen(person.desktop.session, views.viewNode(), (640, 400)) as screen:
+        for check in ui.jointSpaceCheck, ui.axesCheck:
+            person.desktop.click(check)
+        look_down_on_tibia(person)
+        save(Image.fromarray(screen.picture()), "joint-space.png")
     save_widget(person, ui.kinematicsSection, "kinematics-panel.png")
+
+
+def look_down_on_tibia(person):
     points = person.logic.getBones()["tibia"].axes.markups
     origin, right, proximal = slicer.util.arrayFromMarkupsControlPoints(points, world=True)
     anterior = np.cross(proximal - origin, right - origin) / np.linalg.norm(right - origin)
     camera = person.desktop.scene.GetSingletonNode(
-        views.viewNode().GetLayoutName(), "vtkMRMLCameraNode"
+        person.panel.views.viewNode().GetLayoutName(), "vtkMRMLCameraNode"
     )
     camera.SetFocalPoint(*(0.8 * origin + 0.2 * proximal))
     camera.SetPosition(*(origin + 4 * (proximal - origin) - 2.5 * anterior))
     camera.SetViewUp(*anterior)
     camera.ResetClippingRange()
-    picture = render(person.desktop.session, views.viewNode(), (560, 400))
-    save(Image.fromarray(picture), "joint-space.png")
 
 
 def draw(desktop, home):

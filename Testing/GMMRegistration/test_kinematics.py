@@ -163,6 +163,7 @@ def test_the_painted_joint_space_follows_the_slider(session, user):
     assert not coat.GetDisplayVisibility()
     user.desktop.click(user.ui.jointSpaceCheck)
     assert coat.GetScene() is None
+    assert nodes_of_class(session.scene, "vtkMRMLColorLegendDisplayNode") == []
 
 
 def test_another_table_of_poses_gives_its_bias(user, tmp_path):
