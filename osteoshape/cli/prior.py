@@ -186,6 +186,7 @@ def relearn(
     with atomic_file(output) as staged, messages.status("Learning"), naming(image):
         learned = relearn_appearance(model, raster.picture, seed)
         write_prior(staged, learned)
+    results.print("No labels checked these looks, so look at what the prior now segments.")
     _announce(output, learned)
 
 

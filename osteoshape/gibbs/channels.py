@@ -11,6 +11,7 @@ from osteoshape.errors import InputError
 from osteoshape.gibbs.cells import averaged
 from osteoshape.gibbs.picture import Picture
 
+CONTEXT_CHANNELS = 3  # For each colour, with the mean first.
 _FAT_HOUNSFIELD = -50
 _HOUNSFIELD_UNIT = 500
 _BRIGHTEST = 20  # Keeps metal and hot pixels within half precision.

@@ -10,7 +10,8 @@ from threadpoolctl import threadpool_limits
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.gibbs import learning, sampler
-from osteoshape.gibbs.appearance import Appearance
+from osteoshape.gibbs.appearance import Appearance, fit_appearance
+from osteoshape.gibbs.channels import CONTEXT_CHANNELS
 from osteoshape.gibbs.field import GibbsField, flat_field
 from osteoshape.gibbs.joining import join_statistics, share_looks
 from osteoshape.gibbs.messages import favoured_shapes, matched_field
@@ -22,6 +23,7 @@ from osteoshape.gibbs.statistics import Statistics, frequencies
 _MOST_SAMPLE_CELLS = 2**24
 _CHAIN_SIDE = {2: 128, 3: 32}
 _MOST_GROWN_CELLS = 2**19
+_MOST_SWELLING = 2
 _SCALE_TOLERANCE = 0.03
 
 
@@ -49,15 +51,33 @@ def relearn_appearance(prior: Prior, image: Picture, seed: int = 0) -> Prior:
     with threadpool_limits(1):
         upright = oriented(prior, image).upright()
         seen = Observed.of(upright, prior.cell, prior.pixel, prior.absolute)
-    old, shares = prior.appearance, np.bincount(prior.part_classes, prior.part_frequencies)
-    fits = old is not None and old.means.shape[-1] == seen.channels.shape[-1]
-    for start in (old, None) if fits else (None,):
-        looks, [parts] = learning.learn_appearance(prior.field, [seen.channels], start, seed=seed)
-        # Labels that have swapped, as in a negative, leave the commonest class rare.
-        if np.mean(prior.part_classes[parts] == shares.argmax()) > shares.max() / 2:
-            return replace(prior, appearance=looks, refiner=None)
+        parts = _found_parts(prior, seen.channels, seed).ravel()
+        pixels = seen.channels.reshape(len(parts), -1)
+        looks = fit_appearance(pixels, parts, prior.field.label_count, seed=seed)
+    if prior.edge_weight and len(prior.values) > 2:
+        looks = share_looks(looks)
+    return replace(prior, appearance=looks, refiner=None)
+
+
+def _found_parts(prior: Prior, channels: Array, seed: int) -> Array:
+    """From the cells' means alone, since their spread and surroundings draw objects outwards."""
+    means = slice(None, None, 1 if prior.cell is None else CONTEXT_CHANNELS)
+    starts: list[Appearance | None] = [None]
+    if (old := prior.appearance) and old.means.shape[-1] == channels.shape[-1]:
+        kept = Appearance(old.weights, old.means[..., means], old.covariances[..., means, means])
+        starts.insert(0, kept)
+    shares = np.bincount(prior.part_classes, prior.part_frequencies)
+    for start in starts:
+        _, [parts] = learning.learn_appearance(
+            prior.field, [channels[..., means]], start, seed=seed
+        )
+        found = np.bincount(prior.part_classes[parts].ravel(), minlength=len(shares)) / parts.size
+        # A class that swells has swapped with another, as in a negative, or taken in its halo.
+        if (found < _MOST_SWELLING * shares).all():
+            return parts
     raise InputError(
-        "the prior's shapes were not found in this image; label an example like it and learn anew"
+        "the prior's shapes were not found in this image in their usual amounts; "
+        "label an example like it and learn anew"
     )
 
 
