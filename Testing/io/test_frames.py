@@ -122,13 +122,15 @@ def test_colour_becomes_its_luma(tmp_path, name):
 
 
 @pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
-def test_a_damaged_frame_is_named_only_when_it_is_read(tmp_path, suffix):
+def test_a_damaged_frame_is_black_in_mid_trial_and_named_when_first(tmp_path, suffix):
     for index in range(2):
         Image.fromarray(np.tile(GREY, (9, 9))).save(path := tmp_path / f"{index}.{suffix}")
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     frames = open_frames(tmp_path)
+    assert not frames[1].any()
+    (tmp_path / f"0.{suffix}").unlink()
     with pytest.raises(InputError, match=f"1.{suffix}: the image is damaged"):
-        frames[1]
+        open_frames(tmp_path)
 
 
 def test_frames_of_another_size_than_the_calibration_are_refused(tmp_path, camera):

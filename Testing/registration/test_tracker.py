@@ -89,7 +89,7 @@ def test_a_trial_of_constant_frames_is_lost(trial, grey):
 
 def test_one_blank_view_is_never_ok(trial):
     blank = replace(trial.views[1], frames=[radiograph(BLANK)] * 7)
-    assert "ok" not in [fit.status for fit in track(replace(trial, views=[trial.views[0], blank]))]
+    assert track(replace(trial, views=[trial.views[0], blank]), [0])[0].status != "ok"
 
 
 @pytest.mark.parametrize("shift", [[400, 0, 0], [0, 0, -2000]])

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol, overload
 
+import numpy as np
+
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
@@ -34,7 +36,8 @@ class _Pictures:
 class Frames(Sequence[Array]):
     """Grey images (height, width) in the files' own number type. Thread-safe and picklable.
 
-    `files` has the file of each frame, and is empty for a multi-frame file.
+    `files` has the file of each frame, and is empty for a multi-frame file. A damaged frame
+    after the first comes back black, which tracking marks as lost, so that the rest are not.
     """
 
     def __init__(self, path: Path, source: _Source, camera: Camera | None) -> None:
@@ -44,7 +47,7 @@ class Frames(Sequence[Array]):
         first = source.read(0)
         self._shape = (camera.height, camera.width) if camera else first.shape
         self._shape_owner = "the calibration is for" if camera else "the first has"
-        self._checked(0, first)
+        self._type = self._checked(0, first).dtype
 
     def __len__(self) -> int:
         return self._source.count
@@ -57,8 +60,12 @@ class Frames(Sequence[Array]):
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[each] for each in chosen]
+        try:
+            image = self._source.read(chosen)
+        except InputError:
+            return np.zeros(self._shape, self._type)
         with naming(self._path):
-            return self._checked(chosen, self._source.read(chosen))
+            return self._checked(chosen, image)
 
     def _checked(self, index: int, image: Array) -> Array:
         if image.shape != self._shape:

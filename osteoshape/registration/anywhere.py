@@ -15,6 +15,7 @@ from osteoshape.registration.sighting import Look, Sighting
 
 _TURN_STEP_DEGREES = 17.0
 _FINER_STEP_DEGREES = 14.0
+_MOST_SHIFTS = 80  # Each way. It bounds the cost for a small bone in a large field.
 _STARTS = 60
 _STARTS_PER_PLACE = 6
 _PLACE_MM = 25.0
@@ -36,6 +37,8 @@ def search_anywhere(
     for middle in field_middles(cameras):
         sightings = [each.coarser() for each in look(middle)]
         reach = max(max(s.camera.width, s.camera.height) / s.pixels_per_mm for s in sightings) / 2
+        while reach * sightings[0].pixels_per_mm > _MOST_SHIFTS * sightings[0].coarsest_factor:
+            sightings = [each.coarser() for each in sightings]
         starts += _scan_all(sightings, middle, opaque, reach, _TURN_STEP_DEGREES)
     return descend(look(middle), _best(starts, model), opaque, breadth=2, finest=finest)
 

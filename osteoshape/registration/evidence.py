@@ -38,6 +38,13 @@ class FrameEvidence:
         left, top, right, bottom = (side // window.factor for side in window[:4])
         return self._level(window.factor)[top:bottom, left:right].astype(np.float32)
 
+    @property
+    def is_blank(self) -> bool:
+        return self.grey_range[0] == self.grey_range[1]
+
+    def blanked(self) -> "FrameEvidence":
+        return FrameEvidence(np.zeros_like(self._binned[1]), self._clearance)
+
     @cached_property
     def grey_range(self) -> tuple[float, float]:
         return float(self._level(8).min()), float(self._level(8).max())

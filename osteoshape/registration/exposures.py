@@ -15,10 +15,15 @@ _FRAMES_AHEAD = 4
 
 @dataclass(frozen=True, eq=False)
 class Exposure:
-    """One instant in all views: each view's frame, and the outlines given there, by bone."""
+    """One instant in all views: each view's frame, and the outlines given there, by bone.
+
+    If `blank_view` names a view whose frame is blank, no view has automatic edges: a pose from the
+    others alone would not be comparable with the rest of the trial.
+    """
 
     frame: int
     views: list[tuple[FrameEvidence, dict[str, Evidence]]]
+    blank_view: str = ""
 
     @property
     def frames(self) -> list[FrameEvidence]:
@@ -45,7 +50,13 @@ def stream_exposures(
 
 
 def expose(views: Sequence[View], fields: Sequence[Floats], frame: int) -> Exposure:
-    return Exposure(frame, [_read(*pair, frame) for pair in zip(views, fields, strict=True)])
+    read = [_read(*pair, frame) for pair in zip(views, fields, strict=True)]
+    for view, (automatic, _) in zip(views, read, strict=True):
+        if automatic.is_blank:
+            return Exposure(
+                frame, [(each.blanked(), outlines) for each, outlines in read], view.name
+            )
+    return Exposure(frame, read)
 
 
 def _read(view: View, field: Floats, frame: int) -> tuple[FrameEvidence, dict[str, Evidence]]:

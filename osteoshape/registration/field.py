@@ -1,5 +1,7 @@
 """The part of a view that shows the patient, inside the rim of the intensifier or collimator."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import ConvexHull, QhullError
@@ -16,7 +18,12 @@ _RIM_REACH = 0.05
 def sample_field(view: View) -> Floats:
     """The `field_clearance` of a view, from the brightest value of frames across the trial."""
     indices = np.unique(np.linspace(0, len(view.frames) - 1, _SAMPLED_FRAMES).astype(int))
-    return field_clearance(np.fmax.reduce([view.image(int(index)) for index in indices]))
+    images = [view.image(int(index)) for index in indices]
+    images = [image for image in images if image.min() != image.max()] or images
+    clearance = field_clearance(np.fmax.reduce(images))
+    if view.inverted:  # The surround may have been blacked out after the inversion, or before.
+        return np.minimum(clearance, sample_field(replace(view, inverted=False)))
+    return clearance
 
 
 def field_clearance(image: Array) -> Floats:

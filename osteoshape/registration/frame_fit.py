@@ -68,6 +68,14 @@ class FrameFit:
             self._finish(
                 scanned, {k: pose for k, pose in held.items() if k in self._grey.densities}
             )
+        for name, outcome in self._outcomes.items():
+            if self._exposure.blank_view and outcome.verdict.status is Status.LOST:
+                reason = (
+                    f"this frame of {self._exposure.blank_view} is blank, or its file is damaged"
+                )
+                self._outcomes[name] = replace(
+                    outcome, verdict=replace(outcome.verdict, reason=reason)
+                )
         for name, follower in self._followers.items():
             follower.remember(self._frame, self._outcomes[name], pinned=name in held)
         return self._outcomes

@@ -54,7 +54,7 @@ class ShiftSearch:
 
     def __init__(self, sighting: Sighting, contour: Floats, reach_mm: float) -> None:
         self.sighting = sighting
-        self.factor = sighting.factor(sighting.coarsest)
+        self.factor = sighting.coarsest_factor
         self.reach = math.ceil(reach_mm * sighting.pixels_per_mm / self.factor) + 1
         edges = sighting.edges(contour, sighting.coarsest, (self.reach + 4) * self.factor)
         self.corner = edges.grid[:2] - 2 * self.reach * self.factor

@@ -93,6 +93,10 @@ class Sighting:
         other.coarsest += 1
         return other
 
+    @property
+    def coarsest_factor(self) -> int:
+        return self.factor(self.coarsest)
+
     def factor(self, level: int) -> int:
         return self._finest << min(level, self.coarsest)
 

@@ -11,6 +11,7 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import as_pose
+from osteoshape.registration.diagnosis import Diagnosis
 from osteoshape.registration.exposures import expose, stream_exposures
 from osteoshape.registration.field import sample_field
 from osteoshape.registration.first_pose import Finder
@@ -46,6 +47,7 @@ class Tracker:
             self._fields = list(pool.map(sample_field, trial.views))
         self._models = {name: model.result() for name, model in models.items()}
         self._densities = {name: density.result() for name, density in densities.items()}
+        self._checked = False
         self._opaque = {
             bone.name: None if bone.material == "auto" else bone.material == "metal"
             for bone in trial.bones
@@ -82,6 +84,7 @@ class Tracker:
         found = {
             k: as_pose(pose, f"the start of {k!r}") for k in names if (pose := given[k]) is not None
         }
+        self._check_views(frames, names, found)
         finder = self._finder(frames)
         surfaces = self._fit_shapes(finder, names, found)
         missing = self._find_the_rest(finder, names, found)
@@ -126,6 +129,26 @@ class Tracker:
                 if learn:
                     self._opaque |= {name: each.opaque for name, each in followers.items()}
                 yield outcomes
+
+    def _check_views(
+        self, frames: Sequence[int], names: list[str], starts: Mapping[str, Floats]
+    ) -> None:
+        """Once, with the largest bone. Trying every mistake is too slow for a single frame."""
+        rigid = [bone for bone in self.trial.bones if bone.name in names and bone.modes is None]
+        if self._checked or not rigid:
+            return
+        bone = max(rigid, key=lambda bone: self._models[bone.name].radius)
+        diagnosis = Diagnosis(
+            bone, self._models[bone.name], frames[0], starts.get(bone.name), self.options
+        )
+        thorough = len(frames) == self.trial.frame_count
+        views = diagnosis.checked_views(self.trial.views, self._fields, thorough)
+        self._checked = True
+        if views is not self.trial.views:
+            self.trial, self._fields = (
+                replace(self.trial, views=views),
+                list(map(sample_field, views)),
+            )
 
     def _finder(self, frames: Sequence[int]) -> Finder:
         def follow(name: str, pose: Floats, some: Sequence[int]) -> Iterator[Outcome]:

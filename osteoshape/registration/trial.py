@@ -32,12 +32,14 @@ class View:
     """One camera and its frames: grey images (height, width) in which bone is dark.
 
     `frames` and `outlines[bone name][frame]` are read on demand, from several threads at once.
+    In `inverted` frames bone is bright; the tracker sets this itself where it is so.
     """
 
     camera: Camera
     frames: Sequence[Array]
     outlines: Mapping[str, Mapping[int, Outline]] = field(default_factory=dict)
     name: str = "view"
+    inverted: bool = False
 
     def image(self, frame: int) -> Array:
         image = self.frames[frame]
@@ -47,6 +49,8 @@ class View:
                 f"frame {frame} of {self.name} is {size}, but its calibration is for "
                 f"{self.camera.width}×{self.camera.height} grey pixels"
             )
+        if self.inverted:
+            return ~image if image.dtype.kind == "u" else -image.astype(float)
         return image
 
 

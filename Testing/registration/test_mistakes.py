@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from osteoshape.errors import InputError
+from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.rigid import pose_error
+from osteoshape.io.frames import open_frames
+from osteoshape.io.poses import read_poses
+from osteoshape.io.trial_file import read_trial
+from osteoshape.registration.tracker import Tracker
+
+
+@pytest.fixture(scope="module")
+def real(data):
+    """The femur in the first three pairs of the knee replacement."""
+    folder = data / "xray" / "implant-biplane"
+    trial = read_trial(folder / "trial.toml")
+    views = [replace(view, frames=view.frames[:3]) for view in trial.views]
+    truth = [fit.pose for fit in read_poses(folder / "reference.csv") if fit.bone == "femur"]
+    return replace(trial, views=views, bones=trial.bones[:1]), truth
+
+
+def assert_tracked(trial, truth, frames):
+    fits = [fit for [fit] in Tracker(trial).track()]
+    for frame in frames:
+        assert fits[frame].status == "ok"
+        assert max(pose_error(fits[frame].pose, truth[frame], trial.bones[0].mesh.centre)) < 1.2
+    return fits
+
+
+@pytest.mark.parametrize("chosen", [(0, 1), (1,)])
+def test_an_inverted_grey_scale_is_recognised(real, chosen):
+    trial, truth = real
+    views = [
+        replace(view, frames=[255 - frame for frame in view.frames]) if n in chosen else view
+        for n, view in enumerate(trial.views)
+    ]
+    assert_tracked(replace(trial, views=views), truth, range(3))
+
+
+def test_a_truncated_frame_is_marked_and_the_rest_are_tracked(real, tmp_path):
+    trial, truth = real
+    for number, frame in enumerate(trial.views[0].frames):
+        Image.fromarray(frame).save(tmp_path / f"{number}.png", compress_level=1)
+    (tmp_path / "1.png").write_bytes((tmp_path / "1.png").read_bytes()[:9000])
+    views = [replace(trial.views[0], frames=open_frames(tmp_path)), trial.views[1]]
+    fits = assert_tracked(replace(trial, views=views), truth, (0, 2))
+    assert fits[1].status == "lost"
+    assert "cam1 is blank, or its file is damaged" in fits[1].reason
+
+
+def swapped(trial):
+    a, b = trial.views
+    return replace(trial, views=[replace(a, camera=b.camera), replace(b, camera=a.camera)])
+
+
+def mirrored(trial):
+    a, b = trial.views
+    return replace(trial, views=[a, replace(b, frames=list(map(np.fliplr, b.frames)))])
+
+
+def small_cameras(trial):
+    cameras = [Camera(v.camera.K, v.camera.R, v.camera.t / 10, 1024, 1024) for v in trial.views]
+    return replace(
+        trial, views=[replace(v, camera=c) for v, c in zip(trial.views, cameras, strict=True)]
+    )
+
+
+def small_models(trial):
+    [bone] = trial.bones
+    return replace(
+        trial, bones=[replace(bone, mesh=Mesh(bone.mesh.vertices / 10, bone.mesh.faces))]
+    )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (swapped, "cam1 and cam2 are swapped"),
+        (mirrored, "frames of cam2 are mirrored"),
+        (small_cameras, "calibrations are in centimetres"),
+        (small_models, "models are in centimetres"),
+    ],
+)
+def test_a_mistake_in_the_set_up_is_named_and_not_fitted(real, spoil, message):
+    with pytest.raises(InputError, match=message):
+        next(Tracker(spoil(real[0])).track())

@@ -1,0 +1,96 @@
+"""When a trial's first frame matches nothing, finding out whether the set-up is to blame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.rigid import transform_points
+from osteoshape.registration.anywhere import search_anywhere
+from osteoshape.registration.descent import Candidate, descend
+from osteoshape.registration.exposures import Exposure, expose
+from osteoshape.registration.field import sample_field
+from osteoshape.registration.judge import judge
+from osteoshape.registration.mistakes import corrections, inversions
+from osteoshape.registration.model import Model, prepare_model
+from osteoshape.registration.options import TrackingOptions
+from osteoshape.registration.search import search
+from osteoshape.registration.sighting import sight
+from osteoshape.registration.trial import Bone, View
+
+_STARTS = 6
+_SMALL_MM = 15.0
+# The support by which a correction must beat the trial as it was given.
+_CLEAR_GAIN = 0.2
+_CLEAR_SUPPORT = 0.5
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """One bone in one frame, from its start if it has one."""
+
+    bone: Bone
+    model: Model
+    frame: int
+    start: Floats | None
+    options: TrackingOptions
+
+    def checked_views(
+        self, views: Sequence[View], fields: Sequence[Floats], thorough: bool
+    ) -> Sequence[View]:
+        """The views, with an inverted grey scale put right. If `thorough`, other mistakes raise."""
+        exposure = expose(views, fields, self.frame)
+        if exposure.blank_view or exposure.has_outline(self.bone.name):
+            return views
+        # So small a model can match clutter, so its size is checked first.
+        if (
+            thorough
+            and self.model.radius < _SMALL_MM
+            and self._try(views, self._tenfold(), None)[1]
+        ):
+            raise InputError(f"the models are in centimetres: only so does {self.bone.name!r} fit")
+        support, matched = self._try(views, self.model, self.start, exposure)
+        if matched:
+            return views
+        needed = max(support + _CLEAR_GAIN, _CLEAR_SUPPORT)
+        for inverted in inversions(views):
+            if self._try(inverted, self.model, self.start)[0] > needed:
+                return inverted
+        if not thorough:
+            return views
+        # The start may be as wrong as the rest, so from here on the bone is sought everywhere.
+        if self.start is not None:
+            support, matched = self._try(views, self.model, None)
+            needed = max(needed, support + _CLEAR_GAIN)
+        for message, corrected in () if matched else corrections(views):
+            found, fits = self._try(corrected, self.model, None)
+            if fits and found > needed:
+                raise InputError(f"{message}: only so does {self.bone.name!r} fit")
+        return views
+
+    def _tenfold(self) -> Model:
+        mesh = Mesh(self.bone.mesh.vertices * 10, self.bone.mesh.faces)
+        return prepare_model(replace(self.bone, mesh=mesh))
+
+    def _try(
+        self,
+        views: Sequence[View],
+        model: Model,
+        start: Floats | None,
+        exposure: Exposure | None = None,
+    ) -> tuple[float, bool]:
+        """The outline's support, and whether it matches."""
+        exposure = exposure or expose(views, list(map(sample_field, views)), self.frame)
+        cameras, evidence = [view.camera for view in views], exposure.evidence(self.bone.name)
+        look = partial(sight, model, cameras, evidence)
+        candidates: list[Candidate]
+        if start is None:
+            candidates = search_anywhere(model, cameras, look, True)
+        else:
+            sightings = look(transform_points(start, model.centre))
+            reach = self.options.search_mm, self.options.search_degrees
+            candidates = descend(sightings, search(sightings, start, True, *reach)[:_STARTS], True)
+        verdict = judge(candidates, True)
+        return (verdict.support if verdict.support > 0 else 0.0), verdict.matched
