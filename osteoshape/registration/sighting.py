@@ -31,7 +31,7 @@ _FINE_PIXEL_MM = 0.28
 _COARSE_PIXEL_MM = 2.4
 _COARSE_PIXELS_PER_RADIUS = 16
 # Any coarser, and the edges of bone would drown in the slope of the flesh.
-_COARSEST_DETECTED = 2
+_DETECTED_PIXEL_MM = 1.15
 POINT_SPACING = 2.0
 _LONGEST_SEGMENT = 6.0
 _NEEDED_MARGIN = 10
@@ -84,6 +84,8 @@ class Sighting:
         self.coarsest = int(
             np.clip(round(np.log2(coarse_mm * self.pixels_per_mm / self._finest)), 0, 4)
         )
+        octave = round(np.log2(_DETECTED_PIXEL_MM * self.pixels_per_mm))
+        self._coarsest_detected = max(1 << max(octave, 0), self._finest)
         self._occluders = occluders
         self._edges: dict[int, tuple[Window, Edges]] = {}
 
@@ -136,8 +138,9 @@ class Sighting:
             factor,
             reach + (_NEEDED_MARGIN + _SPARE_MARGIN) * factor,
         )
-        detected = self.factor(min(level, _COARSEST_DETECTED))
-        table = self.evidence.edges(window._replace(factor=detected), level < _COARSEST_DETECTED)
+        detected = min(factor, self._coarsest_detected)
+        smooth = level == 0 or factor < self._coarsest_detected
+        table = self.evidence.edges(window._replace(factor=detected), smooth)
         if detected < factor:
             table = thin_edges(table, window)
         self._edges[factor] = window, index_edges(table, window)
