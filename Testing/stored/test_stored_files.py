@@ -1,0 +1,76 @@
+"""Files written by earlier releases open whole. Never regenerate them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from osteoshape.gibbs.options import SegmentOptions
+from osteoshape.gibbs.picture import Picture
+from osteoshape.gibbs.segment import segment
+from osteoshape.io.poses import read_poses
+from osteoshape.io.priors import read_prior
+from osteoshape.io.shape_models import read_shape_model
+from osteoshape.io.trial_file import read_trial
+from Testing.GibbsShapePrior.discs import discs
+from Testing.GMMRegistration import small_trial
+from Testing.support.mrml import session  # noqa: F401
+
+VERSION_1 = Path(__file__).parent / "version1"
+
+
+def assert_is_the_trial(trial):
+    [view], [bone] = trial.views, trial.bones
+    assert (trial.side, bone.name) == ("left", "femur")
+    np.testing.assert_array_equal(list(view.frames), small_trial.frames(3))
+    np.testing.assert_allclose(view.camera.projection, small_trial.camera().projection, atol=1e-4)
+    np.testing.assert_allclose(bone.mesh.vertices, small_trial.MESH.vertices, atol=1e-4)
+    np.testing.assert_allclose(bone.start, small_trial.pose(0), atol=1e-6)
+
+
+def assert_are_the_fits(fits):
+    assert [(f.status, f.reason) for f in fits] == [("ok", ""), ("doubtful", "faint"), ("lost", "")]
+    np.testing.assert_allclose(fits[1].pose, small_trial.pose(1), atol=1e-6)
+    np.testing.assert_allclose(fits[0].covariance, np.eye(6) / 4)
+
+
+def assert_is_the_model_of_rings(model):
+    assert model.components.shape == (3, 12, 2)
+    np.testing.assert_allclose(
+        np.linalg.norm(model.mean - model.mean.mean(0), axis=1), 10, atol=0.3
+    )
+
+
+def assert_finds_discs(prior):
+    image, mask = discs(1)
+    found = segment(prior, Picture(image, (1, 1)), SegmentOptions()).labels > 0
+    assert 2 * (found & (mask > 0)).sum() / (found.sum() + (mask > 0).sum()) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "read", "check"),
+    [
+        ("trial.toml", read_trial, assert_is_the_trial),
+        ("poses.csv", read_poses, assert_are_the_fits),
+        ("model.npz", read_shape_model, assert_is_the_model_of_rings),
+        ("prior.npz", read_prior, assert_finds_discs),
+    ],
+)
+def test_a_file_of_version_1_opens(name, read, check):
+    check(read(VERSION_1 / name))
+
+
+def test_a_scene_of_version_1_opens_in_all_three_modules(session):  # noqa: F811
+    from GibbsShapePriorLib import GibbsShapePriorLogic
+    from GMMRegistrationLib import GMMRegistrationLogic
+    from LocalizedComponentsLib import LocalizedComponentsLogic
+
+    assert session.scene.ReadFromMRB(str(VERSION_1 / "scene.mrb"))
+    tracking = GMMRegistrationLogic(session.scene)
+    assert_is_the_trial(tracking.getTrial())
+    assert_are_the_fits(tracking.getFits())
+    assert (tracking.getPinnedFrames("femur"), tracking.getOptions().search_mm) == ([1], 12)
+    components = LocalizedComponentsLogic(session.scene)
+    assert_is_the_model_of_rings(components.getShapeModel())
+    assert components.getEnsemble().names[9] == "ring9"
+    assert_finds_discs(GibbsShapePriorLogic(session.scene).getPrior())
