@@ -13,6 +13,7 @@ from osteoshape.cli.compare import compare
 from osteoshape.cli.components import components
 from osteoshape.cli.console import messages, results
 from osteoshape.cli.demo import demo
+from osteoshape.cli.exchange import export, import_
 from osteoshape.cli.kinematics import kinematics
 from osteoshape.cli.model import model
 from osteoshape.cli.prior import prior
@@ -30,6 +31,8 @@ app.command()(demo)
 app.command()(track)
 app.command()(kinematics)
 app.command()(compare)
+app.command()(export)
+app.command("import")(import_)
 app.command()(components)
 app.command()(project)
 app.command()(model)

@@ -42,18 +42,13 @@ def kinematics(
 ) -> None:
     """Compute joint angles from a table of poses, without tracking again."""
     from osteoshape.io.kinematics import write_axes_files, write_kinematics
-    from osteoshape.io.poses import read_poses
-    from osteoshape.io.trial_file import read_trial
     from osteoshape.kinematics.analysis import analyse_motion, default_reference
     from osteoshape.report.kinematics import write_kinematics_report
 
-    fits = read_poses(poses)
-    trial = _with_fitted_shapes(read_trial(trial_path), fits, poses.parent)
+    trial, fits = read_tracked(trial_path, poses)
     names = [bone.name for bone in trial.bones]
     still = reference or default_reference(names)
     pairs = [(still, name) for name in moving or [name for name in names if name != still]]
-    with naming(poses):
-        _check_poses(trial, fits)
     with naming(trial_path):
         if not pairs:
             raise InputError("a joint needs two bones, and the trial has one")
@@ -65,6 +60,17 @@ def kinematics(
         write_kinematics_report(staging / _PAGE, motion, trial_title(trial_path))
     print_motion(motion)
     results.print(f"Wrote {output / KINEMATICS} and {output / _PAGE}")
+
+
+def read_tracked(trial_path: Path, poses: Path) -> "tuple[Trial, list[Fit]]":
+    from osteoshape.io.poses import read_poses
+    from osteoshape.io.trial_file import read_trial
+
+    fits = read_poses(poses)
+    trial = _with_fitted_shapes(read_trial(trial_path), fits, poses.parent)
+    with naming(poses):
+        _check_poses(trial, fits)
+    return trial, fits
 
 
 def trial_title(path: Path) -> str:

@@ -27,13 +27,9 @@ class ModelReader:
         return self._scans[path]
 
     def read_masked(self, path: Path) -> Mesh:
-        """The surface of a CT in which everything but one bone has been set to its lowest value."""
         ct = self.read_ct(path)
-        bone = ct.voxels > ct.voxels.min()
         with naming(path):
-            if bone[np.ix_(*[[0, -1]] * 3)].sum() > 2:  # Its corners would be empty.
-                raise InputError("this CT is not masked to one bone, so it cannot be the model too")
-            return label_surface(Volume(bone, ct.affine))
+            return masked_surface(ct)
 
     def read(self, path: Path, label: int | str | None = None) -> Mesh:
         with naming(path):
@@ -47,6 +43,14 @@ class ModelReader:
             if label is not None:
                 raise InputError("'label' applies to a label map, and this is a mesh")
             return read_mesh(path)
+
+
+def masked_surface(ct: Volume) -> Mesh:
+    """The surface of a CT in which everything but one bone has been set to its lowest value."""
+    bone = ct.voxels > ct.voxels.min()
+    if bone[np.ix_(*[[0, -1]] * 3)].sum() > 2:  # Its corners would be empty.
+        raise InputError("this CT is not masked to one bone, so it cannot be the model too")
+    return label_surface(Volume(bone, ct.affine))
 
 
 def read_model(path: Path, label: int | str | None = None) -> Mesh:

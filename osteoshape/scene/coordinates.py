@@ -3,18 +3,9 @@
 Volumes, most model files and a calibration's world are LPS. A model file may say that it is RAS.
 """
 
-from typing import Literal
-
-import numpy as np
-
 from osteoshape.arrays import Floats
-
-Space = Literal["LPS", "RAS"]
-
-
-def to_ras(space: Space = "LPS") -> Floats:
-    """The 4×4 matrix from `space` to RAS."""
-    return np.diag([-1.0, -1.0, 1.0, 1.0]) if space == "LPS" else np.eye(4)
+from osteoshape.geometry.spaces import Space as Space
+from osteoshape.geometry.spaces import to_ras as to_ras
 
 
 def from_ras(space: Space = "LPS") -> Floats:

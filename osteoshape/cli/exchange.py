@@ -1,0 +1,87 @@
+"""`osteoshape export` and `osteoshape import`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from osteoshape.cli.console import results
+from osteoshape.cli.kinematics import read_tracked
+from osteoshape.errors import InputError
+
+_Trial = Annotated[Path, typer.Argument(metavar="TRIAL", help="A TOML or Autoscoper .cfg trial.")]
+_Centimetres = Annotated[bool, typer.Option("--cm", help="The .tra's lengths are centimetres.")]
+
+
+def export(
+    trial_path: _Trial,
+    poses: Annotated[
+        Path, typer.Argument(metavar="POSES.csv", help="Its poses.csv or smoothed.csv.")
+    ],
+    to: Annotated[
+        Literal["tra", "jts", "jtak", "slicer", "mot"], typer.Option(help="The format to write.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Where the files go.")
+    ],
+    rate: Annotated[
+        float | None, typer.Option(help="Frames a second, for mot, if the frames have no times.")
+    ] = None,
+    doubtful: Annotated[
+        bool, typer.Option("--doubtful", help="Write doubtful poses too, in files named so.")
+    ] = False,
+    centimetres: _Centimetres = False,
+) -> None:
+    """Write poses for Autoscoper, JointTrack or Slicer, or joint angles for OpenSim."""
+    from osteoshape.io.exchange import export_poses
+
+    trial, fits = read_tracked(trial_path, poses)
+    unit_mm = 10 if centimetres else 1
+    done = export_poses(output, trial, fits, to, rate=rate, doubtful=doubtful, unit_mm=unit_mm)
+    for note in done.notes:
+        results.print(note)
+    results.print(f"Wrote {', '.join(done.files)} in {output}")
+
+
+def import_(
+    trial_path: _Trial,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help=".tra, .jts or .jtak files.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="POSES.csv", help="The table to write.")
+    ],
+    bone: Annotated[
+        list[str] | None,
+        typer.Option(help="The bone of each file in turn; by default the one its name ends in."),
+    ] = None,
+    angles: Annotated[
+        Literal["degrees", "radians"] | None,
+        typer.Option(help="The unit of angles in a .tra of six numbers."),
+    ] = None,
+    centimetres: _Centimetres = False,
+) -> None:
+    """Turn Autoscoper's or JointTrack's poses into a table for `kinematics` and `compare`."""
+    from osteoshape.io.exchange import import_poses
+    from osteoshape.io.poses import write_poses
+    from osteoshape.io.trial_file import read_trial
+
+    if bone and len(bone) != len(files):
+        raise InputError("give --bone once for each file, or not at all")
+    if output.suffix.lower() != ".csv":
+        raise InputError(f"{output}: the table's name must end in .csv")
+    trial, fits = read_trial(trial_path), []
+    sources: dict[str, Path] = {}
+    for index, path in enumerate(files):
+        owner = bone[index] if bone else None
+        found = import_poses(path, trial, owner, unit_mm=10 if centimetres else 1, angles=angles)
+        for name in dict.fromkeys(fit.bone for fit in found):
+            if name in sources:
+                raise InputError(f"{sources[name]} and {path} both hold {name!r}")
+            sources[name] = path
+        fits += found
+    write_poses(output, sorted(fits, key=lambda fit: fit.frame))
+    for name, path in sources.items():
+        count = sum(fit.bone == name and fit.pose is not None for fit in fits)
+        results.print(f"{name}: {count} of {trial.frame_count} frames, from {path.name}")
+    results.print(f"Wrote {output}")
