@@ -16,7 +16,7 @@ from osteoshape.geometry.simplify import area_vectors, turn_outwards, vertex_nor
 Kind = Literal["femur", "tibia", "patella"]
 
 # Only this much of a long bone is fitted, so that the length of the scan hardly matters.
-_KNEE_MM = 54
+_KNEE_MM = 48
 _SEARCHED_MM = 170
 _LPS_TO_RAS = np.diag([-1.0, -1, 1, 1])
 

@@ -20,8 +20,12 @@ _DISTINCT_DEGREES = 30
 
 
 def rough_frames(points: Floats, kind: Kind, count: int) -> list[Floats]:
-    """The likeliest distinct frames of a left bone, from `points` strewn evenly over it."""
-    tries = [attempt for end in _ends(points) for attempt in _tries(end[:_POINTS], kind)]
+    """Likely frames of a left bone, `count` at each end, from `points` strewn evenly over it."""
+    tries = [_tries(end[:_POINTS], kind) for end in _ends(points)]
+    return [frame for at_end in tries for frame in _best_distinct(at_end, count)]
+
+
+def _best_distinct(tries: list[tuple[float, Floats]], count: int) -> list[Floats]:
     frames: list[Floats] = []
     for _, frame in sorted(tries, key=lambda attempt: attempt[0]):
         cosines = [(np.sum(frame[:3, :3] * other[:3, :3]) - 1) / 2 for other in frames]
