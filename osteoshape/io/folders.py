@@ -32,6 +32,24 @@ def list_series(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return files
 
 
+def is_dicom(path: Path) -> bool:
+    """Whether this is a DICOM file or a folder with some. Many have no extension."""
+    if path.is_dir():
+        return any(map(_is_dicom_file, path.iterdir()))
+    return _is_dicom_file(path)
+
+
+def dicom_files(folder: Path) -> list[Path]:
+    return sorted(filter(_is_dicom_file, folder.iterdir()))
+
+
+def _is_dicom_file(file: Path) -> bool:
+    if file.name.startswith(".") or file.name.upper() == "DICOMDIR" or not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return file.suffix.lower() == ".dcm" or stream.read(132)[128:] == b"DICM"
+
+
 def natural_key(file: Path) -> tuple[str | int, ...]:
     parts = re.split(r"(\d+)", file.stem.casefold())
     return tuple(int(part) if index % 2 else part for index, part in enumerate(parts))

@@ -9,7 +9,7 @@ import numpy as np
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
-from osteoshape.io.folders import list_series
+from osteoshape.io.folders import is_dicom, list_series
 from osteoshape.io.headers import METAIMAGE, NRRD
 from osteoshape.io.pictures import PICTURE_SUFFIXES, TIFF, read_picture
 from osteoshape.io.raw_stack import RawStack
@@ -85,6 +85,8 @@ def open_frames(path: Path, camera: Camera | None = None) -> Frames:
 
 def _open_source(path: Path) -> _Source:
     suffix = path.suffix.lower()
+    if is_dicom(path):
+        return _open_dicom(path)
     if path.is_dir():
         return _Pictures(list_series(path, PICTURE_SUFFIXES))
     if not path.exists():
@@ -96,4 +98,12 @@ def _open_source(path: Path) -> _Source:
     if suffix in PICTURE_SUFFIXES:
         return _Pictures([path])
     suffixes = ", ".join(PICTURE_SUFFIXES + NRRD + METAIMAGE)
-    raise InputError(f"frames must be a folder, or one of {suffixes}")
+    raise InputError(f"frames must be a folder, DICOM, or one of {suffixes}")
+
+
+def _open_dicom(path: Path) -> _Source:
+    from osteoshape.io.dicom import Run  # pydicom is slow to import.
+
+    if path.is_dir() and any(file.suffix.lower() in PICTURE_SUFFIXES for file in path.iterdir()):
+        raise InputError("the folder holds both DICOM files and pictures; move one kind out")
+    return Run(path)

@@ -1,4 +1,4 @@
-"""CT images and label maps: NRRD, MetaImage and NIfTI."""
+"""CT images and label maps: NRRD, MetaImage, NIfTI and DICOM series."""
 
 import math
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ import SimpleITK as sitk
 from osteoshape.errors import InputError
 from osteoshape.geometry.volume import Volume
 from osteoshape.io.atomic import atomic_file
+from osteoshape.io.folders import is_dicom
 from osteoshape.io.headers import METAIMAGE, NRRD, read_header
 from osteoshape.io.reading import naming, require_file
 
@@ -22,6 +23,11 @@ _SPACING_FIELDS = {"space directions", "spacings", "elementspacing", "elementsiz
 
 
 def read_volume(path: Path) -> Volume:
+    with naming(path):
+        if path.is_dir() or is_dicom(path):
+            from osteoshape.io.dicom import read_ct  # pydicom is slow to import.
+
+            return read_ct(path, MAX_VOXELS)
     layers, _ = read_layers(path)
     with naming(path):
         if len(layers) > 1:

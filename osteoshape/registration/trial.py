@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+import numpy as np
+
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
@@ -33,6 +35,8 @@ class View:
 
     `frames` and `outlines[bone name][frame]` are read on demand, from several threads at once.
     In `inverted` frames bone is bright; the tracker sets this itself where it is so.
+    `times` are the frames' seconds from the first, where the files state them. A `clinical`
+    view's files and folders may be named after a patient, so no output repeats their names.
     """
 
     camera: Camera
@@ -40,6 +44,8 @@ class View:
     outlines: Mapping[str, Mapping[int, Outline]] = field(default_factory=dict)
     name: str = "view"
     inverted: bool = False
+    times: Floats | None = None
+    clinical: bool = False
 
     def image(self, frame: int) -> Array:
         image = self.frames[frame]
@@ -109,6 +115,19 @@ class Trial:
                 raise InputError(f"two bones are named {name!r}")
         if self.side not in (None, *get_args(Side)):
             raise InputError(f"side must be left or right, not {self.side!r}")
+        self._check_times()
+
+    def _check_times(self) -> None:
+        if (times := self.times) is None or len(times) < 2:
+            return
+        for view in self.views:
+            if view.times is not None and abs(view.times - times).max() > np.diff(times).min() / 2:
+                raise InputError(f"the frames of {view.name} were not taken at the others' times")
+
+    @property
+    def times(self) -> Floats | None:
+        """Each frame's seconds from the first, if a view states them."""
+        return next((view.times for view in self.views if view.times is not None), None)
 
     @property
     def frame_count(self) -> int:

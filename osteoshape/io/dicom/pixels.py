@@ -1,0 +1,75 @@
+"""Where one frame's pixels are in a file, so that it is decoded without parsing the rest."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydicom import Dataset, uid
+from pydicom.pixels import as_pixel_options, get_decoder
+
+from osteoshape.arrays import Array
+from osteoshape.errors import InputError
+from osteoshape.io.dicom import lossless
+
+MAX_PIXELS = 2**26
+_READABLE = (
+    uid.ImplicitVRLittleEndian,
+    uid.ExplicitVRLittleEndian,
+    uid.ExplicitVRBigEndian,
+    uid.RLELossless,
+    uid.JPEGBaseline8Bit,
+    uid.JPEG2000Lossless,
+    uid.JPEG2000,
+    *lossless.DECODER_DEPENDENCIES,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    """Picklable, and holds no tags but those that describe the pixels."""
+
+    file: Path
+    offset: int
+    syntax: uid.UID
+    options: dict[str, Any]
+    index: int
+
+    @classmethod
+    def of(cls, file: Path, header: Dataset, end: int, count: int) -> list["Pixels"]:
+        """The frames of a file whose `header` stops at the byte `end`."""
+        syntax = header.file_meta.TransferSyntaxUID
+        if syntax not in _READABLE:
+            raise InputError(f"{syntax.name} is not supported; export the images uncompressed")
+        if header.PhotometricInterpretation not in ("MONOCHROME1", "MONOCHROME2"):
+            raise InputError("the images are in colour; export the original grey ones")
+        if header.Rows * header.Columns > MAX_PIXELS:
+            raise InputError(f"an image has more than the limit of {MAX_PIXELS:,} pixels")
+        with file.open("rb") as stream:
+            stream.seek(end)
+            element = stream.read(8 if syntax.is_implicit_VR else 12)
+        if element[:4] not in (b"\xe0\x7f\x10\x00", b"\x7f\xe0\x00\x10"):
+            raise InputError("the file ends before its pixels")
+        kind = "OB" if element[4:6] == b"OB" else "OW"
+        options = as_pixel_options(header, pixel_keyword="PixelData", pixel_vr=kind)
+        return [cls(file, end + len(element), syntax, options, index) for index in range(count)]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.options["rows"], self.options["columns"]
+
+    def decode(self) -> Array:
+        plugin = lossless.NAME if self.syntax in lossless.DECODER_DEPENDENCIES else ""
+        with self.file.open("rb") as stream:
+            stream.seek(self.offset)
+            values, _ = get_decoder(self.syntax).as_array(
+                stream,
+                index=self.index,
+                decoding_plugin=plugin,
+                correct_unused_bits=True,
+                **self.options,
+            )
+        return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+
+for _syntax in lossless.DECODER_DEPENDENCIES:
+    get_decoder(_syntax).add_plugin(lossless.NAME, (lossless.__name__, "decode_frame"))

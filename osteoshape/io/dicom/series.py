@@ -1,0 +1,113 @@
+"""The images of one series, from a file or a folder, and their tags."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset, dcmread
+from pydicom.datadict import dictionary_description
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.io.dicom.pixels import Pixels
+from osteoshape.io.folders import dicom_files
+from osteoshape.io.reading import naming
+
+MAX_IMAGES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """One frame or slice. `groups` hold its tags: its own, those it shares, then the file's."""
+
+    pixels: Pixels
+    groups: list[Dataset]
+
+    def get(self, keyword: str) -> Any:
+        """None for a tag that is absent or empty."""
+        for group in self.groups:
+            if keyword in group and not group[keyword].is_empty:
+                return group[keyword].value
+        return None
+
+    def numbers(self, keyword: str, count: int) -> Floats:
+        name = dictionary_description(keyword)
+        if (value := self.get(keyword)) is None:
+            raise InputError(f"the tags do not state {name}")
+        numbers = np.array(value, float).ravel()
+        if len(numbers) != count or not np.isfinite(numbers).all():
+            raise InputError(f"{name} must be {count} finite number{'s' * (count > 1)}")
+        return numbers
+
+    def lengths(self, keyword: str, count: int) -> Floats:
+        lengths = self.numbers(keyword, count)
+        if lengths.min() <= 0:
+            raise InputError(f"{dictionary_description(keyword)} must be positive")
+        return lengths
+
+
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """pydicom parses a tag when it is first used, and damage raises errors of every kind."""
+    with naming(path):
+        try:
+            yield
+        except (InputError, MemoryError, FileNotFoundError, PermissionError):
+            raise
+        except Exception as error:
+            # Its own message may quote a tag's value.
+            raise InputError("this DICOM data is damaged or incomplete") from error
+
+
+def read_series(path: Path, modalities: tuple[str, ...]) -> list[Image]:
+    """The images of these modalities, without scout views. Call it while `parsing`."""
+    files = dicom_files(path) if path.is_dir() else [path]
+    _check_count(len(files))
+    images: list[Image] = []
+    for file in files:
+        with parsing(file):
+            images += _images(file, modalities)
+        _check_count(len(images))
+    if not images:
+        raise InputError(f"there are no DICOM images of modality {' or '.join(modalities)} here")
+    if len(series := {image.get("SeriesInstanceUID") for image in images}) > 1:
+        raise InputError(f"the folder holds {len(series)} series; give each a folder of its own")
+    if len({image.pixels.shape for image in images}) > 1:
+        raise InputError("the images differ in size")
+    return images
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_IMAGES:
+        raise InputError(f"there are more than the limit of {MAX_IMAGES:,} images")
+
+
+def _images(file: Path, modalities: tuple[str, ...]) -> list[Image]:
+    with file.open("rb") as stream:
+        header = dcmread(stream, stop_before_pixels=True)
+        end = stream.tell()
+    if header.Modality not in modalities or "LOCALIZER" in (header.get("ImageType") or ()):
+        return []
+    count = int(header.get("NumberOfFrames") or 1)
+    _check_count(count)
+    shared = [*_macros(header.get("SharedFunctionalGroupsSequence") or []), header]
+    own = header.get("PerFrameFunctionalGroupsSequence")
+    if own and len(own) != count:
+        raise InputError(f"the file has {count} frames, but describes {len(own)}")
+    return [
+        Image(pixels, _macros([own[index]] if own else []) + shared)
+        for index, pixels in enumerate(Pixels.of(file, header, end, count))
+    ]
+
+
+def _macros(groups: list[Dataset]) -> list[Dataset]:
+    """An enhanced file keeps related tags in the one item of a sequence."""
+    return [
+        element.value[0]
+        for group in groups
+        for element in group
+        if element.VR == "SQ" and element.value and not element.is_private
+    ]
