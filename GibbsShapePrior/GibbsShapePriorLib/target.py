@@ -116,6 +116,10 @@ class Target:
     def _add(self, kind: str, title: str) -> Node:
         node = add_node(self.image.GetScene(), kind, f"{self.image.GetName()} {title}")
         node.CreateDefaultDisplayNodes()
+        if kind == "vtkMRMLSegmentationNode":  # Other modules look here for its source volume.
+            node.SetNodeReferenceID(
+                node.GetReferenceImageGeometryReferenceRole(), self.image.GetID()
+            )
         return node
 
 

@@ -47,6 +47,14 @@ def tracking(session):
     return logic
 
 
+def test_the_tracking_panel_offers_the_segmented_volume_as_the_ct(ready, desktop):
+    ready.press("segment")
+    target, tracker = ready.logic.getTarget(), PanelUser(desktop)
+    tracker.ui.surfaceSelector.setCurrentNode(target.segmentation)
+    desktop.settle()
+    assert tracker.ui.ctSelector.currentNode() is target.image
+
+
 def test_a_views_segmented_frames_become_its_outlines(ready, tracking, desktop):
     ready.pick(image=tracking.getViews()["front"].volume)
     ready.press("segmentFrames")
