@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 from osteoshape import __version__
+from osteoshape.cli.batch import batch
+from osteoshape.cli.calibrate import calibrate
 from osteoshape.cli.compare import compare
 from osteoshape.cli.components import components
 from osteoshape.cli.console import messages, results
@@ -19,6 +21,7 @@ from osteoshape.cli.model import model
 from osteoshape.cli.prior import prior
 from osteoshape.cli.project import project
 from osteoshape.cli.track import track
+from osteoshape.cli.undistort import undistort
 from osteoshape.errors import InputError
 
 app = typer.Typer(
@@ -29,8 +32,11 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(track)
+app.command()(batch)
 app.command()(kinematics)
 app.command()(compare)
+app.command()(undistort)
+app.command()(calibrate)
 app.command()(export)
 app.command("import")(import_)
 app.command()(components)

@@ -1,0 +1,69 @@
+"""Tables of a calibration object's beads, and of the pixels at which some were identified."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.io.reading import naming, require_size
+from osteoshape.io.tables import Row, read_rows
+
+_MAX_BYTES = 2**20
+
+
+def read_beads(path: Path) -> dict[str, Floats]:
+    """Rows of name, x, y, z. Rows of only x, y, z are named 1, 2, 3 and so on."""
+    return _read_named(path, ("x", "y", "z"), names_optional=True)
+
+
+def read_identified(path: Path) -> dict[str, Floats]:
+    """Rows of name, u, v."""
+    return _read_named(path, ("ux", "vy"), names_optional=False)
+
+
+def _read_named(path: Path, axes: tuple[str, ...], names_optional: bool) -> dict[str, Floats]:
+    """Each of `axes` holds the letters that may head its column."""
+    with naming(path):
+        require_size(path, _MAX_BYTES)
+        rows = [row for row in read_rows(path) if row.cells]
+        first = next((index for index, row in enumerate(rows) if _is_data(row)), None)
+        layout = f"rows of name, {', '.join(axis[0] for axis in axes)} are needed"
+        if first is None:
+            raise InputError(f"there are no beads: {layout}")
+        width = len(rows[first].cells)
+        columns = _headed_columns(rows[first - 1], axes) if first else None
+        if columns is None:
+            if width - len(axes) not in (0, 1):
+                raise InputError(f"line {rows[first].line} has {width} columns: {layout}")
+            columns = list(range(width - len(axes), width))
+        if 0 in columns and not names_optional:
+            raise InputError(f"the first column must name the bead: {layout}")
+        return _points(rows[first:], columns)
+
+
+def _is_data(row: Row) -> bool:
+    return sum(map(row.is_number, range(len(row.cells)))) >= 2
+
+
+def _headed_columns(header: Row, axes: tuple[str, ...]) -> list[int] | None:
+    """The columns titled like `x`, `X (mm)` or `x_mm`, if every axis has exactly one."""
+    titles = [re.split(r"[\W_]", cell.lower())[0] for cell in header.cells]
+    found = [[at for at, title in enumerate(titles) if title in tuple(axis)] for axis in axes]
+    return [each[0] for each in found] if all(len(each) == 1 for each in found) else None
+
+
+def _points(rows: list[Row], columns: list[int]) -> dict[str, Floats]:
+    points: dict[str, Floats] = {}
+    for number, row in enumerate(rows, 1):
+        if len(row.cells) != len(rows[0].cells):
+            raise InputError(
+                f"line {row.line} has {len(row.cells)} columns, "
+                f"and line {rows[0].line} has {len(rows[0].cells)}"
+            )
+        name = str(number) if 0 in columns else row.text(0)
+        if not name or name in points:
+            raise InputError(f"line {row.line}: each bead needs a name of its own, not {name!r}")
+        points[name] = np.array([row.number(column) for column in columns])
+    return points

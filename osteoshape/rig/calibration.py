@@ -1,0 +1,163 @@
+"""A camera from its image of an object whose beads' positions are known."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoshape.arrays import Array, Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.camera import Camera
+from osteoshape.rig.bead_spots import CLICK_PX, find_beads
+from osteoshape.rig.distortion import rms
+from osteoshape.rig.matching import LEAST_BEADS, BeadImage, Matches, coplanar
+from osteoshape.rig.resection import Resection
+
+LEAST_IDENTIFIED = 4
+MAX_BEADS = 1000
+_SUBSETS = 25
+_OUTLIER = 4  # Times the median error.
+_LEAST_OUTLIER_PX = 0.3
+
+
+@dataclass(frozen=True)
+class BeadFit:
+    """The beads that were fitted, `seen` and `projected` at pixels (n, 2).
+
+    `left_out` gives each of the others its reason, and `distance` is from the source to the beads.
+    """
+
+    camera: Camera
+    names: list[str]
+    seen: Floats
+    projected: Floats
+    left_out: dict[str, str]
+    distance: float
+
+    @property
+    def errors(self) -> Floats:
+        return np.asarray(np.linalg.norm(self.seen - self.projected, axis=1))
+
+    def summary(self) -> str:
+        lines = [
+            f"{len(self.names)} of {len(self.names) + len(self.left_out)} beads. Reprojection "
+            f"error {rms(self.errors):.3f} px RMS, {self.errors.max():.3f} px at most. "
+            f"The source is {self.distance:.0f} mm from the beads."
+        ]
+        for reason in dict.fromkeys(self.left_out.values()):
+            names = (name for name, why in self.left_out.items() if why == reason)
+            lines.append(f"Left out, {reason}: {_listed(names)}.")
+        return "\n".join(lines)
+
+
+def fit_beads(
+    image: Array, beads: Mapping[str, Floats], identified: Mapping[str, Floats]
+) -> BeadFit:
+    """`beads` are positions in mm, and `identified` the rough pixels of four or more of them.
+
+    The image must be free of distortion. The world is the object's own coordinate system.
+    """
+    _require_usable(beads, identified)
+    names = list(beads)
+    grey = np.nan_to_num(image.astype(np.float32))
+    size = image.shape[1], image.shape[0]
+    if outside := [name for name, at in identified.items() if ((at < 0) | (at >= size)).any()]:
+        raise InputError(f"identified outside the {size[0]} × {size[1]} image: {_listed(outside)}")
+    spots, radius = find_beads(grey, np.array(list(identified.values())))
+    scene = BeadImage(np.array(list(beads.values()), float), spots, radius, size)
+    seeds = {names.index(name): _spot_at(scene, name, at) for name, at in identified.items()}
+    fit, matches, outliers = _without_outliers(scene, _match(scene, seeds, names))
+    if fit.mirrored:
+        raise InputError(
+            "the image is mirrored, or the beads' x, y and z axes are left-handed: "
+            "no source could have cast it"
+        )
+    camera, used = fit.camera(), sorted(matches)
+    pixels = camera.project(scene.points)
+    reasons = np.where(scene.crowded(pixels), "overlapping another", "not found").astype(object)
+    reasons[outliers] = "away from its stated position"
+    return BeadFit(
+        camera,
+        [names[bead] for bead in used],
+        spots[[matches[bead] for bead in used]],
+        pixels[used],
+        {name: reasons[bead] for bead, name in enumerate(names) if bead not in matches},
+        float(np.linalg.norm(camera.source - scene.points.mean(axis=0))),
+    )
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(names)
+
+
+def _require_usable(beads: Mapping[str, Floats], identified: Mapping[str, Floats]) -> None:
+    if not LEAST_BEADS <= len(beads) <= MAX_BEADS:
+        raise InputError(f"the object has {len(beads)} beads; {LEAST_BEADS} to {MAX_BEADS} will do")
+    if coplanar(np.array(list(beads.values()))):
+        raise InputError(
+            "the object's beads are coplanar, and one image of a plane fixes no camera"
+        )
+    if unknown := [name for name in identified if name not in beads]:
+        raise InputError(f"identified, but not among the object's beads: {_listed(unknown)}")
+    if len(identified) < LEAST_IDENTIFIED:
+        raise InputError(f"identify at least {LEAST_IDENTIFIED} beads, not {len(identified)}")
+    if coplanar(np.array([beads[name] for name in identified])):
+        raise InputError(
+            f"the identified beads {_listed(identified)} are coplanar: add one well off their plane"
+        )
+
+
+def _spot_at(scene: BeadImage, name: str, at: Floats) -> int:
+    distances = np.linalg.norm(scene.spots - at, axis=1)
+    if not (distances < scene.radius + CLICK_PX).any():
+        raise InputError(
+            f"bead {name} is identified at ({at[0]:.0f}, {at[1]:.0f}), where there is no round "
+            "bead clear of others; pixels count from the top left of the undistorted image"
+        )
+    return int(distances.argmin())
+
+
+def _match(scene: BeadImage, seeds: Matches, names: list[str]) -> Matches:
+    """Match from all the seeds. If that fails, look among them for the ones at fault."""
+    faults: list[list[int]] = []
+    for subset in _subsets(scene, seeds):
+        fit, matches = scene.grow(subset)
+        if scene.explains(fit, matches):
+            misses = fit.project(scene.points[list(seeds)]) - scene.spots[list(seeds.values())]
+            far = np.linalg.norm(misses, axis=1) > scene.radius
+            if not far.any():
+                return matches
+            faults.append([bead for bead, wrong in zip(seeds, far, strict=True) if wrong])
+            if far.sum() == 1:
+                break
+    if faults:
+        raise InputError(
+            f"misidentified: {_listed(names[bead] for bead in min(faults, key=len))}. "
+            "The other beads agree on a camera that puts them elsewhere"
+        )
+    raise InputError(
+        f"no camera through the identified beads {_listed(names[bead] for bead in seeds)} explains "
+        f"the {len(scene.spots)} beads in the image. Check that the image is undistorted and that "
+        "the positions are this object's; with six or more identified, a wrong one can be named"
+    )
+
+
+def _subsets(scene: BeadImage, seeds: Matches) -> list[Matches]:
+    random = np.random.default_rng(0)
+    draws = (random.choice(list(seeds), LEAST_IDENTIFIED, replace=False) for _ in range(200))
+    choices = dict.fromkeys([frozenset(seeds), *(frozenset(draw.tolist()) for draw in draws)])
+    solid = [sorted(choice) for choice in choices if not coplanar(scene.points[list(choice)])]
+    return [{bead: seeds[bead] for bead in choice} for choice in solid[:_SUBSETS]]
+
+
+def _without_outliers(scene: BeadImage, matches: Matches) -> tuple[Resection, Matches, list[int]]:
+    kept, outliers = dict(matches), []
+    while len(kept) >= LEAST_BEADS and not coplanar(scene.points[list(kept)]):
+        fit = scene.resect(kept, noise=0)
+        misses = fit.project(scene.points[list(kept)]) - scene.spots[list(kept.values())]
+        errors = np.linalg.norm(misses, axis=1)
+        if errors.max() <= max(_OUTLIER * np.median(errors), _LEAST_OUTLIER_PX):
+            return fit, kept, outliers
+        outliers.append(list(kept)[errors.argmax()])
+        del kept[outliers[-1]]
+    raise InputError("the beads that agree with their stated positions are too few, or coplanar")
