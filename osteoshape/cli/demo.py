@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from osteoshape.cli.console import messages, results
-from osteoshape.cli.kinematics import KINEMATICS
-from osteoshape.cli.track import POSES, REPORT, SMOOTHED, run_tracking
+from osteoshape.cli.track import run_tracking
 from osteoshape.errors import InputError
 from osteoshape.registration.options import TrackingOptions
+from osteoshape.study.names import KINEMATICS, POSES, REPORT, SMOOTHED
 
 if TYPE_CHECKING:
     from osteoshape.geometry.volume import Volume

@@ -10,13 +10,13 @@ from osteoshape.cli.console import results
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_folder
 from osteoshape.io.reading import naming
+from osteoshape.study.names import KINEMATICS, trial_title
 
 if TYPE_CHECKING:
     from osteoshape.kinematics.analysis import Motion
     from osteoshape.registration.fit import Fit
     from osteoshape.registration.trial import Trial
 
-KINEMATICS = "kinematics.csv"
 _PAGE = "kinematics.html"
 
 
@@ -71,10 +71,6 @@ def read_tracked(trial_path: Path, poses: Path) -> "tuple[Trial, list[Fit]]":
     with naming(poses):
         _check_poses(trial, fits)
     return trial, fits
-
-
-def trial_title(path: Path) -> str:
-    return f"{path.resolve().parent.name} / {path.name}"
 
 
 def print_motion(motion: "Motion") -> None:

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from osteoshape.cli.console import messages, results
-from osteoshape.cli.kinematics import KINEMATICS, print_motion, trial_title
-from osteoshape.io.atomic import atomic_folder
-from osteoshape.io.reading import naming
+from osteoshape.cli.kinematics import print_motion
 from osteoshape.registration.options import TrackingOptions
+from osteoshape.study.names import KINEMATICS, POSES, REPORT, SMOOTHED
 
 if TYPE_CHECKING:
     from osteoshape.kinematics.analysis import Motion
@@ -18,9 +17,18 @@ if TYPE_CHECKING:
     from osteoshape.registration.trial import Trial
     from osteoshape.report.history import Truth
 
-POSES = "poses.csv"
-SMOOTHED = "smoothed.csv"
-REPORT = "report.html"
+SearchMm = Annotated[
+    float, typer.Option(help="How far from its expected place to look for a bone.")
+]
+SearchDegrees = Annotated[
+    float, typer.Option(help="How far from its expected orientation to look for a bone.")
+]
+GreyValues = Annotated[
+    bool, typer.Option(help="Finish each bone that has a CT on its grey values.")
+]
+Smooth = Annotated[
+    bool, typer.Option(help=f"Take {KINEMATICS} from the smoothed poses, not the raw ones.")
+]
 
 
 def track(
@@ -32,21 +40,13 @@ def track(
         Path,
         typer.Option("--output", "-o", metavar="DIR", help="Where the tables and the report go."),
     ],
-    search_mm: Annotated[
-        float, typer.Option(help="How far from its expected place to look for a bone.")
-    ] = TrackingOptions.search_mm,
-    search_degrees: Annotated[
-        float, typer.Option(help="How far from its expected orientation to look for a bone.")
-    ] = TrackingOptions.search_degrees,
+    search_mm: SearchMm = TrackingOptions.search_mm,
+    search_degrees: SearchDegrees = TrackingOptions.search_degrees,
     threads: Annotated[
         int, typer.Option(help="0 uses every core. It never changes the result.")
     ] = TrackingOptions.threads,
-    grey_values: Annotated[
-        bool, typer.Option(help="Finish each bone that has a CT on its grey values.")
-    ] = TrackingOptions.grey_values,
-    smooth: Annotated[
-        bool, typer.Option(help=f"Take {KINEMATICS} from the smoothed poses, not the raw ones.")
-    ] = True,
+    grey_values: GreyValues = TrackingOptions.grey_values,
+    smooth: Smooth = True,
 ) -> None:
     """Find the pose of each bone in each frame of a trial, and the joints' angles."""
     options = TrackingOptions(search_mm, search_degrees, threads, grey_values)
@@ -61,43 +61,22 @@ def run_tracking(
     smooth: bool = True,
 ) -> "tuple[Trial, list[Fit], Motion]":
     """Track a trial file, write the tables and the report into `output`, and print a summary."""
-    from osteoshape.io.kinematics import write_axes_files, write_kinematics
-    from osteoshape.io.poses import write_poses
-    from osteoshape.io.surfaces import write_surfaces
     from osteoshape.io.trial_file import read_trial
-    from osteoshape.kinematics.analysis import analyse_motion
-    from osteoshape.kinematics.smoothing import smooth_fits
 
     trial = read_trial(trial_path)
-    with atomic_folder(output) as staging:
-        with naming(trial_path):
-            tracker = _prepare(trial, options)
-            fits = _track_with_progress(tracker)
-        from osteoshape.report.tracking import write_tracking_report
+    from osteoshape.study.tracking import track_to_folder  # Slow, so a bad trial is refused first.
 
-        write_poses(staging / POSES, fits)
-        write_surfaces(staging, {fit.bone: fit.surface for fit in fits if fit.surface})
-        smoothed = smooth_fits(tracker.trial, fits)
-        write_poses(staging / SMOOTHED, smoothed)
-        source, chosen = ("smoothed", smoothed) if smooth else ("raw", fits)
-        motion = analyse_motion(tracker.trial, chosen, source=source)
-        write_kinematics(staging / KINEMATICS, motion)
-        write_axes_files(staging, motion.axes, output)
-        title = trial_title(trial_path)
-        shown = smoothed if smooth else []
-        write_tracking_report(staging / REPORT, tracker, fits, title, truth, motion, shown)
+    trial, fits, motion = track_to_folder(
+        trial, trial_path, output, options, smooth, truth, _announce_compiling, _track_with_progress
+    )
     _print_summary(trial, fits)
     print_motion(motion)
     results.print(f"Wrote {POSES}, {SMOOTHED} and {KINEMATICS} beside {output / REPORT}")
-    return tracker.trial, fits, motion
+    return trial, fits, motion
 
 
-def _prepare(trial: "Trial", options: TrackingOptions) -> "Tracker":
-    from osteoshape.registration.tracker import Tracker
-    from osteoshape.registration.warmup import warm_up
-
-    warm_up(lambda: messages.print("Compiling for this computer. Later runs skip this step."))
-    return Tracker(trial, options)
+def _announce_compiling() -> None:
+    messages.print("Compiling for this computer. Later runs skip this step.")
 
 
 def _track_with_progress(tracker: "Tracker") -> "list[Fit]":

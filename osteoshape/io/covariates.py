@@ -16,7 +16,7 @@ from osteoshape.shapes.problems import listed
 _MOST_BYTES = 16 * 2**20
 _EXTENSION = re.compile(
     r"\.(mrk\.json|json|fcsv|tps|nts|csv|txt|particles|jpe?g|png|tiff?|bmp"
-    r"|stl|ply|obj|vt[kp]|(seg\.)?nrrd|nii(\.gz)?|mha)$"
+    r"|stl|ply|obj|vt[kp]|(seg\.)?nrrd|nii(\.gz)?|mha|toml|cfg)$"
 )
 
 
@@ -26,19 +26,25 @@ def join_covariates(ensemble: Ensemble, path: Path) -> Ensemble:
     The column of names is the one that matches most specimens. A specimen that has no row gets
     empty cells, and a note says so.
     """
+    added, absent = read_covariates(path, ensemble.names)
+    notes = list(ensemble.notes)
+    if absent:
+        notes.append(f"{path.name} has no row for {listed(absent)}.")
+    return replace(ensemble, covariates={**ensemble.covariates, **added}, notes=notes)
+
+
+def read_covariates(path: Path, names: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """By title, a cell for each of `names`; and the names that have no row."""
     with naming(path):
         require_size(path, _MOST_BYTES)
         header, rows = _split([row for row in read_rows(path) if len(row.cells) > 1])
-        key, matches = _match(ensemble.names, header, rows)
+        key, matches = _match(names, header, rows)
     added = {
         header.text(column): [found[0].text(column) if found else "" for found in matches]
         for column in range(len(header.cells))
         if column != key and header.text(column)
     }
-    notes = list(ensemble.notes)
-    if absent := [name for name, found in zip(ensemble.names, matches, strict=True) if not found]:
-        notes.append(f"{path.name} has no row for {listed(absent)}.")
-    return replace(ensemble, covariates={**ensemble.covariates, **added}, notes=notes)
+    return added, [name for name, found in zip(names, matches, strict=True) if not found]
 
 
 def _split(rows: list[Row]) -> tuple[Row, list[Row]]:

@@ -1,0 +1,37 @@
+"""One trial of a study, in a process of its own so that a crash costs that trial alone."""
+
+import json
+import pickle
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from osteoshape.registration.options import TrackingOptions
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    trial: Path
+    folder: Path
+    options: TrackingOptions
+    smooth: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    state: Literal["tracked", "unchanged", "failed"]
+    reason: str = ""
+
+
+def run_job(job: Job) -> Outcome:
+    command = [sys.executable, "-P", "-m", "osteoshape.study.child"]
+    child = subprocess.run(command, input=pickle.dumps(job), capture_output=True)
+    if child.returncode == 0:
+        return Outcome(**json.loads(child.stdout.splitlines()[-1]))
+    last_words = child.stderr.decode(errors="replace").strip().splitlines()[-1:]
+    ending = f"its process ended with code {child.returncode}"
+    return Outcome(job.name, "failed", ": ".join([ending, *last_words]))

@@ -1,0 +1,38 @@
+"""What trials and their results are called."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+POSES = "poses.csv"
+SMOOTHED = "smoothed.csv"
+KINEMATICS = "kinematics.csv"
+REPORT = "report.html"
+COHORT = "cohort.csv"
+
+
+def trial_title(path: Path) -> str:
+    return f"{path.resolve().parent.name} / {path.name}"
+
+
+def name_trials(paths: Sequence[Path]) -> dict[str, Path]:
+    """Each file once, by its stem after as few of its folders as tell it from the others.
+
+    A file called `trial` goes by its folder's name.
+    """
+    files = list(dict.fromkeys(path.parent.resolve() / path.name for path in paths))
+    parts = {file: _name_parts(file) for file in files}
+    namesakes = Counter(parts.values())
+    parts = {file: file.parts if namesakes[own] > 1 else own for file, own in parts.items()}
+    return {_shortest(own, list(parts.values())): file for file, own in parts.items()}
+
+
+def _name_parts(file: Path) -> tuple[str, ...]:
+    return file.parent.parts if file.stem.casefold() == "trial" else (*file.parent.parts, file.stem)
+
+
+def _shortest(own: tuple[str, ...], everyone: list[tuple[str, ...]]) -> str:
+    for depth in range(1, len(own)):
+        if sum(other[-depth:] == own[-depth:] for other in everyone) == 1:
+            return "/".join(own[-depth:])
+    return "/".join(own)

@@ -1,0 +1,58 @@
+"""Tracking one trial into a folder of tables and a report."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from osteoshape.io.atomic import atomic_folder
+from osteoshape.io.kinematics import write_axes_files, write_kinematics
+from osteoshape.io.poses import write_poses
+from osteoshape.io.reading import naming
+from osteoshape.io.surfaces import write_surfaces
+from osteoshape.kinematics.analysis import Motion, analyse_motion
+from osteoshape.kinematics.smoothing import smooth_fits
+from osteoshape.registration.fit import Fit
+from osteoshape.registration.options import TrackingOptions
+from osteoshape.registration.tracker import Tracker
+from osteoshape.registration.trial import Trial
+from osteoshape.registration.warmup import warm_up
+from osteoshape.report.history import Truth
+from osteoshape.report.tracking import write_tracking_report
+from osteoshape.study.names import KINEMATICS, POSES, REPORT, SMOOTHED, trial_title
+
+
+def _follow_quietly(tracker: Tracker) -> list[Fit]:
+    return [fit for frame in tracker.track() for fit in frame]
+
+
+def track_to_folder(
+    trial: Trial,
+    trial_path: Path,
+    output: Path,
+    options: TrackingOptions,
+    smooth: bool,
+    truth: Truth | None = None,
+    on_compile: Callable[[], None] = lambda: None,
+    follow: Callable[[Tracker], list[Fit]] = _follow_quietly,
+) -> tuple[Trial, list[Fit], Motion]:
+    """
+    Args:
+        smooth: Whether the joints' curves come from the smoothed poses.
+        follow: Runs the tracker to its end, and may show its progress.
+    """
+    with atomic_folder(output) as staging:
+        with naming(trial_path):
+            warm_up(on_compile)
+            tracker = Tracker(trial, options)
+            fits = follow(tracker)
+        write_poses(staging / POSES, fits)
+        write_surfaces(staging, {fit.bone: fit.surface for fit in fits if fit.surface})
+        smoothed = smooth_fits(tracker.trial, fits)
+        write_poses(staging / SMOOTHED, smoothed)
+        source, chosen = ("smoothed", smoothed) if smooth else ("raw", fits)
+        motion = analyse_motion(tracker.trial, chosen, source=source)
+        write_kinematics(staging / KINEMATICS, motion)
+        write_axes_files(staging, motion.axes, output)
+        title = trial_title(trial_path)
+        shown = smoothed if smooth else []
+        write_tracking_report(staging / REPORT, tracker, fits, title, truth, motion, shown)
+    return tracker.trial, fits, motion
