@@ -11,6 +11,7 @@ import typer
 from osteoshape import __version__
 from osteoshape.cli.batch import batch
 from osteoshape.cli.calibrate import calibrate
+from osteoshape.cli.calibration import convert_calibration
 from osteoshape.cli.compare import compare
 from osteoshape.cli.components import components
 from osteoshape.cli.console import messages, results
@@ -35,6 +36,7 @@ app.command()(track)
 app.command()(batch)
 app.command()(kinematics)
 app.command()(compare)
+app.command()(convert_calibration)
 app.command()(undistort)
 app.command()(calibrate)
 app.command()(export)

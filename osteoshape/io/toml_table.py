@@ -2,11 +2,18 @@
 
 import difflib
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from osteoshape.errors import InputError
 
-_KINDS = {str: "text in quotes", int: "a whole number", list: "a list", dict: "a table"}
+_KINDS = {
+    str: "text in quotes",
+    int: "a whole number",
+    list: "a list",
+    dict: "a table",
+    bool: "true or false",
+}
 
 
 class Table:
@@ -32,6 +39,18 @@ class Table:
         if not value or value.isspace():
             raise InputError(f"{self.where} needs {key!r}")
         return value
+
+    def path(self, key: str, folder: Path) -> Path:
+        text = self.text(key)
+        if any(character < " " for character in text):
+            raise InputError(
+                f"{key!r} in {self.where} reads {text!r}, in which a backslash has escaped a letter; "
+                "write paths with / or in single quotes"
+            )
+        path = folder / text.replace("\\", "/")
+        if not path.exists():
+            raise InputError(f"{key!r} in {self.where} names {path}, which does not exist")
+        return path
 
     def tables(self, key: str, keys: Collection[str]) -> list["Table"]:
         values = self._values.get(key)

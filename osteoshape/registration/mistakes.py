@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from osteoshape.arrays import Array
 from osteoshape.geometry.camera import Camera
 from osteoshape.registration.trial import View
@@ -48,15 +50,15 @@ def _tenfold(view: View) -> View:
 
 
 @dataclass(frozen=True)
-class _Flipped(Sequence[Array]):
+class MirroredFrames(Sequence[Array]):
     frames: Sequence[Array]
 
     def __len__(self) -> int:
         return len(self.frames)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.frames[index][:, ::-1]
+        return np.flip(self.frames[index], axis=-1)
 
 
 def _flipped(view: View) -> View:
-    return replace(view, frames=_Flipped(view.frames), outlines={})
+    return replace(view, frames=MirroredFrames(view.frames), outlines={})
