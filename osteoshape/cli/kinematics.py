@@ -57,7 +57,7 @@ def kinematics(
     with atomic_folder(output) as staging:
         write_kinematics(staging / KINEMATICS, motion)
         write_axes_files(staging, motion.axes, output)
-        write_kinematics_report(staging / _PAGE, motion, trial_title(trial_path))
+        write_kinematics_report(staging / _PAGE, motion, trial_title(trial_path, trial))
     print_motion(motion)
     results.print(f"Wrote {output / KINEMATICS} and {output / _PAGE}")
 

@@ -61,7 +61,7 @@ def export_poses(
     """Write the ok poses in one of `POSE_FORMATS`, and gaps for the rest.
 
     Args:
-        rate: Frames a second, for "mot", in place of the first view's own times.
+        rate: Frames a second, for "mot", in place of the trial's own times.
         doubtful: Write doubtful poses too, in files whose names say so.
         unit_mm: The length of the file's unit, for "tra".
     """
@@ -141,11 +141,11 @@ def _write_angles(
         raise InputError("a joint needs two bones, and the trial has one")
     if rate is not None and not 0 < rate < math.inf:
         raise InputError("the frame rate must be above 0")
-    times = trial.views[0].times if rate is None else np.arange(trial.frame_count) / rate
+    times = trial.times if rate is None else np.arange(trial.frame_count) / rate
     if times is None:
         raise InputError("a .mot file needs times, and the frames have none: give the frame rate")
     motion = analyse_motion(trial, fits)
-    write_mot(path, motion, np.asarray(times, float), kept)
+    write_mot(path, motion, times, kept)
     return motion.notes
 
 

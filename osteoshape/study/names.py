@@ -3,6 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from osteoshape.registration.trial import Trial
 
 POSES = "poses.csv"
 SMOOTHED = "smoothed.csv"
@@ -11,7 +15,9 @@ REPORT = "report.html"
 COHORT = "cohort.csv"
 
 
-def trial_title(path: Path) -> str:
+def trial_title(path: Path, trial: "Trial") -> str:
+    if any(view.clinical for view in trial.views):
+        return "DICOM trial"
     return f"{path.resolve().parent.name} / {path.name}"
 
 

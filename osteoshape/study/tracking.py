@@ -52,7 +52,7 @@ def track_to_folder(
         motion = analyse_motion(tracker.trial, chosen, source=source)
         write_kinematics(staging / KINEMATICS, motion)
         write_axes_files(staging, motion.axes, output)
-        title = trial_title(trial_path)
+        title = trial_title(trial_path, trial)
         shown = smoothed if smooth else []
         write_tracking_report(staging / REPORT, tracker, fits, title, truth, motion, shown)
     return tracker.trial, fits, motion

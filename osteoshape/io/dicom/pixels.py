@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydicom import Dataset, uid
-from pydicom.pixels import as_pixel_options, get_decoder
+from pydicom.encaps import get_frame
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.utils import as_pixel_options
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.io.dicom import lossless
 
 MAX_PIXELS = 2**26
+_END_OF_JPEG = b"\xff\xd9"
 _READABLE = (
     uid.ImplicitVRLittleEndian,
     uid.ExplicitVRLittleEndian,
@@ -51,6 +54,7 @@ class Pixels:
             raise InputError("the file ends before its pixels")
         kind = "OB" if element[4:6] == b"OB" else "OW"
         options = as_pixel_options(header, pixel_keyword="PixelData", pixel_vr=kind)
+        options["correct_unused_bits"] = True
         return [cls(file, end + len(element), syntax, options, index) for index in range(count)]
 
     @property
@@ -60,15 +64,23 @@ class Pixels:
     def decode(self) -> Array:
         plugin = lossless.NAME if self.syntax in lossless.DECODER_DEPENDENCIES else ""
         with self.file.open("rb") as stream:
+            if self.syntax.is_compressed and self.syntax != uid.RLELossless:
+                self._require_whole_jpeg(stream)
             stream.seek(self.offset)
             values, _ = get_decoder(self.syntax).as_array(
                 stream,
                 index=self.index,
                 decoding_plugin=plugin,
-                correct_unused_bits=True,
                 **self.options,
             )
         return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+    def _require_whole_jpeg(self, stream: BinaryIO) -> None:
+        """The decoders would make up the rest."""
+        stream.seek(self.offset)
+        data = get_frame(stream, self.index, number_of_frames=self.options["number_of_frames"])
+        if _END_OF_JPEG not in data.rstrip(b"\x00\xff")[-3:]:
+            raise InputError(f"frame {self.index} is cut short")
 
 
 for _syntax in lossless.DECODER_DEPENDENCIES:
