@@ -1,17 +1,18 @@
 """One view from its files: the one place where a view's settings are applied."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.io.calibration import Calibration, read_calibration
 from osteoshape.io.calibration.model import Size
 from osteoshape.io.folders import is_dicom
-from osteoshape.io.frames import Frames, open_frames
+from osteoshape.io.frames import open_frames
 from osteoshape.io.outlines import open_outlines
 from osteoshape.io.reading import naming
 from osteoshape.io.undistortion import read_undistortion
@@ -75,8 +76,19 @@ def read_view(
 
             view = replace(view, name=anonymous_name, times=frame_times(frames), clinical=True)
         if chosen.undistortion or found.lens:
-            _require_one_correction(chosen, frames, stored)
+            _require_one_correction(chosen, [file.name for file in (frames, *stored.files[:1])])
         return _corrected(view, found.lens, chosen)
+
+
+def calibrated_view(calibration: Path, frames: Sequence[Array], name: str, **settings: Any) -> View:
+    """`read_view` for frames that are in memory."""
+    chosen, (height, width) = ViewSettings(**settings), frames[0].shape
+    with naming(calibration):
+        found, chosen = _calibration(calibration, chosen, chosen.image_size or (width, height))
+        _require_size(found, (width, height), chosen.image_size, name)
+    if chosen.undistortion or found.lens:
+        _require_one_correction(chosen, [name])
+    return _corrected(View(found.camera, frames, name=name), found.lens, chosen)
 
 
 def _calibration(path: Path, chosen: ViewSettings, size: Size) -> tuple[Calibration, ViewSettings]:
@@ -124,10 +136,9 @@ def _is_aimed_at_the_image(camera: Camera) -> bool:
     return bool((abs(shares - 0.5) < 0.5 - _RIM).all())
 
 
-def _require_one_correction(chosen: ViewSettings, path: Path, frames: Frames) -> None:
+def _require_one_correction(chosen: ViewSettings, names: list[str]) -> None:
     if chosen.undistorted and chosen.undistortion:
         raise InputError("frames that are 'undistorted' take no 'undistortion' table")
-    names = [file.name for file in (path, *frames.files[:1])]
     if chosen.undistorted is None and any(map(_NAMED_UNDISTORTED.search, names)):
         raise InputError(
             "the frames are named as if already undistorted, and would be corrected twice: "

@@ -1,6 +1,7 @@
 """One trial of a study, in a process of its own so that a crash costs that trial alone."""
 
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -29,7 +30,9 @@ class Outcome:
 
 def run_job(job: Job) -> Outcome:
     command = [sys.executable, "-P", "-m", "osteoshape.study.child"]
-    child = subprocess.run(command, input=pickle.dumps(job), capture_output=True)
+    # Slicer's worker finds this package and its libraries only through its own path.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    child = subprocess.run(command, input=pickle.dumps(job), capture_output=True, env=environment)
     if child.returncode == 0:
         return Outcome(**json.loads(child.stdout.splitlines()[-1]))
     last_words = child.stderr.decode(errors="replace").strip().splitlines()[-1:]
