@@ -37,8 +37,6 @@ def summarise_cohort(trials: Mapping[str, Curves], groups: Mapping[str, str]) ->
     summaries = []
     for key in dict.fromkeys(key for curves in trials.values() for key in curves):
         series = {name: curves[key] for name, curves in trials.items() if key in curves}
-        if key[1].endswith("_deg"):
-            series = _on_one_turn(series)
         for group in sorted({groups[name] for name in series}):
             members = {name: resample(series[name]) for name in series if groups[name] == group}
             summaries.append(GroupCurve(group, *key, members, *_moments(list(members.values()))))
@@ -50,18 +48,6 @@ def resample(values: Floats) -> Floats:
     before, remainder = np.divmod(PERCENT * (len(values) - 1), 100)
     after = before + (remainder > 0)
     return np.asarray(values[before] + (values[after] - values[before]) * remainder / 100)
-
-
-def _on_one_turn(series: Mapping[str, Floats]) -> dict[str, Floats]:
-    """Shift by whole turns, or else 179° and −179° would average to 0°."""
-    everything = np.radians(np.concatenate(list(series.values())))
-    centre = np.degrees(np.angle(np.nansum(np.exp(1j * everything))))
-    shifted = {name: values.copy() for name, values in series.items()}
-    for values in shifted.values():
-        if (known := np.isfinite(values)).any():
-            unwrapped = np.unwrap(values[known], period=360)
-            values[known] = unwrapped - 360 * np.round((unwrapped.mean() - centre) / 360)
-    return shifted
 
 
 def _moments(rows: Sequence[Floats]) -> tuple[Ints, Floats, Floats]:

@@ -12,13 +12,19 @@ from dataclasses import asdict, replace
 from osteoshape import __version__
 from osteoshape.errors import InputError
 from osteoshape.io.trial_file import read_trial
+from osteoshape.registration.trial import Trial
 from osteoshape.study.job import Job, Outcome
 from osteoshape.study.receipt import fingerprint, has_receipt, write_receipt
 
 
+def job_fingerprint(job: Job, trial: Trial) -> str:
+    """Of all that decides the results, which the number of threads does not."""
+    return fingerprint(__version__, trial, replace(job.options, threads=0), job.smooth)
+
+
 def _bring_up_to_date(job: Job) -> Outcome:
     trial = read_trial(job.trial)
-    inputs = fingerprint(__version__, trial, replace(job.options, threads=0), job.smooth)
+    inputs = job_fingerprint(job, trial)
     if has_receipt(job.folder, inputs):
         return Outcome(job.name, "unchanged")
     from osteoshape.study.tracking import track_to_folder  # Slow to load, so only when needed.
