@@ -94,8 +94,9 @@ def _views(entries: _Entries, folder: Path, units: str | None) -> list[View]:
     calibrations, sources = (_paths(entries, key, folder) for key in _CAMERA_KEYS)
     for source in filter(Path.is_dir, sources):
         _require_same_order(source)
+    # Autoscoper ignores a lens model, so its frames have been corrected already.
     views = [
-        read_view(calibration, source, units=units or "mm")
+        read_view(calibration, source, units=units or "mm", undistorted=True)
         for calibration, source in zip(calibrations, sources, strict=True)
     ]
     # A trial wholly in centimetres fits its frames, and its lengths would pass for millimetres.
@@ -128,7 +129,11 @@ def _bones(entries: _Entries, folder: Path, unit_mm: float) -> list[Bone]:
         ct = read_autoscoper_volume(path, spacing, flips)
         with naming(path):
             mesh = masked_surface(ct)
-        bones.append(Bone(path.stem, mesh, ct=ct.around(mesh.vertices)))
+        remedy = (
+            f"set its VolumeFlip to {flips[0]:d} {flips[1]:d} {not flips[2]:d}, do likewise for "
+            "the other volumes of that scan, and move away any saved .tra files"
+        )
+        bones.append(Bone(path.stem, mesh, ct=ct.around(mesh.vertices), mirror_remedy=remedy))
     return bones
 
 

@@ -26,6 +26,9 @@ _TWINS = 3
 _TWIN_FRAMES = 8
 _TWIN_STRIDE = 5
 _MIRROR_MERIT = 1.15
+_MIRROR_SHARES = (0.5, 0.0, 1.0)
+# Wider, since it stops the whole trial.
+_CLEAR_MIRROR_MERIT = 1.5
 
 NOT_FOUND = "not found in the frames searched; give it a start"
 WRONG_SIDE = "its mirror image fits the frames better: is the model of the wrong side?"
@@ -63,7 +66,7 @@ class Finder:
                     return self._carried_back(name, outcome.pose, index)
                 if outcome.verdict.status is not Status.LOST:
                     tried.append((candidates[0].merit, index, outcome.pose))
-            if self._mirror_fits(name, model, opaque, index, candidates[0].merit):
+            if self._mirror_fits(name, model, opaque, index, _MIRROR_MERIT * candidates[0].merit):
                 return WRONG_SIDE
         if not tried:
             return NOT_FOUND
@@ -75,10 +78,23 @@ class Finder:
         found = search_anywhere(model, self.cameras, self._look(name, model, 0), False, finest=3)
         return [each.pose for each in found]
 
+    def is_mirrored(self, name: str, model: Model) -> bool:
+        """Whether the frames clearly show the mirror image. From a start, the model itself may
+        still settle on a neighbouring bone in one view and look right."""
+        best = 0.0
+        for index in dict.fromkeys(round(each * (len(self.frames) - 1)) for each in _MIRROR_SHARES):
+            found = search_anywhere(model, self.cameras, self._look(name, model, index), True)
+            best = max(best, found[0].merit)
+            if self._mirror_fits(name, model, True, index, _CLEAR_MIRROR_MERIT * best):
+                return True
+            if judge(found, True).matched:
+                break
+        return False
+
     def _mirror_fits(self, name: str, model: Model, opaque: bool, index: int, merit: float) -> bool:
         mirror = mirrored(model)
         found = search_anywhere(mirror, self.cameras, self._look(name, mirror, index), opaque)
-        return judge(found, opaque).matched and found[0].merit > _MIRROR_MERIT * merit
+        return judge(found, opaque).matched and found[0].merit > merit
 
     def _look(self, name: str, model: Model, index: int) -> Look:
         return partial(sight, model, self.cameras, self.expose(self.frames[index]).evidence(name))

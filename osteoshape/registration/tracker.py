@@ -142,12 +142,21 @@ class Tracker:
             bone, self._models[bone.name], frames[0], starts.get(bone.name), self.options
         )
         thorough = len(frames) == self.trial.frame_count
+        if thorough and bone.mirror_remedy:
+            self._check_handedness(bone, frames)
         views = diagnosis.checked_views(self.trial.views, self._fields, thorough)
         self._checked = True
         if views is not self.trial.views:
             self.trial, self._fields = (
                 replace(self.trial, views=views),
                 list(map(sample_field, views)),
+            )
+
+    def _check_handedness(self, bone: Bone, frames: Sequence[int]) -> None:
+        if self._finder(frames).is_mirrored(bone.name, self._models[bone.name]):
+            raise InputError(
+                f"the volume of {bone.name!r} is mirrored, as its mirror image fits the frames "
+                f"far better: {bone.mirror_remedy}"
             )
 
     def _finder(self, frames: Sequence[int]) -> Finder:

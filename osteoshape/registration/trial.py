@@ -71,6 +71,9 @@ class Bone:
     With `modes` (k, n, 3), the shape is unknown and is fitted too: `mesh` is its mean, and each
     mode moves the n vertices by one standard deviation, independently of the others. A `doubt`
     about the mesh makes every pose doubtful, with that reason.
+
+    A model whose file leaves its handedness open has a `mirror_remedy`: what the user should do
+    if the frames show its mirror image.
     """
 
     name: str
@@ -81,6 +84,7 @@ class Bone:
     doubt: str = ""
     ct: Volume | None = None
     axes: Floats | None = None
+    mirror_remedy: str = ""
 
     def __post_init__(self) -> None:
         if self.material not in get_args(Material):
