@@ -9,7 +9,7 @@ from osteoshape.geometry.camera import Camera
 from osteoshape.io.calibration.model import Calibration, Size, lines
 
 XMALAB_ORIGIN = "bottom-left-1"
-_ORIGINS = (XMALAB_ORIGIN, "bottom-left-0", "top-left-1", "top-left-0")
+ORIGINS = (XMALAB_ORIGIN, "bottom-left-0", "top-left-1", "top-left-0")
 _LEAST_ORIGIN_DEPTH_MM = 1e-3
 
 
@@ -44,6 +44,8 @@ def dlt_text(camera: Camera) -> str:
 
 def _column(table: Floats, column: int | None) -> Floats:
     count = table.shape[1]
+    if count == 2 and not (table[:, 0] % 1).any():
+        raise InputError("its commas may be decimal marks or separators; save it with points")
     if column is None and count > 1:
         raise InputError(f"it holds {count} cameras; choose one with 'dlt_column', from 1")
     if column is not None and not 1 <= column <= count:
@@ -53,8 +55,8 @@ def _column(table: Floats, column: int | None) -> Floats:
 
 def _to_pixels(origin: str, height: int) -> Floats:
     """From the file's homogeneous pixels to ours."""
-    if origin not in _ORIGINS:
-        raise InputError(f"'dlt_origin' must be one of {', '.join(_ORIGINS)}")
+    if origin not in ORIGINS:
+        raise InputError(f"'dlt_origin' must be one of {', '.join(ORIGINS)}")
     first = int(origin[-1])
     down = [0, 1, -first] if origin.startswith("top") else [0, -1, height - 1 + first]
     return np.array([[1, 0, -first], down, [0, 0, 1]], float)
