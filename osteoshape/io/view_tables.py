@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from osteoshape.errors import InputError
+from osteoshape.io.folders import is_dicom
 from osteoshape.io.toml_table import Table
 from osteoshape.io.views import read_view
 from osteoshape.registration.trial import View
@@ -23,6 +24,16 @@ def read_views(trial: Table, folder: Path, bone_names: list[str]) -> list[View]:
     tables = trial.tables("view", _KEYS)
     _require_distinct(tables, folder)
     views = [_view(table, folder, bone_names) for table in tables]
+    for table, view in zip(tables, views, strict=True):
+        if (
+            len(views) > 1
+            and not view.camera.t.any()
+            and is_dicom(table.path("calibration", folder))
+        ):
+            raise InputError(
+                f"the DICOM tags of {table.where} do not place its camera beside the others: they "
+                "lack the angles, the patient's orientation or the distance to the isocentre"
+            )
     if sum(not view.camera.t.any() for view in views) > 1:
         raise InputError(
             "several calibrations put the world's origin at their own source, as JointTrack's do, "

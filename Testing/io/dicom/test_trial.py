@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from pydicom import dcmread
+from typer.testing import CliRunner
+
+from osteoshape.cli.app import app
+from osteoshape.errors import InputError
+from osteoshape.io.poses import read_poses
+from osteoshape.io.trial_file import read_trial
+from Testing.support.dicom_trial import SHIFTS, names_the_patient, write_dicom_trial
+
+
+def retag(path, **tags):
+    dataset = dcmread(path)
+    dataset.update(tags)
+    dataset.save_as(path)
+
+
+def test_a_trial_tracks_in_the_patients_axes_and_no_output_names_them(tmp_path):
+    output = tmp_path / "out"
+    result = CliRunner().invoke(app, ["track", str(write_dicom_trial(tmp_path)), "-o", str(output)])
+    assert result.exit_code == 0, result.exception
+    shifts = np.array([fit.pose[:3, 3] for fit in read_poses(output / "poses.csv")])
+    assert shifts == pytest.approx(SHIFTS, abs=0.2)
+    assert (output / "report.html").exists()
+    for file in output.iterdir():
+        assert not names_the_patient(file.name + file.read_text("utf-8"))
+
+
+def test_a_trial_has_the_frames_times_and_refuses_views_of_different_rates(tmp_path):
+    path = write_dicom_trial(tmp_path)
+    assert read_trial(path).times == pytest.approx([0, 0.04])
+    retag(path.parent / "Zyxwv left", FrameTime=80)
+    with pytest.raises(InputError, match="not taken at the others' times"):
+        read_trial(path)
+
+
+@pytest.mark.parametrize("names", [["Zyxwv left"], ["Zyxwv left", "Zyxwv right.dcm"]])
+def test_a_camera_that_the_tags_do_not_place_is_not_paired_with_another(tmp_path, names):
+    path = write_dicom_trial(tmp_path)
+    for name in names:
+        retag(path.parent / name, DistanceSourceToPatient=None)
+    with pytest.raises(InputError, match="do not place"):
+        read_trial(path)
