@@ -56,15 +56,18 @@ def test_a_point_lands_where_the_formula_puts_it_however_the_file_was_saved(tmp_
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (MAYACAM + "\nundistortion\n0.1\n" + "0\n" * 7, "distortion is not supported"),
-        (MAYACAM + "\nundistortion\n0,0,0,1e-4,0,0,0,0\n", "distortion is not supported"),
+        (MAYACAM + "\nundistortion\n0.1\n" + "0\n" * 7, "must be opened with its frames"),
+        (MAYACAM + "\nundistortion\n0,0,0,1e-4,0,0,0,0\n", "must be opened with its frames"),
         (MAYACAM + "\ndistortion\n0.1\n", "'distortion' is not a number"),
         (MAYACAM.replace("20.5", "20,5"), "'translation' needs 3 numbers and has 4"),
         (MAYACAM.replace("1100", "nan"), "line 6, column 2"),
         (MAYACAM.replace("0,-1,0", "0,1,0"), "mirrors"),
         (MAYACAM.replace("640", "640.5"), "whole numbers"),
         (MAYACAM * 2, "a second 'image size'"),
-        ("1,2,3\n" * 5, "not a MayaCam 2.0"),
+        (MAYACAM + "\nundistortion\n0\n0\n", "needs 8 numbers and has 2"),
+        (MAYACAM.replace("900", "90"), "suggests centimetres"),
+        ("1,2,3\n" * 4, "4 rows of numbers are not a calibration"),
+        pytest.param(MAYACAM + "\n" * 2**20, "limit of 1 MB", id="large"),
     ],
 )
 def test_a_bad_calibration_is_refused_with_its_file_and_cause(tmp_path, text, cause):

@@ -44,8 +44,8 @@ class Table:
         text = self.text(key)
         if any(character < " " for character in text):
             raise InputError(
-                f"{key!r} in {self.where} reads {text!r}, in which a backslash has escaped a letter; "
-                "write paths with / or in single quotes"
+                f"{key!r} in {self.where} reads {text!r}, in which a backslash has escaped a "
+                "letter; write paths with / or in single quotes"
             )
         path = folder / text.replace("\\", "/")
         if not path.exists():

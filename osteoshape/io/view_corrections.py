@@ -17,7 +17,7 @@ from osteoshape.registration.trial import Outline, View
 from osteoshape.rig.table import resample
 
 _SEEDS_A_SIDE = 64
-_NEWTON_STEPS = 8
+_STEPS = 8
 _SETTLED_PIXELS = 0.01
 
 
@@ -75,7 +75,7 @@ def _undistort_outline(table: Floats, outline: Outline) -> Outline:
 
 
 def _corrected(table: Floats, raw: Floats) -> Floats:
-    """The pixels (n, 2) that the table takes from `raw`, by Newton's method; NaN for none."""
+    """The pixels (n, 2) that the table takes from `raw`, by the chord method; NaN for none."""
     known = np.where((table >= 0).all(axis=0), table, np.nan)
 
     def look_up(pixels: Floats) -> Floats:
@@ -83,12 +83,13 @@ def _corrected(table: Floats, raw: Floats) -> Floats:
         return np.array([ndimage.map_coordinates(m, at, order=1, cval=np.nan) for m in known]).T
 
     stride = max(1, min(table.shape[1:]) // _SEEDS_A_SIDE)
-    seeds = 1 + stride * np.argwhere(np.isfinite(known[0, 1:-1:stride, 1:-1:stride]))[:, ::-1]
-    pixels = seeds[KDTree(look_up(seeds)).query(raw)[1]].astype(float)
-    inverse = np.linalg.pinv(
-        np.nan_to_num(np.stack([look_up(pixels + e) - look_up(pixels) for e in np.eye(2)], axis=2))
-    )
-    for _ in range(_NEWTON_STEPS):
+    seeds = np.argwhere(np.isfinite(known[0, ::stride, ::stride]))[:, ::-1] * float(stride)
+    slopes = np.stack([look_up(seeds + step) - look_up(seeds) for step in np.eye(2)], axis=2)
+    if not (usable := np.isfinite(slopes).all(axis=(1, 2))).any():
+        return np.full(raw.shape, np.nan)
+    nearest = KDTree(look_up(seeds[usable])).query(raw)[1]
+    pixels, inverse = seeds[usable][nearest], np.linalg.pinv(slopes[usable][nearest])
+    for _ in range(_STEPS):
         pixels += np.einsum("nij,nj->ni", inverse, np.nan_to_num(raw - look_up(pixels)))
     settled = np.linalg.norm(raw - look_up(pixels), axis=1) < _SETTLED_PIXELS
     return np.where(settled[:, None], pixels, np.nan)
