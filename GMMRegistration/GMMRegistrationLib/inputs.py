@@ -1,41 +1,70 @@
 """Frames and outlines from whatever the user has."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
+from osteoshape.io.folders import is_dicom
 from osteoshape.io.grey import to_grey
-from osteoshape.registration.trial import Outline
+from osteoshape.registration.trial import Outline, View
 from osteoshape.scene.drawings import curve_pixels, segment_pixels
 from osteoshape.scene.frames import read_frames
 from osteoshape.scene.nodes import Node, describe, is_a
 from osteoshape.scene.segments import EmptySegmentError
 from osteoshape.scene.sequences import browser_of, sequence_of
 from osteoshape.scene.tracking_job import ReadFramesJob
+from osteoshape.scene.view_job import ReadViewJob
 from osteoshape.scene.worker import run_job
+from osteoshape.scene.worker.mailbox import Spooled
 
 FilePath = str | PathLike[str]
 
 
-def view_name(source: Node | FilePath | Sequence[Array]) -> str:
+def view_job(
+    source: Node | FilePath | Sequence[Array], calibration: Path, settings: Mapping[str, Any]
+) -> ReadViewJob:
+    if table := settings.get("undistortion"):
+        settings = {**settings, "undistortion": Path(table).absolute()}
     if isinstance(source, str | PathLike):
-        return Path(source).stem
-    return str(source.GetName()) if is_a(source, "vtkMRMLNode") else ""  # type: ignore[union-attr]
+        return ReadViewJob(calibration, Path(source).absolute(), "", settings)
+    frames, name = _grey_frames(source), _view_name(source)
+    if len({frame.shape for frame in frames}) != 1:
+        raise InputError(f"the frames of {name!r} are not all of one size")
+    return ReadViewJob(calibration, Spooled(frames), name, settings)
 
 
-def view_frames(source: Node | FilePath | Sequence[Array], camera: Camera) -> Sequence[Array]:
-    """Grey images of the camera's size, from a path, a node or arrays."""
-    name = repr(view_name(source) or "the view")
+def plain_view(source: Node | FilePath | Sequence[Array], camera: Camera) -> View:
+    """Of frames that suit the camera as they are."""
+    name = _view_name(source)
     if isinstance(source, str | PathLike):
         [frames] = run_job(ReadFramesJob(Path(source).absolute()))
     else:
-        frames = read_frames(source) if not isinstance(source, list | tuple) else list(source)
+        frames = _grey_frames(source)
     for index, pixels in enumerate(frames):
-        _check_size(pixels.shape[1], pixels.shape[0], camera, f"frame {index} of {name}")
+        _check_size(pixels.shape[1], pixels.shape[0], camera, f"frame {index} of {name!r}")
+    return View(camera, frames, name=name)
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """Both cameras' folders are often named alike."""
+    names = [name, *(f"{name} {number}" for number in range(2, len(taken) + 2))]
+    return next(each for each in names if each not in taken)
+
+
+def _view_name(source: Node | FilePath | Sequence[Array]) -> str:
+    if isinstance(source, str | PathLike):
+        # DICOM files and folders may be named after a patient.
+        return "view" if is_dicom(Path(source)) else Path(source).stem
+    return str(source.GetName()) if is_a(source, "vtkMRMLNode") else "view"  # type: ignore[union-attr]
+
+
+def _grey_frames(source: Node | Sequence[Array]) -> list[Array]:
+    frames = source if isinstance(source, list | tuple) else read_frames(source)
     return [to_grey(pixels) for pixels in frames]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import slicer
 from numpy.typing import ArrayLike
@@ -12,24 +13,33 @@ from GMMRegistrationLib.history import UndoStack
 from GMMRegistrationLib.inputs import (
     FilePath,
     drawn_outline,
+    plain_view,
     sequence_outlines,
-    view_frames,
-    view_name,
+    unused_name,
+    view_job,
 )
 from GMMRegistrationLib.kinematics.curves import JointTable
 from GMMRegistrationLib.kinematics.results import SceneKinematics
 from GMMRegistrationLib.plots import plot_bone
+from GMMRegistrationLib.rig import RigLogic
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
 from GMMRegistrationLib.scene_view import SceneView
-from GMMRegistrationLib.tracking import apply_fits, make_job, neighbour_runs, without_starts
+from GMMRegistrationLib.tracking import (
+    apply_fits,
+    make_job,
+    neighbour_runs,
+    take_poses,
+    without_starts,
+)
 from GMMRegistrationLib.trial_import import DETECTOR_MM, import_trial
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import as_pose
+from osteoshape.io.autoscoper_poses import Angles
 from osteoshape.io.bone_models import shipped_bone
-from osteoshape.io.calibration import read_camera
+from osteoshape.io.exchange import Exported, import_poses
 from osteoshape.io.kinematics import write_kinematics
 from osteoshape.io.poses import read_poses, write_poses
 from osteoshape.io.reading import naming
@@ -39,18 +49,22 @@ from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.modelled_bone import modelled_bone
 from osteoshape.registration.options import TrackingOptions
-from osteoshape.registration.trial import Bone, Material, Outline, Side, Trial
+from osteoshape.registration.trial import Bone, Material, Outline, Side, Trial, View
 from osteoshape.report.history import worst_first
+from osteoshape.scene.export_job import ExportJob
 from osteoshape.scene.motion_job import KinematicsOptions, MotionJob
 from osteoshape.scene.nodes import Node, Scene, describe, is_a, modifying, removed_on_failure
 from osteoshape.scene.parameters import load_fields, store_fields
 from osteoshape.scene.shape_models import read_shape_model
+from osteoshape.scene.study_job import StudyJob
 from osteoshape.scene.surfaces import read_surface
 from osteoshape.scene.tracking_job import ReadTrialJob, ReportJob, TrackingJob
+from osteoshape.scene.view_job import ReadViewJob
 from osteoshape.scene.worker import run_job
+from osteoshape.study.job import Outcome
 
 
-class GMMRegistrationLogic:
+class GMMRegistrationLogic(RigLogic):
     """Tracks bones through the frames in a scene. All its state is in the scene's nodes.
 
     Views and bones go by name, and frames by number from 0. Poses are those of `poses.csv`.
@@ -130,14 +144,31 @@ class GMMRegistrationLogic:
         camera: Camera | FilePath,
         name: str | None = None,
         detectorMm: float = DETECTOR_MM,
+        **settings: Any,
     ) -> SceneView:
-        """Add a copy of a sequence, a volume or frames on disk, `detectorMm` from the source."""
+        """Add a copy of a sequence, a volume or frames on disk, `detectorMm` from the source.
+
+        `settings` are the keys of a trial file's view, and go with a calibration's file.
+        """
         if not isinstance(camera, Camera):
-            camera = read_camera(Path(camera))
-        images = view_frames(frames, camera)
-        if name is None:
-            name = view_name(frames)
-        return self._trial.add_view(name or "view", images, camera, detectorMm)
+            [view] = run_job(self.createViewJob(frames, camera, **settings))
+        elif settings:
+            raise InputError(f"{', '.join(settings)} cannot apply to a Camera: give its file")
+        else:
+            view = plain_view(frames, camera)
+        return self.applyView(view, name, detectorMm)
+
+    def createViewJob(
+        self, frames: Node | FilePath | Sequence[Array], calibration: FilePath, **settings: Any
+    ) -> ReadViewJob:
+        return view_job(frames, Path(calibration).absolute(), settings)
+
+    def applyView(
+        self, view: View, name: str | None = None, detectorMm: float = DETECTOR_MM
+    ) -> SceneView:
+        """Without `name` it keeps its own, with a number if that is taken."""
+        name = unused_name(view.name, self.getViews()) if name is None else name
+        return self._trial.add_view(replace(view, name=name or "view"), detectorMm)
 
     def addBone(
         self,
@@ -384,6 +415,61 @@ class GMMRegistrationLogic:
 
     def exportReport(self, path: FilePath) -> None:
         list(run_job(self.createReportJob(path)))
+
+    # Other programs
+
+    def importPoses(
+        self,
+        path: FilePath,
+        bone: str | None = None,
+        unitMm: float = 1.0,
+        angles: Angles | None = None,
+    ) -> list[Fit]:
+        """Take a `.tra`, `.jts` or `.jtak` file's poses, in one step of `undo`, and return them.
+
+        Pinned poses stay, and so do those in the file's gaps.
+        """
+        read = import_poses(Path(path), self.getTrial(), bone, unit_mm=unitMm, angles=angles)
+        self.checkpoint()
+        return take_poses(self._trial, read)
+
+    def exportPosesAs(self, folder: FilePath, format: str, **options: Any) -> Exported:
+        """Takes the arguments of `createExportJob`."""
+        [exported] = run_job(self.createExportJob(folder, format, **options))
+        return exported
+
+    def createExportJob(
+        self,
+        folder: FilePath,
+        format: str,
+        rate: float | None = None,
+        smoothed: bool = False,
+        doubtful: bool = False,
+        unitMm: float = 1.0,
+    ) -> ExportJob:
+        """`format` is one of `osteoshape.io.exchange.POSE_FORMATS`."""
+        fits, trial, own = self._posesToUse(smoothed), self.getTrial(), self.getBones()
+        trial = replace(trial, bones=[replace(b, axes=own[b.name].axes.own()) for b in trial.bones])
+        return ExportJob(Path(folder).absolute(), trial, fits, format, rate, doubtful, unitMm)
+
+    # Studies
+
+    def trackStudy(
+        self, trials: Iterable[FilePath], folder: FilePath, groups: FilePath | None = None
+    ) -> list[Outcome]:
+        """What `osteoshape batch` does, with the current options. The scene is not changed."""
+        return list(run_job(self.createStudyJob(trials, folder, groups)))
+
+    def createStudyJob(
+        self, trials: Iterable[FilePath], folder: FilePath, groups: FilePath | None = None
+    ) -> StudyJob:
+        return StudyJob(
+            [Path(trial).absolute() for trial in trials],
+            Path(folder).absolute(),
+            self.getOptions(),
+            self.getKinematicsOptions().smoothed,
+            Path(groups).absolute() if groups else None,
+        )
 
     def _posesToUse(self, smoothed: bool) -> list[Fit]:
         if not (fits := self.getFits()):

@@ -9,10 +9,8 @@ from typing import Self, TypeVar, get_args
 
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_view import SceneView
-from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.geometry.camera import Camera
-from osteoshape.registration.trial import Bone, Side, Trial
+from osteoshape.registration.trial import Bone, Side, Trial, View
 from osteoshape.scene.charts import remove_chart
 from osteoshape.scene.coordinates import Space
 from osteoshape.scene.nodes import (
@@ -121,10 +119,8 @@ class SceneTrial:
         bones = [bone.to_bone() for bone in self.bones]
         return Trial(views, bones, self.side)
 
-    def add_view(
-        self, name: str, frames: Sequence[Array], camera: Camera, detector_mm: float
-    ) -> SceneView:
-        others = self.views
+    def add_view(self, source: View, detector_mm: float) -> SceneView:
+        others, name, frames = self.views, source.name, source.frames
         _check_name(name, others, "view")
         if not 0 < detector_mm < math.inf:
             raise InputError("the detector's distance from the source must be positive")
@@ -138,7 +134,7 @@ class SceneTrial:
                 f"{MAX_VIEW_GB} GB a view; the command line has no such limit"
             )
         browser = self.browser
-        view = SceneView.create(self.node.GetScene(), name, frames, camera, detector_mm)
+        view = SceneView.create(self.node.GetScene(), source, detector_mm)
         with modifying(self.node), modifying(browser):
             browser.AddProxyNode(view.volume, view.sequence, False)
             self.node.AddNodeReferenceID("view", view.node.GetID())

@@ -1,7 +1,7 @@
 """One calibrated view, as nodes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,14 +35,8 @@ class SceneView:
     node: Node
 
     @classmethod
-    def create(
-        cls,
-        scene: Scene,
-        name: str,
-        frames: Iterable[Array],
-        camera: Camera,
-        detector_mm: float,
-    ) -> Self:
+    def create(cls, scene: Scene, view: View, detector_mm: float) -> Self:
+        name, frames, camera = view.name, view.frames, view.camera
         sequence = add_sequence(scene, f"{name} frames")
         with removed_on_failure(lambda: remove_node(sequence)):
             fill_sequence(sequence, frames, detector_ijk_to_ras(camera, detector_mm))
@@ -50,7 +44,9 @@ class SceneView:
         volume.CopyContent(sequence.GetNthDataNode(0))
         volume.CreateDefaultSequenceDisplayNodes()
         _set_window(volume.GetDisplayNode(), read_frames(sequence))
-        node = add_parameter_node(scene, f"{name} view", view=name)
+        node = add_parameter_node(
+            scene, f"{name} view", view=name, times=view.times, clinical=view.clinical
+        )
         store_fields(node, camera)
         node.SetNodeReferenceID("sequence", sequence.GetID())
         node.SetNodeReferenceID("volume", volume.GetID())
@@ -81,7 +77,15 @@ class SceneView:
 
     def to_view(self) -> View:
         outlines = {bone: EncodedOutlines(texts) for bone, texts in self._outline_texts().items()}
-        return View(self.camera, read_frames(self.sequence), outlines, self.name)
+        times = get_parameter(self.node, "times")
+        return View(
+            self.camera,
+            read_frames(self.sequence),
+            outlines,
+            self.name,
+            times=None if times is None else np.array(times),
+            clinical=bool(get_parameter(self.node, "clinical")),
+        )
 
     def outline(self, bone: str, frame: int) -> Outline | None:
         text = self.node.GetParameter(_outline_key(bone, frame))

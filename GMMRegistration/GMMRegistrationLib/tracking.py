@@ -76,3 +76,17 @@ def apply_fits(target: SceneTrial, job: TrackingJob, fits: Iterable[Fit]) -> Non
             # A fit says nothing of a pose that was pinned after the job was made.
             elif np.array_equal(pin, job.pinned.get((fit.frame, fit.bone), ())):
                 bone.record(replace(fit, pose=pin), pinned=True)
+
+
+def take_poses(target: SceneTrial, fits: Iterable[Fit]) -> list[Fit]:
+    """Record the fits that have a pose and meet no pin, and return them."""
+    bones = {bone.name: bone for bone in target.bones}
+    taken = [
+        fit
+        for fit in fits
+        if fit.pose is not None and bones[fit.bone].results.pin(fit.frame) is None
+    ]
+    with modifying(target.browser):
+        for fit in taken:
+            bones[fit.bone].record(fit, pinned=False)
+    return taken

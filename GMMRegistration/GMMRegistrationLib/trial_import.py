@@ -13,7 +13,7 @@ _CLEARANCE_MM = 150.0
 def import_trial(trial: Trial, target: SceneTrial) -> None:
     for view in trial.views:
         distance = _detector_mm(view.camera, trial)
-        added = target.add_view(view.name, view.frames, view.camera, distance)
+        added = target.add_view(view, distance)
         for bone_name, outlines in view.outlines.items():
             for frame, outline in outlines.items():
                 added.set_outline(bone_name, frame, outline)

@@ -50,7 +50,7 @@ def test_every_control_has_a_tooltip(desktop, user):
 def test_an_empty_panel_offers_only_to_open_and_says_what_the_rest_needs(user):
     buttons = [name.removesuffix("Button") for name in vars(user.ui) if name.endswith("Button")]
     enabled = {name for name in buttons if getattr(user.ui, f"{name}Button").enabled}
-    assert enabled == {"openTrial", "demo"}
+    assert enabled == {"openTrial", "demo", "grid", "addTrials"}
     assert all("Not available" in user.why_not(name) for name in set(buttons) - enabled)
     assert "add a view" in user.why_not("forwards")
     assert "calibration" in user.why_not("addView").partition("Not available")[2]

@@ -8,7 +8,7 @@ from osteoshape.arrays import Bools, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.scene.coordinates import to_ras
-from osteoshape.scene.nodes import Node, describe
+from osteoshape.scene.nodes import Node, describe, is_a
 from osteoshape.scene.segments import describe_segment, find_segment, segment_mask
 from osteoshape.scene.transforms import ijk_to_world
 
@@ -23,6 +23,24 @@ def curve_pixels(curve: Node, volume: Node) -> Floats:
     if curve.GetCurveClosed() and not np.array_equal(voxels[0], voxels[-1]):
         voxels = np.vstack([voxels, voxels[:1]])
     return voxels[:, :2]
+
+
+def labelled_pixels(points: Node, volume: Node) -> dict[str, Floats]:
+    """The pixel of each placed point of a markups list, by its label."""
+    if not is_a(points, "vtkMRMLMarkupsFiducialNode"):
+        raise InputError(f"{describe(points)} is not a list of points")
+    to_voxels, pixels = np.linalg.inv(ijk_to_world(volume)), {}
+    for index in range(points.GetNumberOfControlPoints()):
+        if points.GetNthControlPointPositionStatus(index) != points.PositionDefined:
+            continue
+        if (label := points.GetNthControlPointLabel(index).strip()) in pixels:
+            raise InputError(f"two points of {describe(points)} are labelled {label!r}")
+        voxel = transform_points(
+            to_voxels, np.array([points.GetNthControlPointPositionWorld(index)])
+        )
+        _check_on_frame(voxel, volume, f"point {label!r} of {describe(points)}")
+        pixels[label] = voxel[0, :2]
+    return pixels
 
 
 def segment_pixels(node: Node, segment_id: str | None, volume: Node) -> Bools:

@@ -8,13 +8,16 @@ from GMMRegistrationLib.views import TrialViews
 from GMMRegistrationLib.widget.axes_section import AxesSection
 from GMMRegistrationLib.widget.bones_section import BonesSection
 from GMMRegistrationLib.widget.compare_section import CompareSection
+from GMMRegistrationLib.widget.exchange_section import ExchangeSection
 from GMMRegistrationLib.widget.export_section import ExportSection
 from GMMRegistrationLib.widget.kinematics_section import KinematicsSection
 from GMMRegistrationLib.widget.look_section import LookSection
 from GMMRegistrationLib.widget.outline_section import OutlineSection
 from GMMRegistrationLib.widget.place_section import PlaceSection
+from GMMRegistrationLib.widget.raw_section import RawSection
 from GMMRegistrationLib.widget.review_section import ReviewSection
 from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.study_section import StudySection
 from GMMRegistrationLib.widget.track_section import TrackSection
 from GMMRegistrationLib.widget.trial_section import TrialSection
 from GMMRegistrationLib.widget.views_section import ViewsSection
@@ -52,6 +55,9 @@ class GMMRegistrationWidget(Panel):
             AxesSection(self),
             CompareSection(self),
             ExportSection(self),
+            ExchangeSection(self),
+            RawSection(self),
+            StudySection(self),
         ]
 
     def onAction(self, signal: Any, action: Callable[[], object]) -> None:

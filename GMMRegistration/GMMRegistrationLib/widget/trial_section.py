@@ -46,7 +46,7 @@ class TrialSection(Section):
 
     def _browse(self) -> None:
         path = qt.QFileDialog.getOpenFileName(
-            self.panel.parent, _("Open trial"), "", _("Trial files (*.toml)")
+            self.panel.parent, _("Open trial"), "", _("Trial files (*.toml *.cfg)")
         )
         if path:
             self._open(Path(path))

@@ -1,0 +1,57 @@
+"""The part of the Logic that comes before any trial."""
+
+from pathlib import Path
+
+from GMMRegistrationLib.inputs import FilePath
+from osteoshape.errors import InputError
+from osteoshape.io.grey import to_grey
+from osteoshape.scene.drawings import labelled_pixels
+from osteoshape.scene.frames import read_frames
+from osteoshape.scene.nodes import Node, describe, is_a
+from osteoshape.scene.rig_jobs import BeadsJob, GridJob, Measured
+from osteoshape.scene.worker import run_job
+
+
+class RigLogic:
+    """Measures a camera's distortion and calibration, into a folder of its own."""
+
+    def measureDistortion(self, grid: FilePath, folder: FilePath) -> Measured:
+        [measured] = run_job(self.createGridJob(grid, folder))
+        return measured
+
+    def createGridJob(self, grid: FilePath, folder: FilePath) -> GridJob:
+        return GridJob(Path(grid).absolute(), Path(folder).absolute())
+
+    def calibrate(
+        self,
+        image: Node,
+        beads: FilePath,
+        points: Node,
+        folder: FilePath,
+        undistortion: FilePath | None = None,
+        units: str | None = None,
+    ) -> Measured:
+        """`points` lie on the volume `image`, and are labelled with names in the table `beads`."""
+        [measured] = run_job(self.createBeadsJob(image, beads, points, folder, undistortion, units))
+        return measured
+
+    def createBeadsJob(
+        self,
+        image: Node,
+        beads: FilePath,
+        points: Node,
+        folder: FilePath,
+        undistortion: FilePath | None = None,
+        units: str | None = None,
+    ) -> BeadsJob:
+        if not is_a(image, "vtkMRMLScalarVolumeNode") or len(frames := read_frames(image)) != 1:
+            raise InputError(f"{describe(image)} is not one image")
+        return BeadsJob(
+            describe(image),
+            to_grey(frames[0]),
+            Path(beads).absolute(),
+            labelled_pixels(points, image),
+            Path(folder).absolute(),
+            Path(undistortion).absolute() if undistortion else None,
+            units,
+        )

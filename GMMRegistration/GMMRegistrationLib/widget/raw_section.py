@@ -1,0 +1,70 @@
+"""Step 1: an undistortion table from a grid, and a calibration from beads."""
+
+from functools import partial
+
+import ctk
+import qt
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.widget.choices import offer
+from GMMRegistrationLib.widget.section import Section
+from GMMRegistrationLib.widget.state import State
+from osteoshape.panels.controls import Control, enable
+from osteoshape.panels.files import ask_for_folder
+from osteoshape.scene.rig_jobs import Measured
+
+
+class RawSection(Section):
+    def connect(self) -> None:
+        self.ui.beadsPath.filters = ctk.ctkPathLineEdit.Files | ctk.ctkPathLineEdit.Readable
+        offer(self.ui.beadUnitsCombo, {"": _("Not stated"), "mm": _("mm"), "cm": _("cm")})
+        self.panel.refreshOn(self.ui.beadsPath.currentPathChanged)
+        self.panel.refreshOn(self.ui.beadImageSelector.currentNodeIDChanged)
+        self.panel.refreshOn(self.ui.beadPointsSelector.currentNodeIDChanged)
+        self.panel.onAction(self.ui.gridButton.clicked, self._measure_grid)
+        self.panel.onAction(self.ui.calibrateButton.clicked, self._calibrate)
+
+    def refresh(self, state: State) -> None:
+        needs = [
+            (self.ui.beadsPath.currentPath, _("Choose the table of the beads' positions.")),
+            (self.ui.beadImageSelector.currentNode(), _("Choose the image of the beads.")),
+            (self.ui.beadPointsSelector.currentNode(), _("Choose the points on identified beads.")),
+        ]
+        missing = next((remedy for chosen, remedy in needs if not chosen), None)
+        enable(self.ui.gridButton, state.missing("idle"))
+        enable(self.ui.calibrateButton, state.missing("idle") or missing)
+        self.ui.rawSummary.setVisible(bool(self.ui.rawSummary.text))
+
+    def _measure_grid(self) -> None:
+        grid = qt.QFileDialog.getOpenFileName(self.panel.parent, _("Image of the grid"))
+        if grid and (folder := ask_for_folder(self.panel.parent, _("Folder for this camera"))):
+            self.ui.rawSummary.text = ""
+            self.panel.jobs.start(
+                self.logic.createGridJob(grid, folder),
+                partial(self._choose, self.ui.undistortionPath),
+                label=_("Measuring the distortion"),
+            )
+
+    def _calibrate(self) -> None:
+        if folder := ask_for_folder(self.panel.parent, _("Folder for this camera")):
+            self.ui.rawSummary.text = ""
+            job = self.logic.createBeadsJob(
+                self.ui.beadImageSelector.currentNode(),
+                self.ui.beadsPath.currentPath,
+                self.ui.beadPointsSelector.currentNode(),
+                folder,
+                undistortion=self.ui.undistortionPath.currentPath or None,
+                units=self.ui.beadUnitsCombo.currentData or None,
+            )
+            self.panel.jobs.start(job, self._choose_camera, label=_("Calibrating"))
+
+    def _choose_camera(self, measured: Measured) -> None:
+        units = self.ui.unitsCombo
+        units.currentIndex = units.findData("mm")  # Whatever the beads' table was in.
+        self._choose(self.ui.calibrationPath, measured)
+
+    def _choose(self, control: Control, measured: Measured) -> None:
+        control.currentPath = str(measured.path)
+        self.ui.rawSummary.text = _(
+            "{summary}\nThe next view will use {path}. Check {picture} beside it."
+        ).format(summary=measured.summary, path=measured.path, picture=measured.picture.name)

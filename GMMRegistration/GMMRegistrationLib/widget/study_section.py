@@ -1,0 +1,60 @@
+"""Step 4: a batch of trial files."""
+
+import ctk
+import qt
+from slicer.i18n import tr as _
+
+from GMMRegistrationLib.widget.section import Section
+from GMMRegistrationLib.widget.state import State
+from osteoshape.panels.controls import enable
+from osteoshape.panels.files import ask_for_folder
+from osteoshape.study.job import Outcome
+from osteoshape.study.names import REPORT
+
+
+class StudySection(Section):
+    def connect(self) -> None:
+        self._trials: list[str] = []
+        self._lines: list[str] = []
+        self.ui.groupsPath.filters = ctk.ctkPathLineEdit.Files | ctk.ctkPathLineEdit.Readable
+        self.panel.onAction(self.ui.addTrialsButton.clicked, self._add)
+        self.panel.onAction(self.ui.clearTrialsButton.clicked, self._clear)
+        self.panel.onAction(self.ui.studyButton.clicked, self._run)
+
+    def refresh(self, state: State) -> None:
+        missing = state.missing("idle") or (None if self._trials else _("Add some trial files."))
+        enable(self.ui.addTrialsButton, state.missing("idle"))
+        enable(self.ui.clearTrialsButton, missing)
+        enable(self.ui.studyButton, missing)
+        count = _("Trial files: {count}.").format(count=len(self._trials))
+        self.ui.studySummary.text = "\n".join([count, *self._lines])
+
+    def _add(self) -> None:
+        """A dialog chooses within one folder, and a study's trials lie in many."""
+        chosen = qt.QFileDialog.getOpenFileNames(self.panel.parent, _("Trial files"))
+        self._trials = list(dict.fromkeys([*self._trials, *chosen]))
+
+    def _clear(self) -> None:
+        self._trials, self._lines = [], []
+
+    def _run(self) -> None:
+        if folder := ask_for_folder(self.panel.parent, _("Folder for the study")):
+            self._lines = []
+            wrote = _("Wrote {path}").format(path=folder / REPORT)
+            self.panel.jobs.start(
+                self.logic.createStudyJob(
+                    self._trials, folder, self.ui.groupsPath.currentPath or None
+                ),
+                self._note,
+                on_done=lambda: self._lines.append(wrote),
+                total=len(self._trials),
+                label=_("Tracking the trials"),
+            )
+
+    def _note(self, outcome: Outcome) -> None:
+        states = {
+            "tracked": _("{name}: tracked"),
+            "unchanged": _("{name}: unchanged"),
+            "failed": _("{name}: failed: {reason}"),
+        }
+        self._lines.append(states[outcome.state].format(name=outcome.name, reason=outcome.reason))
