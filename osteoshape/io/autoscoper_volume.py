@@ -32,4 +32,4 @@ def read_autoscoper_volume(path: Path, spacing: Sequence[float], flips: Sequence
             voxels[index] = page
     steps = np.multiply(spacing, (1, -1, -1))
     affine = make_pose(np.diag(steps), steps / 2 + (0, len(first) * spacing[1], 0))
-    return Volume(np.flip(voxels, [2 - axis for axis in range(3) if flips[axis]]), affine)
+    return Volume(np.flip(voxels, tuple(2 - axis for axis in range(3) if flips[axis])), affine)

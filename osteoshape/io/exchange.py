@@ -35,7 +35,7 @@ _NOTES = {
     "tra": "Autoscoper places these poses rightly only if the trial was read from its .cfg.",
     "jts": "The poses are relative to the X-ray source of the first view.",
     "jtak": "The poses are relative to the X-ray source of the first view.",
-    "slicer": "The index is the frame number, although Slicer labels it as seconds.",
+    "slicer": "Load each .seq.mrb as a Sequence. In a gap, Slicer shows a neighbouring pose.",
     "mot": "The columns are named after the joints here, not after an OpenSim model's coordinates.",
 }
 
@@ -85,7 +85,7 @@ def export_poses(
                 if format == "tra":
                     write_tra(staging / f"{base}.tra", track, unit_mm)
                 elif format == "slicer":
-                    write_transform_sequence(staging / f"{base}.seq.mha", track)
+                    write_transform_sequence(staging / f"{base}.seq.mrb", track)
                     write_ply(staging / f"{stem}-model.ply", fitted.get(bone.name, bone.mesh))
                 else:
                     write_jointtrack(staging / f"{base}.{format}", track, trial.views[0].camera)
