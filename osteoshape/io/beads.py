@@ -28,12 +28,14 @@ def _read_named(path: Path, axes: tuple[str, ...], names_optional: bool) -> dict
     with naming(path):
         require_size(path, _MAX_BYTES)
         rows = [row for row in read_rows(path) if row.cells]
-        first = next((index for index, row in enumerate(rows) if _is_data(row)), None)
+        headers = [_headed_columns(row, axes) for row in rows]
+        starts = (at for at, row in enumerate(rows) if _is_data(row) or (at and headers[at - 1]))
+        first = next(starts, None)
         layout = f"rows of name, {', '.join(axis[0] for axis in axes)} are needed"
         if first is None:
             raise InputError(f"there are no beads: {layout}")
         width = len(rows[first].cells)
-        columns = _headed_columns(rows[first - 1], axes) if first else None
+        columns = headers[first - 1] if first else None
         if columns is None:
             if width - len(axes) not in (0, 1):
                 raise InputError(f"line {rows[first].line} has {width} columns: {layout}")

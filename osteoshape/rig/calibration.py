@@ -18,6 +18,9 @@ MAX_BEADS = 1000
 _SUBSETS = 25
 _OUTLIER = 4  # Times the median error.
 _LEAST_OUTLIER_PX = 0.3
+_DOUBTFUL_PX = 0.3
+_MOST_ERROR_PX = 1.0
+_LIKELY_CAUSES = "distortion may remain in the image, or the beads' positions may be inexact"
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class BeadFit:
         for reason in dict.fromkeys(self.left_out.values()):
             names = (name for name, why in self.left_out.items() if why == reason)
             lines.append(f"Left out, {reason}: {_listed(names)}.")
+        if rms(self.errors) > _DOUBTFUL_PX:
+            lines.append(f"Warning: this error is high; {_LIKELY_CAUSES}.")
         return "\n".join(lines)
 
 
@@ -151,12 +156,15 @@ def _subsets(scene: BeadImage, seeds: Matches) -> list[Matches]:
 
 
 def _without_outliers(scene: BeadImage, matches: Matches) -> tuple[Resection, Matches, list[int]]:
-    kept, outliers = dict(matches), []
+    kept = dict(matches)
+    outliers: list[int] = []
     while len(kept) >= LEAST_BEADS and not coplanar(scene.points[list(kept)]):
         fit = scene.resect(kept, noise=0)
         misses = fit.project(scene.points[list(kept)]) - scene.spots[list(kept.values())]
         errors = np.linalg.norm(misses, axis=1)
         if errors.max() <= max(_OUTLIER * np.median(errors), _LEAST_OUTLIER_PX):
+            if rms(errors) > _MOST_ERROR_PX * max(1, max(scene.size) / 1024):
+                raise InputError(f"the beads are missed by {rms(errors):.1f} px: {_LIKELY_CAUSES}")
             return fit, kept, outliers
         outliers.append(list(kept)[errors.argmax()])
         del kept[outliers[-1]]

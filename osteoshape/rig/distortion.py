@@ -59,7 +59,7 @@ def fit_grid(image: Array) -> GridFit:
     while True:
         coefficients, errors = _best_polynomial(unit[kept], lattice.holes[kept])
         # Only the worst go in each round, since they spoil the fit at their neighbours.
-        limit = max(_OUTLIER * np.median(errors), _LEAST_OUTLIER_PX, errors.max() / 2)
+        limit = np.max([_OUTLIER * np.median(errors), _LEAST_OUTLIER_PX, errors.max() / 2])
         if errors.max() <= limit or kept.mean() < 0.85:
             break
         kept[kept] = errors <= limit
@@ -91,7 +91,7 @@ def _best_polynomial(unit: Floats, holes: Floats) -> tuple[Floats, Floats]:
         terms = np.add(*np.indices((degree + 1, degree + 1))) <= degree
         if terms.sum() * _HOLES_PER_TERM > len(holes):
             break
-        design = chebyshev.chebvander2d(*unit.T, [degree, degree])[:, terms.ravel()]
+        design = chebyshev.chebvander2d(unit[:, 0], unit[:, 1], [degree, degree])[:, terms.ravel()]
         basis, triangle = np.linalg.qr(design)
         coefficients = np.zeros((*terms.shape, 2))
         coefficients[terms] = np.linalg.lstsq(triangle, basis.T @ holes)[0]

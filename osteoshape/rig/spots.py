@@ -30,7 +30,7 @@ def centre_spots(image: Floats, rough: Floats, radius: float) -> Floats:
     for _ in range(_ROUNDS):
         step, is_round = _step(pixels - centres[:, None], gradients, radius)
         centres += step
-    return centres[is_round & (np.linalg.norm(centres - rough, axis=1) < radius / 2)]
+    return np.asarray(centres[is_round & (np.linalg.norm(centres - rough, axis=1) < radius / 2)])
 
 
 def _step(offsets: Floats, gradients: Floats, radius: float) -> tuple[Floats, Floats]:

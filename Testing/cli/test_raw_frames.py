@@ -1,0 +1,55 @@
+import csv
+
+import numpy as np
+import pytest
+import tifffile
+
+from osteoshape.cli.calibrate import calibrate
+from osteoshape.cli.undistort import undistort
+from osteoshape.errors import InputError
+from osteoshape.io.calibration import read_camera
+from osteoshape.io.frames import open_frames
+from osteoshape.io.tables import write_rows
+from osteoshape.io.undistortion import read_undistortion, write_undistortion
+from Testing.support import rigs
+
+
+def test_raw_images_of_a_grid_and_a_cube_in_centimetres_give_the_camera(tmp_path):
+    intensifier, camera = rigs.Intensifier(side=512), rigs.rig_camera(512, 20)
+    beads = {rf"=$\{name}$": at for name, at in rigs.cube().items()}
+    points = np.array(list(beads.values()))
+    grid, cube, positions, clicks = (tmp_path / n for n in ("g.tif", "c.tif", "b.csv", "i.csv"))
+    tifffile.imwrite(grid, intensifier.grid(pitch=16))
+    tifffile.imwrite(cube, intensifier.beads(camera, points, 2))
+    write_rows(positions, [[name, *at / 10] for name, at in beads.items()])
+    raw = intensifier.raw_pixels().ravel()
+    true = intensifier.straighten(raw)
+    chosen = rigs.identify(camera, beads, 4)
+    seen = {name: raw[np.abs(true - complex(*at)).argmin()] for name, at in chosen.items()}
+    write_rows(clicks, [[name, at.real, at.imag] for name, at in seen.items()])
+    out, table = tmp_path / "out", tmp_path / "out/undistortion_LUT.csv"
+
+    undistort(grid, out)
+    with pytest.raises(InputError, match="image is undistorted"):
+        calibrate(cube, positions, clicks, out, units="cm")
+    with pytest.raises(InputError, match=r"b\.csv: .* look like centimetres"):
+        calibrate(cube, positions, clicks, out, table)
+    assert not (out / "camera.txt").exists()
+    calibrate(cube, positions, clicks, out, table, "cm")
+
+    inner = points / 2
+    expected = rigs.corrected_pixels(intensifier, read_undistortion(table), camera.project(inner))
+    assert read_camera(out / "camera.txt").project(inner) == pytest.approx(expected, abs=0.1)
+    rows = list(csv.DictReader((out / "reprojection.csv").read_text().splitlines()))
+    assert {row["bead"] for row in rows} == {f"'{name}" for name in beads}
+
+
+def test_a_table_corrects_frames_into_a_file_that_opens_as_frames(tmp_path):
+    raw = np.random.default_rng(0).integers(1, 4000, (5, 10, 12), np.uint16)
+    tifffile.imwrite(tmp_path / "raw.tif", raw)
+    write_undistortion(tmp_path / "t.CSV", np.indices((10, 12))[::-1] + 1.0)
+    undistort(tmp_path / "t.CSV", tmp_path, tmp_path / "raw.tif")
+    corrected = np.array(open_frames(tmp_path / "frames_UND.tif")[:])
+    assert np.array_equal(corrected[:, :-1, :-1], raw[:, 1:, 1:])
+    with pytest.raises(InputError, match="would replace"):
+        undistort(tmp_path / "t.CSV", tmp_path, tmp_path / "frames_UND.tif")
