@@ -46,8 +46,8 @@ def write_camera(
             raise InputError(f"{format} cannot express lens distortion; use mayacam2 or krt")
         if not _largest_shift(camera, written.camera) < _TOLERANCE_PIXELS:
             raise InputError(
-                f"{format} cannot express this camera: it has "
-                f"{_LIMITS.get(format, 'too few digits')}; use mayacam2 or krt"
+                f"{format} cannot express this camera, only one with "
+                f"{_LIMITS.get(format, 'ordinary numbers')}; use mayacam2 or krt"
             )
 
 
