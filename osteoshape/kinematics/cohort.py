@@ -39,7 +39,8 @@ def summarise_cohort(trials: Mapping[str, Curves], groups: Mapping[str, str]) ->
         series = {name: curves[key] for name, curves in trials.items() if key in curves}
         for group in sorted({groups[name] for name in series}):
             members = {name: resample(series[name]) for name in series if groups[name] == group}
-            summaries.append(GroupCurve(group, *key, members, *_moments(list(members.values()))))
+            count, mean, sd = _moments(list(members.values()))
+            summaries.append(GroupCurve(group, *key, members, count, mean, sd))
     return summaries
 
 
