@@ -14,10 +14,10 @@ from PIL import Image
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.io.grey import to_grey
+from osteoshape.io.reading import MAX_SIDE
 
 TIFF = (".tif", ".tiff")
 PICTURE_SUFFIXES = (".png", *TIFF, ".jpg", ".jpeg", ".bmp")
-MAX_SIDE = 8192
 
 
 def read_picture(path: Path) -> Array:

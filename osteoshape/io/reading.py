@@ -7,6 +7,7 @@ from pathlib import Path
 from osteoshape.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
+MAX_SIDE = 8192  # Of an image, in pixels.
 
 
 class FileError(InputError):
