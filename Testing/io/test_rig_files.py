@@ -88,3 +88,9 @@ def test_faults_in_identified_beads_are_named(path, text, message):
     path.write_text(text)
     with pytest.raises(InputError, match=message):
         read_identified(path)
+
+
+def test_numbered_beads_that_lack_a_column_are_not_read_as_unnamed_ones(path):
+    path.write_text("name,x,y\n1,5,6\n2,7,8\n")
+    with pytest.raises(InputError, match="one column each for x, y, z"):
+        read_beads(path)

@@ -50,10 +50,15 @@ def _is_data(row: Row) -> bool:
 
 
 def _headed_columns(header: Row, axes: tuple[str, ...]) -> list[int] | None:
-    """The columns titled like `x`, `X (mm)` or `x_mm`, if every axis has exactly one."""
+    """The columns titled like `x`, `X (mm)` or `x_mm`, or None if this is no header."""
     titles = [re.split(r"[\W_]", cell.lower())[0] for cell in header.cells]
     found = [[at for at, title in enumerate(titles) if title in tuple(axis)] for axis in axes]
-    return [each[0] for each in found] if all(len(each) == 1 for each in found) else None
+    if sum(map(bool, found)) < 2:
+        return None
+    if any(len(each) != 1 for each in found):
+        wanted = ", ".join(axis[0] for axis in axes)
+        raise InputError(f"line {header.line}: the header must have one column each for {wanted}")
+    return [each[0] for each in found]
 
 
 def _points(rows: list[Row], columns: list[int]) -> dict[str, Floats]:
