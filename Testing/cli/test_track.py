@@ -77,10 +77,10 @@ def test_tracking_writes_the_true_poses_a_report_and_a_summary(trial, tmp_path):
 
 
 def test_a_run_that_fails_midway_keeps_the_earlier_result(trial, tmp_path):
-    (tmp_path / "b/1.png").write_text("not a picture")
+    Image.new("L", (5, 4)).save(tmp_path / "b/1.png")
     (tmp_path / "out").mkdir()
     (tmp_path / "out/poses.csv").write_text("earlier")
-    assert "1.png: the image is damaged" in the_error(run("track", trial, "-o", tmp_path / "out"))
+    assert "1.png: frame 1 has 5 × 4 pixels" in the_error(run("track", trial, "-o", tmp_path / "out"))
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
 
 
