@@ -156,6 +156,8 @@ class GMMRegistrationLogic(RigLogic):
             raise InputError(f"{', '.join(settings)} cannot apply to a Camera: give its file")
         else:
             view = plain_view(frames, camera)
+        if name is None and not view.clinical:  # DICOM views have no name of their own.
+            name = view.name
         return self.applyView(view, name, detectorMm)
 
     def createViewJob(
