@@ -45,3 +45,9 @@ def test_groups_are_joined_by_name_from_a_spreadsheet(tmp_path):
         read_groups(path, ["a", "b"], None)
     with pytest.raises(InputError, match="gives no arm for c"):
         read_groups(path, ["a", "c"], "arm")
+
+
+def test_a_slip_of_case_does_not_split_a_group(tmp_path):
+    (tmp_path / "groups.csv").write_text("trial,group\na,Intact\nb,intact\n")
+    with pytest.raises(InputError, match="'Intact' and 'intact' differ only in case"):
+        read_groups(tmp_path / "groups.csv", ["a", "b"], None)

@@ -24,6 +24,10 @@ def read_groups(path: Path, names: Sequence[str], column: str | None) -> dict[st
         groups = dict(zip(names, columns[column], strict=True))
         if absent := [name for name, group in groups.items() if not group]:
             raise InputError(f"it gives no {column} for {', '.join(absent)}")
+        spellings: dict[str, str] = {}
+        for group in groups.values():
+            if (twin := spellings.setdefault(group.casefold(), group)) != group:
+                raise InputError(f"the groups {twin!r} and {group!r} differ only in case")
     return groups
 
 

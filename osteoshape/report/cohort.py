@@ -47,6 +47,7 @@ def cohort_page(lines: Sequence[TrialLine], summaries: Sequence[GroupCurve]) -> 
 
 def _draw_joint(summaries: Sequence[GroupCurve], colours: Mapping[str, str]) -> str:
     names = list(dict.fromkeys(each.curve for each in summaries))
+    names.sort(key=lambda name: name.endswith("_mm"))  # Angles first.
     rows = math.ceil((len(names) + 1) / 3)
     with rc_context(STYLE):
         figure = Figure(figsize=(11.5, 2.3 * rows), layout="constrained")
