@@ -68,9 +68,10 @@ def measure(title, trial, truth):
 
 
 def wrist():
-    trial, rough = real_sets.wrist(data_folder())
+    trial = real_sets.wrist(data_folder())
     tracker, bone, rng = Tracker(trial), trial.bones[0], np.random.default_rng(0)
-    for frame, pose in enumerate(rough):
+    found = {fit.frame: fit.pose for frames in ([1, 0], [1, 2]) for [fit] in tracker.track(frames)}
+    for frame, pose in sorted(found.items()):
         starts = [{bone.name: start_off(pose, bone, 3, rng)} for _ in range(20)]
         fits = [next(tracker.track([frame], start))[0] for start in starts]
         gaps = [pose_error(a.pose, b.pose, bone.mesh.centre) for a in fits for b in fits]

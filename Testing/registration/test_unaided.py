@@ -113,10 +113,18 @@ def test_both_real_parts_are_found_in_a_single_frame_with_depth_in_its_band(data
         assert abs(shift[2]) < 1.96 * np.sqrt(fit.covariance[2, 2])
 
 
-def test_a_real_radius_ends_in_one_place_from_rough_starts(data):
-    trial, rough = real_sets.wrist(data)
+def test_a_real_radius_is_found_and_ends_in_that_place_from_rough_starts(data):
+    trial = real_sets.wrist(data)
     tracker, centre = Tracker(trial), trial.bones[0].mesh.centre
-    starts = [move_pose(rough[1], centre, shift, shift[::-1]) for shift in 3 * np.eye(3)]
-    first, *others = (next(tracker.track([1], {"radius": start}))[0] for start in starts)
-    assert first.status == "ok"
-    assert np.less([pose_error(first.pose, fit.pose, centre) for fit in others], (0.3, 0.5)).all()
+    [[found]] = tracker.track([1])
+    assert found.status == "ok"
+    for shift in 3 * np.eye(3):
+        [[fit]] = tracker.track([1], {"radius": move_pose(found.pose, centre, shift, shift[::-1])})
+        assert np.less(pose_error(found.pose, fit.pose, centre), (0.3, 0.5)).all()
+
+
+def test_the_mirror_image_of_a_real_radius_is_not_ok_where_it_fits_best(data):
+    trial, poses = real_sets.mirrored_wrist(data)
+    tracker = Tracker(trial)
+    for frame, pose in enumerate(poses):
+        assert next(tracker.track([frame], {"radius": pose}))[0].status != "ok"

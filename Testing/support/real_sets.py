@@ -1,10 +1,14 @@
 """The real recordings that have no trial file."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import make_pose
+from osteoshape.geometry.volume import Volume
 from osteoshape.io.calibration import read_camera
 from osteoshape.io.frames import open_frames
 from osteoshape.io.models import ModelReader, read_model
@@ -33,7 +37,16 @@ def two_views(folder):
 
 
 def wrist(data):
-    """The radius, and a rough pose for each frame."""
+    """The radius with no start. `rad.nrrd` is its mirror image, so its pages are reversed here."""
+    trial, _ = mirrored_wrist(data)
+    [bone] = trial.bones
+    mesh = Mesh(bone.mesh.vertices * (1, 1, -1), bone.mesh.faces[:, ::-1])
+    ct = Volume(bone.ct.voxels, np.diag([1, 1, -1, 1]) @ bone.ct.affine)
+    return replace(trial, bones=[replace(bone, mesh=mesh, ct=ct)])
+
+
+def mirrored_wrist(data):
+    """`rad.nrrd`, and poses that put it on the radius in one view and on the ulna in the other."""
     folder, reader = data / "xray" / "wrist", ModelReader()
     scan = folder / "volumes" / "rad.nrrd"
     table = np.loadtxt(folder / "radius_rough_poses.csv", delimiter=",", skiprows=1)

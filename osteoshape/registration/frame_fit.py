@@ -128,7 +128,9 @@ class FrameFit:
             sources = [camera.source for camera in self._cameras]
             verdict = judge_grey(fits, contours.verdict, follower.model.centre, sources)
             own = self._outcomes[name].verdict
-            if own.matched and not verdict.support > own.support - _SUPPORT_LOST:
+            mm, _ = pose_error(self._outcomes[name].pose, best.pose, follower.model.centre)
+            displaced = mm > _AGREEMENT[0] and not verdict.support > own.support - _SUPPORT_LOST
+            if own.matched and displaced:
                 reason = "the model and the CT fit in different places: are they in register?"
                 verdict = replace(verdict, status=Status.DOUBTFUL, reason=reason)
             self._outcomes[name] = Outcome(contours.candidates, verdict)

@@ -18,8 +18,9 @@ from osteoshape.registration.uncertainty import (
 )
 
 _RECOGNISED = 0.4
-_OK_IN_EACH_VIEW = 0.5
-_OK_ON_AVERAGE = 0.68
+# A real radius scored 0.85 in both views, and its mirror image, on the ulna, 0.62 in one of them.
+_OK_IN_EACH_VIEW = 0.65
+_OK_ON_AVERAGE = 0.76
 # A rival counts if it is so many mm or degrees away and has this share of the best one's likeness.
 # A distant one may lie on another bone, which likeness tells from the right one only roughly.
 _RIVALS = ((1.0, 2.0, 0.985), (4.0, 15.0, 0.92))
