@@ -67,11 +67,13 @@ def read_rows(path: Path) -> list[Row]:
 def _separator(text: str) -> str:
     """The one that yields most numbers. In a tie such as 1,5;2,5 the commas are decimal."""
     sample = text[:_SAMPLE]
+    lines = [line for line in sample.splitlines() if line.strip()]
 
-    def merit(mark: str) -> tuple[int, bool]:
+    def merit(mark: str) -> tuple[int, bool, bool]:
         cells = re.split(f"[{mark}\n]", sample)
         numbers = [_NUMBER.fullmatch(cell.strip(' "').replace(",", ".")) for cell in cells]
-        return sum(map(bool, numbers)), mark != "," and mark in sample
+        usual = 2 * sum(mark in line for line in lines) > len(lines)
+        return sum(map(bool, numbers)), usual, mark != "," and mark in sample
 
     return max(",;\t", key=merit)
 
