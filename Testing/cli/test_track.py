@@ -80,7 +80,9 @@ def test_a_run_that_fails_midway_keeps_the_earlier_result(trial, tmp_path):
     Image.new("L", (5, 4)).save(tmp_path / "b/1.png")
     (tmp_path / "out").mkdir()
     (tmp_path / "out/poses.csv").write_text("earlier")
-    assert "1.png: frame 1 has 5 × 4 pixels" in the_error(run("track", trial, "-o", tmp_path / "out"))
+    assert "1.png: frame 1 has 5 × 4 pixels" in the_error(
+        run("track", trial, "-o", tmp_path / "out")
+    )
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
 
 

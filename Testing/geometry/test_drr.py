@@ -4,9 +4,9 @@ from scipy.spatial.transform import Rotation
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.drr import drr
 from osteoshape.geometry.rigid import make_pose
 from osteoshape.geometry.volume import Volume
-from osteoshape.geometry.drr import drr
 from osteoshape.simulation.fluoroscope import resized_camera, resized_image
 
 # Unequal focal lengths, skew, a principal point far from the middle, and an oblong frame.

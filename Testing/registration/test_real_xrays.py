@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -26,3 +28,13 @@ def test_default_settings_track_within_the_references_median_and_worst_limits(da
             assert len(trusted) > 0.9 * len(fits)
             measured = [*np.median(errors, axis=0), *np.max(errors, axis=0)]
             assert np.less(measured, limits[bone.name]).all()
+
+
+def test_a_faint_patella_is_found_beside_its_neighbours(data):
+    folder = data / "xray" / "knee-simulated"
+    trial = read_trial(folder / "trial.toml")
+    unplaced = replace(trial, bones=[replace(bone, start=None) for bone in trial.bones])
+    truth = {fit.bone: fit.pose for fit in read_poses(folder / "reference.csv") if fit.frame == 0}
+    for bone, fit in zip(trial.bones, next(Tracker(unplaced).track()), strict=True):
+        assert fit.status == "ok"
+        assert max(pose_error(fit.pose, truth[bone.name], bone.mesh.centre)) < 1

@@ -7,11 +7,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from osteoshape.errors import InputError
+from osteoshape.geometry.drr import drr
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.geometry.volume import Volume
 from osteoshape.simulation.anatomy import knee_bones
-from osteoshape.geometry.drr import drr
 from osteoshape.simulation.knee import simulate_knee
 from osteoshape.simulation.phantom import KneePhantom
 

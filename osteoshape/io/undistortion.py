@@ -56,7 +56,7 @@ def _numbers(row: Row, width: int) -> Floats:
 
 def _require_positions(table: Floats) -> None:
     """Tell a table from displacements, from maps in the other order, and from half a file."""
-    known = (table >= 0).all(axis=0)
+    known = (table[0] >= 0) & (table[1] >= 0)
     across = np.diff(table[0], axis=1)[known[:, 1:] & known[:, :-1]]
     down = np.diff(table[1], axis=0)[known[1:] & known[:-1]]
     if not all(len(steps) and 0.5 < np.median(np.abs(steps)) < 2 for steps in (across, down)):

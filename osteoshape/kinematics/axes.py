@@ -114,7 +114,8 @@ def frame_from_named_points(labels: Sequence[str], points: Floats) -> Floats:
 
 def frame_points(frame: Floats) -> Floats:
     """(3, 3): the origin, right and proximal points that `frame_from_points` takes."""
-    return frame[:3, 3] + _ARM_MM * np.array([np.zeros(3), frame[:3, 0], frame[:3, 2]])
+    arms: Floats = _ARM_MM * np.array([np.zeros(3), frame[:3, 0], frame[:3, 2]])
+    return np.asarray(frame[:3, 3] + arms)
 
 
 def _best_fit(left_bone: Mesh, kind: Kind) -> KneeFit:

@@ -68,7 +68,8 @@ def _nearest(points: Floats, kind: Kind) -> Floats:
     corner, table = _nearest_table(kind)
     cells = np.moveaxis(((points - corner) / _CELL_MM).astype(int), -1, 0)
     flat = np.ravel_multi_index(tuple(cells), table.shape[:3], mode="clip")
-    return table.reshape(-1, 3).take(flat, axis=0)
+    nearest: Floats = table.reshape(-1, 3).take(flat, axis=0)
+    return nearest
 
 
 @cache

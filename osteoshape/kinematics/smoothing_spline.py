@@ -76,7 +76,8 @@ class Spline:
         bands[0] += 1 / (self.share * jitter)
         factors = (cholesky_banded(each, lower=True) for each in np.moveaxis(bands, 2, 0))
         solved = [cho_solve_banded((each, True), comb)[frames, frames % _COMB] for each in factors]
-        return np.abs(np.transpose(solved))
+        sizes: Floats = np.abs(np.transpose(solved))
+        return sizes
 
 
 def fit_spline(values: Floats, weights: Floats, joined: Bools) -> tuple[Spline, Floats]:

@@ -1,6 +1,6 @@
 """A start for each bone that was given none."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,8 +16,8 @@ from osteoshape.registration.judge import judge
 from osteoshape.registration.model import Model, mirrored
 from osteoshape.registration.sighting import Look, sight
 
-# Tracks one bone from a pose through frames.
-Follow = Callable[[str, Floats, Sequence[int]], Iterator[Outcome]]
+# Tracks bones from their poses through frames.
+Follow = Callable[[Mapping[str, Floats], Sequence[int]], Iterator[dict[str, Outcome]]]
 
 _TRIED_SHARES = (0.0, 0.5, 0.25, 0.75, 1.0)
 _TWIN_MERIT = 0.8
@@ -42,22 +42,24 @@ class Finder:
     follow: Follow
 
     def find(
-        self, name: str, model: Model, opaque: bool, others: Sequence[tuple[Model, Floats]]
+        self, name: str, model: Model, opaque: bool, others: Mapping[str, tuple[Model, Floats]]
     ) -> Floats | str:
         """A pose for the first of the frames, or why there is none.
 
         `others` are the bones already placed in that frame.
         """
-        for other, pose in others:
+        company = {other: pose for other, (_, pose) in others.items()}
+        for other, pose in others.values():
             if model.adjoins(other):  # Of one scan, so its pose is a start for this one.
-                outcome = self._refit(name, pose, 0)
+                # Its grey values match only once its neighbours' are accounted for.
+                outcome = next(self.follow({**company, name: pose}, self.frames[:1]))[name]
                 if outcome.verdict.status is Status.OK:
                     return outcome.pose
         tried: list[tuple[float, int, Floats]] = []
         for index in dict.fromkeys(round(each * (len(self.frames) - 1)) for each in _TRIED_SHARES):
             look = self._look(name, model, index)
             searches = [partial(search_anywhere, model, self.cameras, look, opaque)]
-            for other, pose in others[:1] if index == 0 else ():
+            for other, pose in list(others.values())[:1] if index == 0 else ():
                 neighbour = transform_points(pose, other.centre)
                 searches.append(partial(search_beside, model, look, opaque, neighbour))
             for candidates in (search() for search in searches):
@@ -99,8 +101,11 @@ class Finder:
     def _look(self, name: str, model: Model, index: int) -> Look:
         return partial(sight, model, self.cameras, self.expose(self.frames[index]).evidence(name))
 
+    def _follow_one(self, name: str, pose: Floats, frames: Sequence[int]) -> Iterator[Outcome]:
+        return (outcomes[name] for outcomes in self.follow({name: pose}, frames))
+
     def _refit(self, name: str, pose: Floats, index: int) -> Outcome:
-        return next(self.follow(name, pose, [self.frames[index]]))
+        return next(self._follow_one(name, pose, [self.frames[index]]))
 
     def _best_twin(
         self, name: str, model: Model, candidates: Sequence[Candidate], index: int
@@ -119,12 +124,14 @@ class Finder:
         frames = side[:: min(max(len(side) // (4 * _TWIN_FRAMES), 1), _TWIN_STRIDE)][:_TWIN_FRAMES]
         return max(
             [best.pose, *twins],
-            key=lambda pose: sum(each.candidate.merit for each in self.follow(name, pose, frames)),
+            key=lambda pose: sum(
+                each.candidate.merit for each in self._follow_one(name, pose, frames)
+            ),
         )
 
     def _carried_back(self, name: str, pose: Floats, index: int) -> Floats:
         """The pose in the earliest frame to which the bone can be followed."""
-        for outcome in self.follow(name, pose, self.frames[index::-1] if index else []):
+        for outcome in self._follow_one(name, pose, self.frames[index::-1] if index else []):
             if outcome.verdict.status is not Status.LOST:
                 pose = outcome.pose
         return pose

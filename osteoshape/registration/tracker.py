@@ -160,8 +160,10 @@ class Tracker:
             )
 
     def _finder(self, frames: Sequence[int]) -> Finder:
-        def follow(name: str, pose: Floats, some: Sequence[int]) -> Iterator[Outcome]:
-            return (outcomes[name] for outcomes in self._follow(some, {name: pose}, {}, False))
+        def follow(
+            starts: Mapping[str, Floats], some: Sequence[int]
+        ) -> Iterator[dict[str, Outcome]]:
+            return self._follow(some, starts, {}, learn=False)
 
         return Finder(
             self._cameras, frames, partial(expose, self.trial.views, self._fields), follow
@@ -175,7 +177,7 @@ class Tracker:
         for name in sorted(
             (k for k in names if k not in starts), key=lambda k: -self._models[k].radius
         ):
-            others = [(self._models[other], pose) for other, pose in starts.items()]
+            others = {other: (self._models[other], pose) for other, pose in starts.items()}
             found = finder.find(name, self._models[name], self._opaque[name] is not False, others)
             if isinstance(found, str):
                 missing[name] = found
