@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from osteoshape.arrays import Floats
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import pose_error, transform_points
@@ -12,6 +14,7 @@ from osteoshape.registration.descent import Candidate
 from osteoshape.registration.exposures import Exposure
 from osteoshape.registration.fit import Status
 from osteoshape.registration.follower import Outcome
+from osteoshape.registration.grey.verdict import is_convincing
 from osteoshape.registration.judge import judge
 from osteoshape.registration.model import Model, mirrored
 from osteoshape.registration.sighting import Look, sight
@@ -64,7 +67,8 @@ class Finder:
                 searches.append(partial(search_beside, model, look, opaque, neighbour))
             for candidates in (search() for search in searches):
                 outcome = self._refit(name, self._best_twin(name, model, candidates, index), index)
-                if outcome.verdict.matched:
+                likeness = outcome.verdict.likeness
+                if outcome.verdict.matched and (np.isnan(likeness) or is_convincing(likeness)):
                     return self._carried_back(name, outcome.pose, index)
                 if outcome.verdict.status is not Status.LOST:
                     tried.append((candidates[0].merit, index, outcome.pose))

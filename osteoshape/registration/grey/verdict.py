@@ -17,10 +17,11 @@ from osteoshape.registration.uncertainty import (
     with_scale_error,
 )
 
-_RECOGNISED = 0.4
+# The likeness needed in each view, and on average.
+_RECOGNISED = (-1.0, 0.4)
+_ALIKE = (0.5, 0.68)
 # A real radius scored 0.85 in both views, and its mirror image, on the ulna, 0.62 in one of them.
-_OK_IN_EACH_VIEW = 0.65
-_OK_ON_AVERAGE = 0.76
+_CONVINCING = (0.65, 0.76)
 # A rival counts if it is so many mm or degrees away and has this share of the best one's likeness.
 # A distant one may lie on another bone, which likeness tells from the right one only roughly.
 _RIVALS = ((1.0, 2.0, 0.985), (4.0, 15.0, 0.92))
@@ -33,13 +34,21 @@ _SCALE_ERROR = 0.002
 
 def is_recognised(fit: GreyFit) -> bool:
     """Whether the CT is like the frames at all."""
-    seen = np.array(fit.likeness)[np.isfinite(fit.likeness)]
-    return bool(seen.size and seen.mean() > _RECOGNISED)
+    return _reaches(fit, *_RECOGNISED)
 
 
 def is_alike(fit: GreyFit) -> bool:
+    """Whether it is like enough to go on from without searching, though perhaps not to be ok."""
+    return _reaches(fit, *_ALIKE)
+
+
+def is_convincing(likeness: float) -> bool:
+    return likeness > _CONVINCING[1]
+
+
+def _reaches(fit: GreyFit, least: float, average: float) -> bool:
     seen = np.array(fit.likeness)[np.isfinite(fit.likeness)]
-    return bool(seen.size and seen.min() > _OK_IN_EACH_VIEW and seen.mean() > _OK_ON_AVERAGE)
+    return bool(seen.size and seen.min() > least and seen.mean() > average)
 
 
 def judge_grey(
@@ -55,9 +64,8 @@ def judge_grey(
     ]
     if len(seeing) == 1:
         covariance = with_scale_error(covariance, position, seeing[0], _SCALE_ERROR)
-    matched = is_alike(best)
     doubt = contours.wrong_size or looseness(covariance, position, sources)
-    if not matched:
+    if not _reaches(best, *_CONVINCING):
         view = int(np.nanargmin(best.likeness))
         doubt = f"the CT is only {best.likeness[view]:.0%} like the frame in view {view + 1}"
     for rival in rivals:
@@ -73,7 +81,7 @@ def judge_grey(
         contours,
         status=Status.DOUBTFUL if doubt else Status.OK,
         reason=doubt or depth_caveat(covariance, position, sources),
-        matched=matched,
+        matched=is_alike(best),
         covariance=covariance,
         likeness=best.merit,
     )
