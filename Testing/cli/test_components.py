@@ -142,7 +142,7 @@ def test_a_missing_point_stops_both_commands_and_earlier_results_survive(study, 
     shapes[3, 6] = np.nan
     gappy = write_tps(tmp_path / "gappy.tps", shapes)
     before = (study / "out/scores.csv").read_bytes()
-    with pytest.raises(InputError, match="s3: point 7 missing"):
+    with pytest.raises(InputError, match=r"(?s)s3: point 7 missing.*--missing"):
         components(gappy, study / "out")
     with pytest.raises(InputError, match=r"s3 \(point 7\)"):
         run("project", study / "out/model.npz", gappy, "-o", study / "out/scores.csv")

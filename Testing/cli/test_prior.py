@@ -43,6 +43,11 @@ def test_a_picture_gets_the_examples_label_values(prior, tmp_path, name, mode):
     assert 0 < load(doubt).max() <= 0.51
 
 
+def test_a_folder_in_place_of_an_image_is_named_as_one(prior, tmp_path):
+    with pytest.raises(InputError, match="images: this is a folder"):
+        run("segment", prior, prior.parent / "images", "-o", tmp_path / "out.png")
+
+
 def ball(path, shift, labels=False):
     mask = (
         np.linalg.norm(np.indices((20, 28, 32)).T * (1.5, 1, 1) - (15, 14, 16 + shift), axis=-1).T

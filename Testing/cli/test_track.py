@@ -64,6 +64,15 @@ def the_error(result):
     return message
 
 
+def test_the_summary_says_why_frames_are_not_ok(trial, tmp_path):
+    for view in "ab":
+        Image.new("L", (320, 256)).save(tmp_path / view / "1.png")
+    summary = run("track", trial, "-o", tmp_path / "out").stdout
+    _, blank = csv.DictReader((tmp_path / "out/poses.csv").read_text().splitlines())
+    assert blank["status"] == "lost" and blank["reason"]
+    assert f"1 of those not ok: {blank['reason']}" in " ".join(summary.split())
+
+
 def test_tracking_writes_the_true_poses_a_report_and_a_summary(trial, tmp_path):
     output = tmp_path / "new folder" / "résultats"
     result = run("track", trial, "-o", output)

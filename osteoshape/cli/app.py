@@ -60,7 +60,7 @@ def _options(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Track bones and implants through fluoroscopy."""
+    """Segment bones, describe how their shapes vary, and track them through fluoroscopy."""
 
 
 def main() -> None:

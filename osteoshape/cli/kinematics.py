@@ -22,7 +22,7 @@ _PAGE = "kinematics.html"
 
 def kinematics(
     trial_path: Annotated[
-        Path, typer.Argument(metavar="TRIAL", help="The TOML file that was tracked.")
+        Path, typer.Argument(metavar="TRIAL", help="The trial file that was tracked.")
     ],
     poses: Annotated[
         Path, typer.Argument(metavar="POSES.csv", help="Its poses.csv or smoothed.csv.")

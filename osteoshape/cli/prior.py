@@ -103,7 +103,7 @@ def learn(
 @prior.command()
 def segment(
     prior_file: PriorFile,
-    image: Annotated[Path, typer.Argument(help="A picture or a volume.")],
+    image: Annotated[Path, typer.Argument(metavar="IMAGE", help="One picture or volume.")],
     output: NewLabels,
     uncertainty: Annotated[
         Path | None, _option("Also write the probability that each label is wrong.", "FILE")
@@ -171,7 +171,9 @@ def sample(
 @prior.command()
 def relearn(
     prior_file: PriorFile,
-    image: Annotated[Path, typer.Argument(help="A picture or a volume. It needs no labels.")],
+    image: Annotated[
+        Path, typer.Argument(metavar="IMAGE", help="One picture or volume, unlabelled.")
+    ],
     output: NewPrior,
     seed: Seed = 0,
 ) -> None:
@@ -233,4 +235,5 @@ def _announce(output: Path, model: "Prior") -> None:
     from osteoshape.gibbs.marks import class_names
 
     classes = ", ".join(_title(*item) for item in class_names(model).items())
-    results.print(f"{classes}; {len(model.field.offsets)} offsets.\nWrote {output}")
+    results.print(f"The prior has {len(model.field.offsets)} offsets. Its classes: {classes}.")
+    results.print(f"Wrote {output}")

@@ -1,5 +1,6 @@
 """`osteoshape track`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,7 +35,7 @@ Smooth = Annotated[
 def track(
     trial: Annotated[
         Path,
-        typer.Argument(metavar="TRIAL", help="A TOML file that names the views and the bones."),
+        typer.Argument(metavar="TRIAL", help="The views and bones: TOML, or Autoscoper's .cfg."),
     ],
     output: Annotated[
         Path,
@@ -94,5 +95,10 @@ def _print_summary(trial: "Trial", fits: "list[Fit]") -> None:
     for history in histories(trial, fits):
         counts = ", ".join(f"{count} {status}" for status, count in history.counts.items())
         results.print(f"{history.bone.name}: {counts}")
+        doubts = Counter(
+            fit.reason for fit in fits if fit.bone == history.bone.name and fit.status != "ok"
+        )
+        for reason, count in doubts.most_common(1):
+            results.print(f"  in {count} of those not ok: {reason}")
     if len(trial.views) == 1:
         results.print("With a single view, depth is weakly determined.")

@@ -61,6 +61,8 @@ def is_volume(path: Path) -> bool:
 def read_raster(path: Path, indexed: bool = False) -> Raster:
     """With `indexed`, a picture with a palette gives its indices in place of its colours."""
     with naming(path):
+        if path.is_dir():
+            raise InputError("this is a folder; give one image")
         if is_volume(path):
             return Raster(read_image(path, dimensions=(2, 3)), True)
         if path.suffix.lower() not in PICTURE_SUFFIXES:

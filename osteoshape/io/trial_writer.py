@@ -44,7 +44,7 @@ _BONE = """
 name = "{name}"  # A femur, tibia and patella get anatomical axes by their names.
 model = "bones.nrrd"  # A label map, or a mesh such as an STL file.
 label = {label}  # The bone's value in a label map.
-ct = "ct.nrrd"  # Optional: the scan that was segmented.
+ct = "ct.nrrd"  # Optional: the scan that was segmented. Its grey values make poses more exact.
 """
 
 

@@ -61,7 +61,8 @@ def screen(ensemble: Ensemble, policy: Policy = DEFAULT_POLICY) -> Ensemble:
             f"{len(summaries)} of {len(ensemble.names)} specimens cannot be used as they are:\n  "
             + listed(list(summaries.values()), separator="\n  ")
             + "\nCorrect them, or choose estimate, exclude-specimens or exclude-points. "
-            "If no point is missing and the specimens are as they should be, choose keep."
+            "If no point is missing and the specimens are as they should be, choose keep. "
+            "On the command line, give the choice as --missing."
         )
     result, kept = _apply(ensemble, found, policy)
     action = "Repaired" if policy == "estimate" else "Points excluded from all specimens for"
