@@ -6,7 +6,7 @@ project(OsteoShape)
 # docs/install.md says what goes in the empty ones.
 set(EXTENSION_HOMEPAGE "")
 set(EXTENSION_CONTRIBUTORS "The OsteoShape contributors")
-set(EXTENSION_DESCRIPTION "Track bones and implants through single-plane or biplane fluoroscopy.")
+set(EXTENSION_DESCRIPTION "Segment bones, describe their shape, and track them through fluoroscopy to joint angles.")
 set(EXTENSION_ICONURL "")
 set(EXTENSION_SCREENSHOTURLS "")
 set(EXTENSION_DEPENDS "NA")

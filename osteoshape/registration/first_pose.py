@@ -52,13 +52,16 @@ class Finder:
         `others` are the bones already placed in that frame.
         """
         company = {other: pose for other, (_, pose) in others.items()}
-        for other, pose in others.values():
-            if model.adjoins(other):  # Of one scan, so its pose is a start for this one.
-                # Its grey values match only once its neighbours' are accounted for.
-                outcome = next(self.follow({**company, name: pose}, self.frames[:1]))[name]
-                if outcome.verdict.status is Status.OK:
-                    return outcome.pose
+        # A bone of the same scan gives a start, and vouches for the side.
+        hints = [pose for other, pose in others.values() if model.adjoins(other)]
         tried: list[tuple[float, int, Floats]] = []
+        for hint in hints:
+            # Its grey values match only once its neighbours' are accounted for.
+            outcome = next(self.follow({**company, name: hint}, self.frames[:1]))[name]
+            if outcome.verdict.status is Status.OK:
+                return outcome.pose
+            if outcome.verdict.status is not Status.LOST:
+                tried.append((outcome.candidate.merit, 0, outcome.pose))
         for index in dict.fromkeys(round(each * (len(self.frames) - 1)) for each in _TRIED_SHARES):
             look = self._look(name, model, index)
             searches = [partial(search_anywhere, model, self.cameras, look, opaque)]
@@ -71,8 +74,9 @@ class Finder:
                 if outcome.verdict.matched and (np.isnan(likeness) or is_convincing(likeness)):
                     return self._carried_back(name, outcome.pose, index)
                 if outcome.verdict.status is not Status.LOST:
-                    tried.append((candidates[0].merit, index, outcome.pose))
-            if self._mirror_fits(name, model, opaque, index, _MIRROR_MERIT * candidates[0].merit):
+                    tried.append((outcome.candidate.merit, index, outcome.pose))
+            needed = _MIRROR_MERIT * candidates[0].merit
+            if not hints and self._mirror_fits(name, model, opaque, index, needed):
                 return WRONG_SIDE
         if not tried:
             return NOT_FOUND
