@@ -89,3 +89,11 @@ def small_models(trial):
 def test_a_mistake_in_the_set_up_is_named_and_not_fitted(real, spoil, message):
     with pytest.raises(InputError, match=message):
         next(Tracker(spoil(real[0])).track())
+
+
+def test_an_inverted_grey_scale_is_recognised_in_a_single_frame_too(real):
+    trial, truth = real
+    views = [replace(view, frames=[255 - frame for frame in view.frames]) for view in trial.views]
+    [[fit]] = Tracker(replace(trial, views=views)).track([1], {"femur": truth[1]})
+    assert fit.status == "ok"
+    assert max(pose_error(fit.pose, truth[1], trial.bones[0].mesh.centre)) < 1.2

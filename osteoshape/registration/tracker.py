@@ -84,7 +84,22 @@ class Tracker:
         found = {
             k: as_pose(pose, f"the start of {k!r}") for k in names if (pose := given[k]) is not None
         }
-        self._check_views(frames, names, found)
+        # A whole trial is checked beforehand. A few frames should be quick, so only if they fail.
+        if len(frames) == self.trial.frame_count:
+            self._check_views(frames, names, found)
+        results = self._fits(frames, names, dict(found), pinned)
+        first = next(results)
+        if all(fit.status is not Status.OK for fit in first) and self._check_views(
+            frames, names, found
+        ):
+            results = self._fits(frames, names, found, pinned)
+            first = next(results)
+        yield first
+        yield from results
+
+    def _fits(
+        self, frames: Sequence[int], names: list[str], found: dict[str, Floats], pinned: Pins
+    ) -> Iterator[list[Fit]]:
         finder = self._finder(frames)
         surfaces = self._fit_shapes(finder, names, found)
         missing = self._find_the_rest(finder, names, found)
@@ -132,11 +147,11 @@ class Tracker:
 
     def _check_views(
         self, frames: Sequence[int], names: list[str], starts: Mapping[str, Floats]
-    ) -> None:
-        """Once, with the largest bone. Trying every mistake is too slow for a single frame."""
+    ) -> bool:
+        """Once, with the largest bone. Returns whether the views had to be put right."""
         rigid = [bone for bone in self.trial.bones if bone.name in names and bone.modes is None]
         if self._checked or not rigid:
-            return
+            return False
         bone = max(rigid, key=lambda bone: self._models[bone.name].radius)
         diagnosis = Diagnosis(
             bone, self._models[bone.name], frames[0], starts.get(bone.name), self.options
@@ -146,11 +161,10 @@ class Tracker:
             self._check_handedness(bone, frames)
         views = diagnosis.checked_views(self.trial.views, self._fields, thorough)
         self._checked = True
-        if views is not self.trial.views:
-            self.trial, self._fields = (
-                replace(self.trial, views=views),
-                list(map(sample_field, views)),
-            )
+        if views is self.trial.views:
+            return False
+        self.trial, self._fields = replace(self.trial, views=views), list(map(sample_field, views))
+        return True
 
     def _check_handedness(self, bone: Bone, frames: Sequence[int]) -> None:
         if self._finder(frames).is_mirrored(bone.name, self._models[bone.name]):

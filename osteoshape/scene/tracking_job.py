@@ -9,6 +9,7 @@ from pathlib import Path
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.io.atomic import atomic_file
+from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.trial import Trial, View
@@ -91,8 +92,10 @@ class ReportJob:
             assert fit.pose is not None
             list(tracker.track([fit.frame], {name: fit.pose}, bones=[name]))
         motion = next(self.joints.run()) if self.joints else None
+        is_raw = self.joints is not None and not self.joints.options.smoothed
+        smoothed = [] if is_raw else smooth_fits(self.trial, self.fits)
         with atomic_file(Path(self.path)) as staged:
-            write_tracking_report(staged, tracker, self.fits, self.title, motion=motion)
+            write_tracking_report(staged, tracker, self.fits, self.title, None, motion, smoothed)
         yield Path(self.path)
 
 

@@ -8,11 +8,12 @@ from PIL import Image
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.io.poses import write_poses
+from osteoshape.io.poses import read_poses, write_poses
 from osteoshape.io.trial_file import read_trial
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Outline
+from osteoshape.scene.motion_job import KinematicsOptions, MotionJob
 from osteoshape.scene.tracking_job import (
     DemoJob,
     ReadFramesJob,
@@ -62,7 +63,8 @@ def test_poses_and_report_equal_the_command_lines_each_time(
         write_poses(tmp_path / "poses.csv", tracked)
         assert (tmp_path / "poses.csv").read_text() == (command_line / "poses.csv").read_text()
     report = tmp_path / "report.html"
-    list(worker.run(ReportJob(trial, TrackingOptions(), tracked, report, "trial / trial.toml")))
+    joints, title = MotionJob(trial, tracked, {}, KinematicsOptions(), ""), "trial / trial.toml"
+    list(worker.run(ReportJob(trial, TrackingOptions(), tracked, report, title, joints)))
     same = report.read_bytes() == (command_line / "report.html").read_bytes()
     assert same  # A difference is too long to print.
 
@@ -70,7 +72,8 @@ def test_poses_and_report_equal_the_command_lines_each_time(
 def test_a_second_snap_reads_only_its_own_frame(worker, trial_file):
     trial = read_trial(trial_file)
     trial = replace(trial, views=[replace(v, frames=Watched(v.frames)) for v in trial.views])
-    snap = job(trial, [2], "watched", ["femur"])
+    truth = {(f.frame, f.bone): f.pose for f in read_poses(trial_file.parent / "reference.csv")}
+    snap = replace(job(trial, [2], "watched", ["femur"]), starts={"femur": truth[2, "femur"]})
     list(worker.run(snap))
     assert sorted(trial.views[0].frames.read) == [0, 1, 2, 3]
     assert [(fit.frame, fit.bone) for fit in fits(worker.run(snap))] == [(2, "femur")]
@@ -110,9 +113,9 @@ def test_frames_arrive_as_a_list_that_outlives_the_worker(worker, tmp_path):
     np.testing.assert_array_equal(frames, pixels, strict=True)
 
 
-def test_a_damaged_frame_is_named_and_the_next_job_works(worker, trial_file, tmp_path):
+def test_a_damaged_first_frame_is_named_and_the_next_job_works(worker, trial_file, tmp_path):
     shutil.copytree(trial_file.parent, tmp_path, dirs_exist_ok=True)
-    damaged = read_trial(tmp_path / "trial.toml").views[1].frames.files[2]
+    damaged = read_trial(tmp_path / "trial.toml").views[1].frames.files[0]
     os.truncate(damaged, 200)
     with pytest.raises(InputError, match=damaged.name):
         list(worker.run(ReadTrialJob(tmp_path / "trial.toml")))
