@@ -7,6 +7,7 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.rays import meeting_equations
 from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.registration.descent import Candidate, descend
 from osteoshape.registration.model import Model
@@ -74,12 +75,8 @@ def _best(starts: Iterable[tuple[float, Floats]], model: Model) -> list[Floats]:
 
 def field_middles(cameras: Sequence[Camera]) -> list[Floats]:
     """Where the views' central rays meet, or several depths along them if they do not."""
-    system, target = np.zeros((3, 3)), np.zeros(3)
-    for camera in cameras:
-        ray = _centre_at(camera, 1.0) - camera.source
-        across = np.eye(3) - np.outer(ray, ray) / (ray @ ray)
-        system += across
-        target += across @ camera.source
+    rays = ((each.source, _centre_at(each, 1.0) - each.source) for each in cameras)
+    system, target = meeting_equations(rays)
     if np.linalg.eigvalsh(system)[0] > _PARALLEL:
         return [np.linalg.solve(system, target)]
     depth = float(cameras[0].t[2])

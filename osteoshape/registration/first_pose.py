@@ -62,7 +62,7 @@ class Finder:
                 return outcome.pose
             if outcome.verdict.status is not Status.LOST:
                 tried.append((outcome.candidate.merit, 0, outcome.pose))
-        for index in dict.fromkeys(round(each * (len(self.frames) - 1)) for each in _TRIED_SHARES):
+        for index in self._indices_at(_TRIED_SHARES):
             look = self._look(name, model, index)
             searches = [partial(search_anywhere, model, self.cameras, look, opaque)]
             for other, pose in list(others.values())[:1] if index == 0 else ():
@@ -92,7 +92,7 @@ class Finder:
         """Whether the frames clearly show the mirror image. From a start, the model itself may
         still settle on a neighbouring bone in one view and look right."""
         best = 0.0
-        for index in dict.fromkeys(round(each * (len(self.frames) - 1)) for each in _MIRROR_SHARES):
+        for index in self._indices_at(_MIRROR_SHARES):
             found = search_anywhere(model, self.cameras, self._look(name, model, index), True)
             best = max(best, found[0].merit)
             if self._mirror_fits(name, model, True, index, _CLEAR_MIRROR_MERIT * best):
@@ -100,6 +100,10 @@ class Finder:
             if judge(found, True).matched:
                 break
         return False
+
+    def _indices_at(self, shares: Sequence[float]) -> list[int]:
+        """The distinct places in `frames` at these shares of the way through."""
+        return list(dict.fromkeys(round(each * (len(self.frames) - 1)) for each in shares))
 
     def _mirror_fits(self, name: str, model: Model, opaque: bool, index: int, merit: float) -> bool:
         mirror = mirrored(model)

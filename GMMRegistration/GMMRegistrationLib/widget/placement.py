@@ -5,6 +5,7 @@ import numpy as np
 from GMMRegistrationLib.logic import GMMRegistrationLogic
 from GMMRegistrationLib.views.detector import Detector
 from osteoshape.arrays import Floats
+from osteoshape.geometry.rays import meeting_equations
 from osteoshape.geometry.rigid import make_pose
 from osteoshape.scene.coordinates import pose_from_ras
 from osteoshape.scene.surfaces import model_mesh
@@ -28,11 +29,7 @@ def _middle(detectors: list[Detector]) -> Floats:
     """The point nearest to every central ray, and to the usual depth if they leave that open."""
     first = detectors[0]
     usual = first.source + _USUAL_SHARE_OF_THE_WAY * (first.middle - first.source)
-    system, target = np.zeros((3, 3)), np.zeros(3)
-    for detector in detectors:
-        ray = detector.middle - detector.source
-        across = np.eye(3) - np.outer(ray, ray) / (ray @ ray)
-        system += across
-        target += across @ (detector.source - usual)
+    rays = ((each.source - usual, each.middle - each.source) for each in detectors)
+    system, target = meeting_equations(rays)
     middle: Floats = usual + np.linalg.lstsq(system, target, rcond=_PARALLEL)[0]
     return middle
