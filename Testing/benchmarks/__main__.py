@@ -1,19 +1,41 @@
-"""Run every benchmark that needs no other program, each in a process of its own.
+"""Run the benchmarks, each in a process of its own, and print the tables that the docs hold.
 
-`python -m Testing.benchmarks`, with OSTEOSHAPE_DATA set, on an idle machine.
+Set OSTEOSHAPE_DATA, and use an idle machine.
 """
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
 
-LEFT_OUT = {"__main__", "common", "nanodrr_peer"}
-ARGUMENTS = {"segmentation": ["knees", "clean", "noisy", "lines"]}
+from Testing.benchmarks.page import PAGE, with_tables
 
-failed = []
-for name in sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - LEFT_OUT):
-    print(f"\n## {name}\n", flush=True)
-    command = [sys.executable, "-m", f"Testing.benchmarks.{name}", *ARGUMENTS.get(name, [])]
-    if subprocess.run(command, check=False).returncode:
-        failed.append(name)
-sys.exit(f"These failed: {', '.join(failed)}" if failed else 0)
+HERE = Path(__file__).parent
+NEEDS_ANOTHER_PROGRAM = {"nanodrr_peer"}
+
+
+def benchmarks():
+    """The modules of this folder that can be run."""
+    scripts = (path for path in HERE.glob("[!_]*.py") if '"__main__"' in path.read_text("utf-8"))
+    return sorted(path.stem for path in scripts)
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m Testing.benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks())}")
+    parser.add_argument("--write", action="store_true", help=f"put the tables into {PAGE.name}")
+    arguments = parser.parse_args()
+    failed = []
+    for name in arguments.names or sorted({*benchmarks()} - NEEDS_ANOTHER_PROGRAM):
+        command = [sys.executable, "-m", f"Testing.benchmarks.{name}"]
+        run = subprocess.run(command, check=False, stdout=subprocess.PIPE, encoding="utf-8")
+        print(f"## {name}\n\n{run.stdout}", flush=True)
+        if run.returncode:
+            failed.append(name)
+        elif arguments.write:
+            PAGE.write_text(with_tables(PAGE.read_text("utf-8"), run.stdout), "utf-8")
+    if failed:
+        sys.exit(f"These failed: {', '.join(failed)}")
+
+
+main()
