@@ -1,12 +1,12 @@
 """Following every bone of a trial through its frames."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
 from osteoshape.arrays import Floats
+from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.mesh import Mesh
@@ -122,7 +122,7 @@ class Tracker:
 
     @property
     def _threads(self) -> int:
-        return self.options.threads or os.cpu_count() or 1
+        return thread_count(self.options.threads)
 
     @property
     def _cameras(self) -> list[Camera]:

@@ -1,6 +1,5 @@
 """A whole biplane study of a bending knee, with its exact poses."""
 
-import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import get_args
 import numpy as np
 
 from osteoshape.arrays import Array, Floats
+from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.drr import drr
@@ -90,7 +90,7 @@ def simulate_knee(
         bones = [(slab, poses[name][frame]) for name in names for slab in slabs[name]]
         return [_radiograph(camera, flesh, bones, frame_rngs[frame]) for camera in cameras]
 
-    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+    with ThreadPoolExecutor(thread_count(threads)) as pool:
         scan = pool.submit(phantom.scan, voxel_mm * _CT_VOXEL_SHAPE, ct_rng)
         slabs = dict(zip(names, pool.map(lambda n: phantom.bone(n, voxel_mm), names), strict=True))
         views = [np.array(view) for view in zip(*pool.map(film, range(frames)), strict=True)]

@@ -1,21 +1,19 @@
 """Running a study's jobs on this computer or on a cluster. Outcomes come as they finish."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 
+from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.study.job import Job, Outcome, run_job
 
 
 def run_here(jobs: Sequence[Job], at_once: int) -> Iterator[Outcome]:
     """`at_once` trials share the cores; 0 is a trial for each core."""
-    # A cluster's queue may grant only some of a computer's cores.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    at_once = min(at_once or cores or 1, len(jobs))
-    threads = math.ceil((cores or 1) / at_once)
+    at_once = min(thread_count(at_once), len(jobs))
+    threads = math.ceil(thread_count() / at_once)
     # Unlike an executor's, these threads do not hold up an interrupted run.
     with ThreadPool(at_once) as pool:
         yield from pool.imap_unordered(run_job, [_on_threads(job, threads) for job in jobs])

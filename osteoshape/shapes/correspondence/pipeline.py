@@ -1,6 +1,5 @@
 """From meshes to an ensemble."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -8,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from osteoshape.arrays import Bools, Floats, Ints
+from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import surface_area, turn_outwards
@@ -67,7 +67,7 @@ class _Run:
 
     def each(self, work: Callable[[str], Result], names: Iterable[str]) -> dict[str, Result]:
         results = {}
-        pool = ThreadPoolExecutor(self.options.threads or os.cpu_count())
+        pool = ThreadPoolExecutor(thread_count(self.options.threads))
         try:
             for name, future in [(name, pool.submit(work, name)) for name in names]:
                 results[name] = future.result()
