@@ -61,7 +61,7 @@ class JobRunner:
         `on_done` follows only a job that neither failed nor was cancelled. It may start the next.
         """
         if self.busy:
-            raise InputError(_("Wait for the running job to finish, or cancel it."))
+            raise InputError(busy_text())
 
         def submit() -> None:
             self._begin(_Work(self._worker.submit(job), on_result, on_done, total, label))
@@ -142,3 +142,7 @@ def _install_question(missing: list[str]) -> str:
         "and Slicer's packages are not changed."
     )
     return question.format(names=", ".join(missing))
+
+
+def busy_text() -> str:
+    return str(_("Wait for the running job to finish, or cancel it."))

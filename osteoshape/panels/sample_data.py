@@ -7,6 +7,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from osteoshape.panels.base import Panel
+from osteoshape.panels.jobs import busy_text
 from osteoshape.panels.messages import show_error
 from osteoshape.scene.worker import Job
 
@@ -48,6 +49,6 @@ def run_to_end(panel: Panel, job: Job[Any]) -> list[Any]:
 
 def _load_demo(panel: Panel) -> None:
     if panel.jobs.busy:
-        show_error(_("Wait for the running job to finish, or cancel it."))
+        show_error(busy_text())
     else:
         panel.ui.demoButton.click()

@@ -2,8 +2,7 @@
 
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm
 

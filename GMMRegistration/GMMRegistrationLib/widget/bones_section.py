@@ -6,8 +6,7 @@ from slicer.i18n import tr as _
 
 from GMMRegistrationLib.bone_ct import source_volume
 from GMMRegistrationLib.widget.choices import offer_names, offer_segments
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm
 from osteoshape.registration.trial import Material, Side

@@ -5,8 +5,7 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.kinematics.agreement import QUANTITIES, Agreement
 from osteoshape.panels.controls import enable
 

@@ -6,8 +6,7 @@ import qt
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.widget.choices import offer
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.io.exchange import IMPORT_SUFFIXES, POSE_FORMATS, Exported
 from osteoshape.panels.controls import enable
 from osteoshape.panels.files import ask_for_folder

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_file
 from osteoshape.io.kinematics import write_kinematics

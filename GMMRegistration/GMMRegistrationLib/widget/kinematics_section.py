@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.kinematics.curves import JointTable, curve_title
 from GMMRegistrationLib.widget.choices import offer
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State, status_text
+from GMMRegistrationLib.widget.state import Section, State, status_text
 from osteoshape.panels.controls import enable
 from osteoshape.registration.fit import Status
 from osteoshape.scene.motion_job import KinematicsOptions
@@ -52,7 +52,7 @@ class KinematicsSection(Section):
         self.panel.jobs.start(job, show, label=_("Computing the joints"))
 
     def _choose(self, field: str) -> None:
-        change = {field: getattr(self.ui, f"{field}Combo").currentData or None}
+        change: dict[str, Any] = {field: getattr(self.ui, f"{field}Combo").currentData or None}
         self.logic.setKinematicsOptions(replace(self.logic.getKinematicsOptions(), **change))
 
     def _current_table(self) -> JointTable | None:

@@ -3,8 +3,7 @@
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.widget.choices import offer_names
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State, describe_fit
+from GMMRegistrationLib.widget.state import Section, State, describe_fit
 from osteoshape.panels.controls import enable
 
 

@@ -4,8 +4,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.widget.choices import offer_names, offer_segments
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm
 from osteoshape.scene.nodes import add_node

@@ -5,8 +5,7 @@ from slicer.i18n import tr as _
 from GMMRegistrationLib.widget.choices import offer_names
 from GMMRegistrationLib.widget.dragging import Drag
 from GMMRegistrationLib.widget.placement import centre_bone
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.arrays import Floats
 from osteoshape.panels.controls import enable
 from osteoshape.scene.coordinates import pose_from_ras, pose_to_ras

@@ -7,8 +7,7 @@ import qt
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.widget.choices import offer
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.panels.controls import Control, enable
 from osteoshape.panels.files import ask_for_folder
 from osteoshape.scene.rig_jobs import Measured

@@ -3,8 +3,7 @@
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.plots import PLOTTED
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State, describe_fit
+from GMMRegistrationLib.widget.state import Section, State, describe_fit
 from osteoshape.panels.controls import enable
 from osteoshape.registration.fit import Fit
 

@@ -1,13 +1,17 @@
 """What the sections show, read from the scene once for each refresh."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.logic import GMMRegistrationLogic
 from osteoshape.errors import InputError
+from osteoshape.panels.section import PanelSection, first_remedy
 from osteoshape.registration.fit import Fit, Status
+
+if TYPE_CHECKING:
+    from GMMRegistrationLib.widget.panel import GMMRegistrationWidget
 
 Need = Literal["idle", "view", "bone", "pose", "results", "joint"]
 
@@ -62,17 +66,19 @@ class State:
         """What the user must do for the first of `needs` that is not met."""
         has_pose = self.fit is not None and self.fit.pose is not None
         remedies = {
-            "idle": self.busy and _("Wait for the running job, or cancel it."),
             "view": self.damage or (not self.views and _("Open a trial, or add a view.")),
             "bone": not self.bones and _("Open a trial, or add a bone."),
             "pose": not has_pose and _("Find the bone, or drag it into place, in this frame."),
             "results": not self.has_results and _("Track some frames first."),
             "joint": len(self.bones) < 2 and _("A joint needs two bones: add another."),
         }
-        return next((str(remedies[need]) for need in needs if remedies[need]), None)
+        return first_remedy(needs, self.busy, remedies)
 
     def missing_to_edit(self) -> str | None:
         return self.missing("idle", "view", "bone")
+
+
+Section: TypeAlias = PanelSection["GMMRegistrationWidget", GMMRegistrationLogic, State]
 
 
 def status_text(status: Status) -> str:

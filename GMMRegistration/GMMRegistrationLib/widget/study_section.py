@@ -4,8 +4,7 @@ import ctk
 import qt
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.files import ask_for_folder
 from osteoshape.study.job import Outcome

@@ -6,8 +6,7 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.options import TrackingOptions

@@ -8,8 +8,7 @@ from slicer.i18n import tr as _
 
 from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
 from GMMRegistrationLib.widget.choices import offer
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm
 from osteoshape.scene.tracking_job import DemoJob, ReadTrialJob

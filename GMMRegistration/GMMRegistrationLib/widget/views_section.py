@@ -6,8 +6,7 @@ from slicer.i18n import tr as _
 
 from GMMRegistrationLib.trial_import import DETECTOR_MM
 from GMMRegistrationLib.widget.choices import offer_names
-from GMMRegistrationLib.widget.section import Section
-from GMMRegistrationLib.widget.state import State
+from GMMRegistrationLib.widget.state import Section, State
 from GMMRegistrationLib.widget.view_settings import ViewSettingsForm
 from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm

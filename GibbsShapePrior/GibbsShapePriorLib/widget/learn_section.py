@@ -3,7 +3,7 @@
 from slicer.i18n import tr as _
 
 from GibbsShapePriorLib.examples import ExampleSettings
-from GibbsShapePriorLib.widget.section import Section, show_in_slices
+from GibbsShapePriorLib.widget.state import Section, State, show_in_slices
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.panels.controls import enable, set_choices
 from osteoshape.panels.lists import selected_rows, set_rows
@@ -37,7 +37,7 @@ class LearnSection(Section):
             seed=ui.learnSeedSpin,
         )
 
-    def refresh(self) -> None:
+    def refresh(self, state: State) -> None:
         ui = self.ui
         rows = [f"{image.GetName()}: {node.GetName()}" for image, node in self.logic.getExamples()]
         set_rows(ui.exampleList, rows)
@@ -45,8 +45,8 @@ class LearnSection(Section):
         enable(ui.addExampleButton, None if chosen else _("Choose an image and its segments."))
         selected = selected_rows(ui.exampleList)
         enable(ui.removeExampleButton, None if selected else _("Select an example in the list."))
-        enable(ui.demoButton, self.missing("idle"))
-        enable(ui.learnButton, self.missing("idle", "examples"))
+        enable(ui.demoButton, state.missing("idle"))
+        enable(ui.learnButton, state.missing("idle", "examples"))
 
     def _add(self) -> None:
         image, labels = self.ui.exampleImageSelector, self.ui.exampleLabelsSelector

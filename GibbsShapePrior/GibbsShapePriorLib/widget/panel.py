@@ -4,6 +4,7 @@ from GibbsShapePriorLib.logic import GibbsShapePriorLogic
 from GibbsShapePriorLib.widget.learn_section import LearnSection
 from GibbsShapePriorLib.widget.prior_section import PriorSection
 from GibbsShapePriorLib.widget.segment_section import SegmentSection
+from GibbsShapePriorLib.widget.state import State
 from osteoshape.panels.base import Panel
 
 
@@ -15,5 +16,6 @@ class GibbsShapePriorWidget(Panel):
         self._sections = [LearnSection(self), PriorSection(self), SegmentSection(self)]
 
     def refresh(self) -> None:
+        state = State(self.jobs.busy, self.logic)
         for section in self._sections:
-            section.refresh()
+            section.refresh(state)

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from slicer.i18n import tr as _
 
 from GibbsShapePriorLib.potentials import interactions, state_names, strongest_first
-from GibbsShapePriorLib.widget.section import Section
+from GibbsShapePriorLib.widget.state import Section, State
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.gibbs.marks import class_names, sample_caption
@@ -42,7 +42,7 @@ class PriorSection(Section):
         panel.on(ui.plotButton.clicked, self._plot)
         panel.on(ui.joinButton.clicked, self._join)
 
-    def refresh(self) -> None:
+    def refresh(self, state: State) -> None:
         ui, node = self.ui, self.logic.getNode("prior")
         self._choice.refresh()
         try:
@@ -56,11 +56,11 @@ class PriorSection(Section):
         ui.sampleCaption.text = self._caption(prior) if sample else ""
         other = ui.otherSelector.currentNode()
         no_other = _("Choose a second prior.") if other in (None, node) else None
-        enable(ui.sampleButton, self.missing("idle", "prior"))
-        enable(ui.loadPriorButton, self.missing("idle"))
-        enable(ui.savePriorButton, self.missing("prior"))
-        enable(ui.plotButton, self.missing("prior"))
-        enable(ui.joinButton, self.missing("idle", "prior") or no_other)
+        enable(ui.sampleButton, state.missing("idle", "prior"))
+        enable(ui.loadPriorButton, state.missing("idle"))
+        enable(ui.savePriorButton, state.missing("prior"))
+        enable(ui.plotButton, state.missing("prior"))
+        enable(ui.joinButton, state.missing("idle", "prior") or no_other)
 
     def _caption(self, prior: Prior | None) -> str:
         if prior is None or self.panel.jobs.busy:

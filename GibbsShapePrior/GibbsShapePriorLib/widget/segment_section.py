@@ -6,7 +6,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from GibbsShapePriorLib.target import Target
-from GibbsShapePriorLib.widget.section import Section, show_in_slices
+from GibbsShapePriorLib.widget.state import Section, State, show_in_slices
 from osteoshape.gibbs.options import SegmentOptions
 from osteoshape.panels.controls import enable
 from osteoshape.panels.node_choice import NodeChoice
@@ -32,20 +32,20 @@ class SegmentSection(Section):
         panel.on(ui.uncertaintyCheck.toggled, self._overlay)
         panel.bindSettings(SegmentOptions, sweeps=ui.sweepsSpin, prior_weight=ui.weightSpin)
 
-    def refresh(self) -> None:
+    def refresh(self, state: State) -> None:
         ui, target = self.ui, self._target
         for choice in self._choices:
             choice.refresh()
         browser = target and browser_of(target.image)
         if browser:
             self.panel.watch(browser)
-        missing = self.missing("idle", "prior", "image")
+        missing = state.missing("idle", "prior", "image")
         no_frames = None if browser else _("The image does not show a sequence.")
         enable(ui.segmentButton, missing)
         enable(ui.relearnButton, missing)
         enable(ui.segmentFramesButton, missing or no_frames)
-        enable(ui.scribbleButton, self.missing("prior", "image"))
-        enable(ui.scribblesSelector, self.missing("image"))
+        enable(ui.scribbleButton, state.missing("prior", "image"))
+        enable(ui.scribblesSelector, state.missing("image"))
         uncertainty = target and target.uncertainty
         enable(ui.uncertaintyCheck, None if uncertainty else _("Segment the image first."))
         overlays = [view.GetForegroundVolumeID() for view in self._views()]

@@ -2,7 +2,7 @@
 
 from slicer.i18n import tr as _
 
-from LocalizedComponentsLib.widget.section import Section, State
+from LocalizedComponentsLib.widget.state import Section, State
 from osteoshape.panels.controls import enable, set_choices
 from osteoshape.panels.node_choice import NodeChoice
 from osteoshape.shapes.options import ComponentOptions

@@ -3,7 +3,7 @@
 import qt
 from slicer.i18n import tr as _
 
-from LocalizedComponentsLib.widget.section import Section, State
+from LocalizedComponentsLib.widget.state import Section, State
 from osteoshape.panels.controls import enable, set_choices
 from osteoshape.panels.lists import set_rows
 

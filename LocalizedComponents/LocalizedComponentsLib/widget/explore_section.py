@@ -1,12 +1,13 @@
 """Step 4: one component at a time, in the 3-D view."""
 
 from dataclasses import replace
+from typing import Any
 
 from slicer.i18n import tr as _
 
 from LocalizedComponentsLib.shown_shape import Look
 from LocalizedComponentsLib.specimen_nodes import SHAPE_MODEL
-from LocalizedComponentsLib.widget.section import Section, State
+from LocalizedComponentsLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.lists import set_rows
 from osteoshape.panels.messages import confirm
@@ -47,7 +48,7 @@ class ExploreSection(Section):
         warped = self.logic.getShownNode("warp")
         enable(ui.unwarpButton, None if warped else _("No mesh is warped."))
 
-    def _set(self, **changes: object) -> None:
+    def _set(self, **changes: Any) -> None:
         self.logic.setLook(replace(self.logic.getLook(), **changes))
 
     def _choose_component(self) -> None:

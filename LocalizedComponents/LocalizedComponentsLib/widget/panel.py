@@ -6,8 +6,8 @@ from LocalizedComponentsLib.widget.check_section import CheckSection
 from LocalizedComponentsLib.widget.explore_section import ExploreSection
 from LocalizedComponentsLib.widget.export_section import ExportSection
 from LocalizedComponentsLib.widget.plot_section import PlotSection
-from LocalizedComponentsLib.widget.section import State
 from LocalizedComponentsLib.widget.specimens_section import SpecimensSection
+from LocalizedComponentsLib.widget.state import State
 from osteoshape.errors import InputError
 from osteoshape.panels.base import Panel
 

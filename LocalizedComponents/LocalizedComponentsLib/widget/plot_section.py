@@ -4,7 +4,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from LocalizedComponentsLib.plots import PLOTS
-from LocalizedComponentsLib.widget.section import Section, State
+from LocalizedComponentsLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.scene.component_jobs import EnsembleJob
 from osteoshape.scene.nodes import Node

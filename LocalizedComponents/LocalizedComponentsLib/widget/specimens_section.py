@@ -6,7 +6,7 @@ import qt
 from slicer.i18n import tr as _
 
 from LocalizedComponentsLib.specimen_nodes import candidates
-from LocalizedComponentsLib.widget.section import Section, State
+from LocalizedComponentsLib.widget.state import Section, State
 from osteoshape.panels.controls import enable, set_choices
 from osteoshape.panels.lists import selected_rows, set_rows
 from osteoshape.scene.component_jobs import DemoEnsembleJob, EnsembleJob

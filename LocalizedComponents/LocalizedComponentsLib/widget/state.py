@@ -1,11 +1,13 @@
-"""What the sections of the panel share."""
+"""What the sections show, read from the scene once for each refresh."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from slicer.i18n import tr as _
 
+from LocalizedComponentsLib.logic import LocalizedComponentsLogic
 from LocalizedComponentsLib.results import Results
+from osteoshape.panels.section import PanelSection, first_remedy
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.model import ShapeModel
 from osteoshape.shapes.problems import Problem
@@ -27,27 +29,13 @@ class State:
     def missing(self, *needs: str) -> str | None:
         """Why a control with these needs is disabled."""
         reasons = {
-            "idle": self.busy and _("Wait for the running job to finish, or cancel it."),
             "ensemble": not self.ensemble and _("Open the specimens first."),
             "problems": not self.problems and _("The specimens have no problems."),
             "clean": self.problems and _("Estimate or exclude the listed problems first."),
             "model": not self.model and _("Find components, or load a model, first."),
             "results": not self.results and _("This model has no analysis in the scene."),
         }
-        return next((str(reasons[need]) for need in needs if reasons[need]), None)
+        return first_remedy(needs, self.busy, reasons)
 
 
-class Section:
-    """Connects some controls in `connect`, and shows the scene's state in them in `refresh`."""
-
-    def __init__(self, panel: "LocalizedComponentsWidget") -> None:
-        self.panel = panel
-        self.ui = panel.ui
-        self.logic = panel.logic
-        self.connect()
-
-    def connect(self) -> None:
-        raise NotImplementedError
-
-    def refresh(self, state: State) -> None:
-        raise NotImplementedError
+Section: TypeAlias = PanelSection["LocalizedComponentsWidget", LocalizedComponentsLogic, State]
