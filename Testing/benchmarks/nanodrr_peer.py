@@ -73,7 +73,7 @@ def peer_fit(subject, views, frame, bone, start):
 
 def main():
     torch.set_num_threads(1)
-    warm_up(lambda: None)
+    warm_up()
     trial, truth = load("knee-simulated")
     views = [replace(view, frames=list(view.frames)) for view in trial.views]
     bone, rng = trial.bones[0], np.random.default_rng(0)

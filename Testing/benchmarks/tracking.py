@@ -111,7 +111,7 @@ def capture_and_speed():
 
 
 def main():
-    warm_up(lambda: None)
+    warm_up()
     accuracy("implant-biplane")
     accuracy("knee-simulated")
     capture_and_speed()

@@ -83,7 +83,7 @@ def wrist():
 
 
 def main():
-    warm_up(lambda: None)
+    warm_up()
     scored = measure("knee-simulated", *load("knee-simulated"))
     for case in ("z027", "left", 50), ("z027", "right", 100), ("z013", "right", 65):
         scored += measure("{} {}, {}°".format(*case), *simulated(*case))

@@ -55,11 +55,10 @@ def installed(checkout, tmp_path):
 
 
 def lend_compiled_kernels(folder):
-    """Saves compiling again. Numba accepts its cache for a source of the same size and date."""
+    """Saves compiling again."""
     for source in folder.glob("osteoshape/**/*.py"):
         original = TESTING.parent / source.relative_to(folder)
-        shutil.copystat(original, source)
-        for cached in original.parent.glob(f"__pycache__/{source.stem}.*.nb?"):
+        for cached in original.parent.glob(f"__pycache__/{source.stem}.*.nbc"):
             (source.parent / "__pycache__").mkdir(exist_ok=True)
             shutil.copy(cached, source.parent / "__pycache__")
 

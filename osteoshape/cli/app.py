@@ -1,7 +1,6 @@
 """The `osteoshape` command."""
 
 import io
-import logging
 import signal
 import sys
 from typing import Annotated
@@ -24,6 +23,7 @@ from osteoshape.cli.project import project
 from osteoshape.cli.track import track
 from osteoshape.cli.undistort import undistort
 from osteoshape.errors import InputError
+from osteoshape.notices import show_notices
 
 app = typer.Typer(
     add_completion=False,
@@ -66,8 +66,7 @@ def _options(
 def main() -> None:
     # Unwind as on Ctrl+C, so that a cluster's time limit leaves no partial files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # It logs the damage that the readers go on to report.
-    logging.getLogger("tifffile").disabled = True
+    show_notices(messages.print)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit its encoding.
     try:

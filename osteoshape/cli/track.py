@@ -68,16 +68,12 @@ def run_tracking(
     from osteoshape.study.tracking import track_to_folder  # Slow, so a bad trial is refused first.
 
     trial, fits, motion = track_to_folder(
-        trial, trial_path, output, options, smooth, truth, _announce_compiling, _track_with_progress
+        trial, trial_path, output, options, smooth, truth, _track_with_progress
     )
     _print_summary(trial, fits)
     print_motion(motion)
     results.print(f"Wrote {POSES}, {SMOOTHED} and {KINEMATICS} beside {output / REPORT}")
     return trial, fits, motion
-
-
-def _announce_compiling() -> None:
-    messages.print("Compiling for this computer. Later runs skip this step.")
 
 
 def _track_with_progress(tracker: "Tracker") -> "list[Fit]":

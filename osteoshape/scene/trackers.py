@@ -46,5 +46,5 @@ def _bones_key(trial: Trial) -> object:
 
 @cache
 def _load_kernels() -> None:
-    warm_up(lambda: note("Compiling for this computer. Later runs skip this step."))
+    warm_up()
     note("")

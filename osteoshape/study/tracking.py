@@ -31,7 +31,6 @@ def track_to_folder(
     options: TrackingOptions,
     smooth: bool,
     truth: Truth | None = None,
-    on_compile: Callable[[], None] = lambda: None,
     follow: Callable[[Tracker], list[Fit]] = _follow_quietly,
 ) -> tuple[Trial, list[Fit], Motion]:
     """
@@ -41,7 +40,7 @@ def track_to_folder(
     """
     with atomic_folder(output) as staging:
         with naming(trial_path):
-            warm_up(on_compile)
+            warm_up()
             tracker = Tracker(trial, options)
             fits = follow(tracker)
         write_poses(staging / POSES, fits)

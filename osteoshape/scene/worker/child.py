@@ -1,7 +1,6 @@
 """The worker process: it runs one job at a time, until its host has gone."""
 
 import faulthandler
-import logging
 import os
 import shutil
 import threading
@@ -11,6 +10,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from osteoshape.errors import InputError
+from osteoshape.notices import show_notices
 from osteoshape.scene.worker import notes
 from osteoshape.scene.worker.loans import Borrowed, Desk, spooling
 from osteoshape.scene.worker.mailbox import Mailbox
@@ -21,7 +21,7 @@ from osteoshape.scene.worker.run import WorkerError
 
 def serve(folder: str) -> None:
     faulthandler.enable()
-    logging.getLogger("tifffile").disabled = True  # The readers report the same damage.
+    show_notices(notes.note)
     # On Windows, a library that inspects standard input as it loads hangs while a thread reads it.
     signals = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
