@@ -35,7 +35,7 @@ def measure_distortion(grid: Path, folder: Path) -> GridFit:
     image = _still(grid)
     with naming(grid):
         fit = fit_grid(image)
-    with atomic_folder(folder) as staging:
+    with atomic_folder(folder, "undistort") as staging:
         write_undistortion(staging / TABLE, fit.table)
         draw_grid_fit(staging / GRID_PICTURE, image, fit)
     return fit
@@ -83,7 +83,7 @@ def calibrate_camera(
             f"{beads}: the source would be {fit.distance:.0f} mm from the beads, so their "
             "positions look like centimetres; give the units, cm or mm"
         )
-    with atomic_folder(folder) as staging:
+    with atomic_folder(folder, "calibrate") as staging:
         write_camera(staging / CAMERA, fit.camera)
         write_rows(staging / BEAD_ERRORS, _bead_rows(fit))
         draw_bead_fit(staging / BEAD_PICTURE, still, fit, points)

@@ -18,7 +18,7 @@ def write_results(
     template: Template | None = None,
 ) -> None:
     """Write the model, the tables and the report, which draws on `template` if there is one."""
-    with atomic_folder(folder) as staging:
+    with atomic_folder(folder, "components") as staging:
         write_shape_model(staging / "model.npz", analysis.model)
         write_rows(staging / "scores.csv", score_rows(analysis))
         write_rows(staging / "components.csv", component_rows(analysis))

@@ -111,7 +111,7 @@ def test_exported_poses_come_back_around_pins_and_gaps_and_can_be_undone(
     for frame in range(3):
         logic.setPose("femur", frame, pose(5), pinned=frame == 1)
     before = user.results()
-    user.press("importPoses", *(tmp_path / "out").iterdir())
+    user.press("importPoses", *(tmp_path / "out").glob("[!.]*"))
     assert user.error("femur", 0, pose(0)) < 0.001
     assert user.results()[1:] == before[1:]
     user.press("undo")

@@ -79,7 +79,7 @@ def test_tracking_writes_the_true_poses_a_report_and_a_summary(trial, tmp_path):
     assert result.returncode == 0, result.stderr
     assert f"{NAME}: 2 ok, 0 doubtful, 0 lost" in result.stdout
     written = {"poses.csv", "smoothed.csv", "kinematics.csv", "report.html"}
-    assert {path.name for path in output.iterdir()} == written
+    assert {path.name for path in output.glob("[!.]*")} == written
     rows = csv.DictReader((output / "poses.csv").read_text().splitlines())
     shifts = np.array([[row["m03"], row["m13"], row["m23"]] for row in rows], float)
     assert shifts == pytest.approx(SHIFTS, abs=0.2)
@@ -92,7 +92,7 @@ def test_a_run_that_fails_midway_keeps_the_earlier_result(trial, tmp_path):
     assert "1.png: frame 1 has 5 × 4 pixels" in the_error(
         run("track", trial, "-o", tmp_path / "out")
     )
-    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
+    assert [path.read_text() for path in (tmp_path / "out").glob("*.*")] == ["earlier"]
 
 
 def test_an_unusable_output_folder_is_refused_before_tracking(trial):

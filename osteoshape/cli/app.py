@@ -23,6 +23,7 @@ from osteoshape.cli.project import project
 from osteoshape.cli.track import track
 from osteoshape.cli.undistort import undistort
 from osteoshape.errors import InputError
+from osteoshape.io.reading import guarding_inputs
 from osteoshape.notices import show_notices
 
 app = typer.Typer(
@@ -55,12 +56,14 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Segment bones, describe how their shapes vary, and track them through fluoroscopy."""
+    context.with_resource(guarding_inputs())
 
 
 def main() -> None:

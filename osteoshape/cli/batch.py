@@ -52,7 +52,7 @@ def batch(
     named = name_trials(trials)
     grouped = read_groups(groups, list(named), group_by) if groups else dict.fromkeys(named, "all")
     planned = plan_jobs(named, output, options, smooth)
-    with atomic_folder(output) as staging:
+    with atomic_folder(output, "batch") as staging:
         outcomes = run_on_cluster(planned, scheduler) if scheduler else run_here(planned, jobs)
         failures = _follow(outcomes, len(planned))
         lines = write_cohort(staging, planned, failures, grouped)

@@ -85,6 +85,6 @@ def _write(output: Path, agreements: "list[Agreement]", title: str, note: str) -
     rows: list[list[str | float]] = [["bone", "quantity", "frames", *_FIGURES]]
     for each in agreements:
         rows += [[each.bone, name, len(each.frames), *row] for name, row in each.summary().items()]
-    with atomic_folder(output) as staging:
+    with atomic_folder(output, "compare") as staging:
         write_rows(staging / TABLE, rows)
         write_agreement_report(staging / REPORT, agreements, title, note)

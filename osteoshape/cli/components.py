@@ -108,7 +108,7 @@ def components(
     from osteoshape.shapes.analysis import analyse
     from osteoshape.shapes.screening import screen
 
-    with atomic_folder(output) as staging:
+    with atomic_folder(output, "components") as staging:
         given = read_corresponding(inputs, label_value(label), matching, covariates, group)
         if given.faces is not None and (outline or links or warp):
             raise InputError("--outline, --links and --warp are for landmarks, not surfaces")

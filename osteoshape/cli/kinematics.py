@@ -54,7 +54,7 @@ def kinematics(
             raise InputError("a joint needs two bones, and the trial has one")
         chosen = pairs if reference or moving else []
         motion = analyse_motion(trial, fits, pairs=chosen, source=f"as in {poses.name}")
-    with atomic_folder(output) as staging:
+    with atomic_folder(output, "kinematics") as staging:
         write_kinematics(staging / KINEMATICS, motion)
         write_axes_files(staging, motion.axes, output)
         write_kinematics_report(staging / _PAGE, motion, trial_title(trial_path, trial))

@@ -62,7 +62,7 @@ def model(
     _check_outputs(meshes, output, surfaces)
     with (
         atomic_folder(output.parent) as staging,
-        atomic_folder(surfaces) if surfaces else nullcontext() as staged_surfaces,
+        atomic_folder(surfaces, "surfaces") if surfaces else nullcontext() as staged_surfaces,
     ):
         ensemble = _correspond(meshes, label, options)
         aligned = generalised_procrustes(ensemble.points, scale=False)

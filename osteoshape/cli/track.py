@@ -1,6 +1,7 @@
 """`osteoshape track`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -76,13 +77,12 @@ def run_tracking(
     return trial, fits, motion
 
 
-def _track_with_progress(tracker: "Tracker") -> "list[Fit]":
+def _track_with_progress(tracker: "Tracker") -> "Iterator[list[Fit]]":
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
     with Progress("Tracking", *columns, console=messages) as progress:
-        frames = progress.track(tracker.track(), total=tracker.trial.frame_count)
-        return [fit for frame in frames for fit in frame]
+        yield from progress.track(tracker.track(), total=tracker.trial.frame_count)
 
 
 def _print_summary(trial: "Trial", fits: "list[Fit]") -> None:

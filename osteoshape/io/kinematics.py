@@ -4,11 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import numpy as np
-
 from osteoshape.arrays import Floats
-from osteoshape.errors import InputError
-from osteoshape.io.axes import read_axes, write_axes
+from osteoshape.io.axes import write_axes
+from osteoshape.io.reading import is_input
 from osteoshape.io.surfaces import file_stems
 from osteoshape.io.tables import write_rows
 from osteoshape.kinematics.analysis import Motion
@@ -51,16 +49,8 @@ def joint_columns(motion: Motion, joint: Joint) -> dict[str, Floats]:
 
 
 def write_axes_files(staging: Path, axes: Mapping[str, Floats], destination: Path) -> None:
-    """Write `<bone>-axes.mrk.json`, unless the one in `destination` already gives these axes:
-    then it may be the user's own, with points on landmarks that a rewrite would move."""
+    """Write `<bone>-axes.mrk.json`, unless the trial reads the one in `destination`."""
     for name, stem in file_stems(axes).items():
         file = f"{stem}-axes.mrk.json"
-        if not _holds(destination / file, axes[name]):
+        if not is_input(destination / file):
             write_axes(staging / file, axes[name])
-
-
-def _holds(path: Path, frame: Floats) -> bool:
-    try:
-        return np.allclose(read_axes(path), frame, rtol=0, atol=1e-6)
-    except InputError:
-        return False

@@ -1,7 +1,8 @@
 """What every reader shares: errors that name the file, and a limit on the size of text."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from osteoshape.errors import InputError
@@ -9,13 +10,36 @@ from osteoshape.errors import InputError
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_SIDE = 8192  # Of an image, in pixels.
 
+_inputs: list[set[Path]] = []  # A set for each open `guarding_inputs`, shared with other threads.
+
 
 class FileError(InputError):
     """An `InputError` that already names its file."""
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def guarding_inputs() -> Iterator[None]:
+    """For the length of one command, no result may replace a file that has been read."""
+    _inputs.append(set())
+    try:
+        yield
+    finally:
+        _inputs.pop()
+
+
+def is_input(path: Path) -> bool:
+    return any(Path(os.path.realpath(path)) in paths for paths in _inputs)
+
+
+def naming(path: Path) -> AbstractContextManager[None]:
+    """Count `path` as an input, and put it in front of errors raised inside."""
+    for paths in _inputs:
+        paths.add(Path(os.path.realpath(path)))
+    return naming_output(path)
+
+
+@contextmanager
+def naming_output(path: Path) -> Iterator[None]:
     """Put `path` in front of errors raised inside, unless they name a file of their own."""
     try:
         yield

@@ -1,6 +1,5 @@
 """A simulated knee, written as an ordinary trial."""
 
-import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,8 +9,9 @@ from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_folder, write_text
 from osteoshape.io.calibration import write_camera
+from osteoshape.io.ledger import LEDGER, users_files
 from osteoshape.io.poses import write_poses
-from osteoshape.io.reading import naming
+from osteoshape.io.reading import naming_output
 from osteoshape.io.shipped import shipped_knee
 from osteoshape.io.volumes import write_volume
 from osteoshape.registration.fit import Fit, Status
@@ -21,7 +21,6 @@ from osteoshape.simulation.motion import MOST_FLEXION
 
 TRIAL_FILE = "trial.toml"
 REFERENCE_FILE = "reference.csv"
-_CHECKSUMS = ".checksums"
 _TRACKED = ("femur", "tibia", "patella")
 _DEMO_DEGREES_PER_FRAME = 3.0
 
@@ -55,7 +54,7 @@ def write_demo_trial(folder: Path, frames: int = 24, size: int = 768) -> Path:
 
 def simulate_demo(folder: Path, frames: int, size: int) -> SimulatedKnee:
     """The shipped knee, once it is certain that `folder` can take it."""
-    _replaceable_files(folder)
+    _require_unchanged(folder)
     flexion = min(_DEMO_DEGREES_PER_FRAME * (frames - 1), MOST_FLEXION)
     return simulate_knee(shipped_knee(), frames=frames, flexion=flexion, size=size)
 
@@ -65,23 +64,14 @@ def write_simulated_trial(folder: Path, knee: SimulatedKnee) -> Path:
 
     `folder` must be new, or empty, or hold an earlier simulation that nobody has changed.
     """
-    with atomic_folder(folder) as staging, naming(folder):
+    _require_unchanged(folder)
+    with atomic_folder(folder, "simulation") as staging:
         _write_files(staging, knee)
-        checksums = [_checksum_line(file, staging) for file in _visible_files(staging)]
-        write_text(staging / _CHECKSUMS, "\n".join(checksums) + "\n")
-        for file in _replaceable_files(folder):
-            file.unlink()
-        # The staged folders of frames cannot replace folders, so their files move singly.
-        for frames in [path for path in staging.iterdir() if path.is_dir()]:
-            (folder / frames.name).mkdir(exist_ok=True)
-            for file in list(frames.iterdir()):
-                file.replace(folder / frames.name / file.name)
-            frames.rmdir()
     return folder / TRIAL_FILE
 
 
 def holds_simulation(folder: Path) -> bool:
-    return (folder / _CHECKSUMS).is_file()
+    return (folder / LEDGER).is_file() and (folder / REFERENCE_FILE).is_file()
 
 
 def _write_files(folder: Path, knee: SimulatedKnee) -> None:
@@ -114,31 +104,10 @@ def _trial_text(knee: SimulatedKnee, views: list[str]) -> str:
     return "".join([_HEADER.format(side=knee.side), *(_VIEW.format(name=v) for v in views), *bones])
 
 
-def _replaceable_files(folder: Path) -> list[Path]:
-    """The files in `folder`, once it is certain that an earlier simulation wrote them all."""
-    with naming(folder):
-        listed = (folder / _CHECKSUMS).read_text("utf-8") if holds_simulation(folder) else ""
-        files = []
-        for file in _visible_files(folder):
-            name = file.relative_to(folder).as_posix()
-            if f"  {name}\n" not in listed or _checksum_line(file, folder) not in listed:
-                raise InputError(
-                    f"{name} is your own file or has been edited, so nothing was written; "
-                    "choose another folder"
-                )
-            files.append(file)
-    return files
-
-
-def _visible_files(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and (path.is_symlink() or not path.is_dir())
-    )
-
-
-def _checksum_line(file: Path, folder: Path) -> str:
-    digest = hashlib.sha256(file.read_bytes()).hexdigest()
-    return f"{digest}  {file.relative_to(folder).as_posix()}"
+def _require_unchanged(folder: Path) -> None:
+    with naming_output(folder):
+        for name in users_files(folder):
+            raise InputError(
+                f"{name} is your own file or has been edited, so nothing was written; "
+                "choose another folder"
+            )

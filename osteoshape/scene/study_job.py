@@ -35,7 +35,7 @@ class StudyJob:
             else dict.fromkeys(named, "all")
         )
         planned, failures = plan_jobs(named, self.folder, self.options, self.smooth), {}
-        with atomic_folder(self.folder) as staging:
+        with atomic_folder(self.folder, "batch") as staging:
             for outcome in run_here(planned, at_once=0):
                 if outcome.state == "failed":
                     failures[outcome.name] = outcome.reason

@@ -3,7 +3,6 @@
 import json
 import os
 import pickle
-import shutil
 import sys
 import threading
 import time
@@ -11,6 +10,7 @@ from dataclasses import asdict, replace
 
 from osteoshape import __version__
 from osteoshape.errors import InputError
+from osteoshape.io.reading import guarding_inputs
 from osteoshape.io.trial_file import read_trial
 from osteoshape.registration.trial import Trial
 from osteoshape.study.job import Job, Outcome
@@ -29,8 +29,6 @@ def _bring_up_to_date(job: Job) -> Outcome:
         return Outcome(job.name, "unchanged")
     from osteoshape.study.tracking import track_to_folder  # Slow to load, so only when needed.
 
-    for abandoned in job.folder.glob(".partial-*"):
-        shutil.rmtree(abandoned)
     track_to_folder(trial, job.trial, job.folder, job.options, job.smooth)
     write_receipt(job.folder, inputs)
     return Outcome(job.name, "tracked")
@@ -50,7 +48,8 @@ def main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     job = pickle.load(sys.stdin.buffer)
     try:
-        outcome = _bring_up_to_date(job)
+        with guarding_inputs():
+            outcome = _bring_up_to_date(job)
     except (InputError, OSError) as error:
         outcome = Outcome(job.name, "failed", str(error))
     os.write(1, f"\n{json.dumps(asdict(outcome))}".encode())

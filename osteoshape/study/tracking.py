@@ -1,13 +1,12 @@
 """Tracking one trial into a folder of tables and a report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from osteoshape.io.atomic import atomic_folder
 from osteoshape.io.kinematics import write_axes_files, write_kinematics
 from osteoshape.io.poses import write_poses
 from osteoshape.io.reading import naming
-from osteoshape.io.surfaces import write_surfaces
 from osteoshape.kinematics.analysis import Motion, analyse_motion
 from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.fit import Fit
@@ -17,11 +16,8 @@ from osteoshape.registration.trial import Trial
 from osteoshape.registration.warmup import warm_up
 from osteoshape.report.history import Truth
 from osteoshape.report.tracking import write_tracking_report
-from osteoshape.study.names import KINEMATICS, POSES, REPORT, SMOOTHED, trial_title
-
-
-def _follow_quietly(tracker: Tracker) -> list[Fit]:
-    return [fit for frame in tracker.track() for fit in frame]
+from osteoshape.study.names import KINEMATICS, REPORT, SMOOTHED, trial_title
+from osteoshape.study.unfinished import keeping_unfinished, write_fits
 
 
 def track_to_folder(
@@ -31,20 +27,22 @@ def track_to_folder(
     options: TrackingOptions,
     smooth: bool,
     truth: Truth | None = None,
-    follow: Callable[[Tracker], list[Fit]] = _follow_quietly,
+    follow: Callable[[Tracker], Iterable[list[Fit]]] = Tracker.track,
 ) -> tuple[Trial, list[Fit], Motion]:
     """
     Args:
         smooth: Whether the joints' curves come from the smoothed poses.
-        follow: Runs the tracker to its end, and may show its progress.
+        follow: Yields the fits of each frame, and may show its progress.
     """
-    with atomic_folder(output) as staging:
+    with (
+        keeping_unfinished(output) as unfinished,
+        atomic_folder(output, "track", "kinematics") as staging,
+    ):
         with naming(trial_path):
             warm_up()
             tracker = Tracker(trial, options)
-            fits = follow(tracker)
-        write_poses(staging / POSES, fits)
-        write_surfaces(staging, {fit.bone: fit.surface for fit in fits if fit.surface})
+            fits = unfinished.gather(follow(tracker))
+        write_fits(staging, fits)
         smoothed = smooth_fits(tracker.trial, fits)
         write_poses(staging / SMOOTHED, smoothed)
         source, chosen = ("smoothed", smoothed) if smooth else ("raw", fits)

@@ -1,0 +1,65 @@
+"""Keeping the frames that a run has tracked, in case it never ends."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from osteoshape.errors import InputError
+from osteoshape.io.atomic import atomic_folder, remove_result
+from osteoshape.io.poses import write_poses
+from osteoshape.io.surfaces import write_surfaces
+from osteoshape.registration.fit import Fit
+from osteoshape.study.names import POSES
+
+_FOLDER = "unfinished"
+_SECONDS_BETWEEN_SAVES = 30
+
+
+def write_fits(folder: Path, fits: list[Fit]) -> None:
+    """The table of poses, and the fitted shapes that go with it."""
+    write_poses(folder / POSES, fits)
+    write_surfaces(folder, {fit.bone: fit.surface for fit in fits if fit.surface})
+
+
+class Unfinished:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.fits: list[Fit] = []
+
+    def gather(self, frames: Iterable[list[Fit]]) -> list[Fit]:
+        """All the frames' fits. They are saved now and then, since a kill gives no warning."""
+        saved = time.monotonic()
+        for fits in frames:
+            self.fits += fits
+            if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+                self.save()
+                saved = time.monotonic()
+        return self.fits
+
+    def save(self) -> bool:
+        """Whether it could. A disk that is full now may have room when the run ends."""
+        try:
+            with atomic_folder(self.folder, _FOLDER) as staging:
+                write_fits(staging, self.fits)
+        except InputError:
+            return False
+        return True
+
+
+@contextmanager
+def keeping_unfinished(output: Path) -> Iterator[Unfinished]:
+    """Unless the block ends well, what it has gathered stays in a folder inside `output`."""
+    unfinished = Unfinished(output / _FOLDER)
+    try:
+        yield unfinished
+    except BaseException:
+        if unfinished.fits and unfinished.save():
+            logging.getLogger(__name__).warning(
+                "The poses up to frame %d are in %s.",
+                unfinished.fits[-1].frame,
+                unfinished.folder / POSES,
+            )
+        raise
+    remove_result(unfinished.folder, _FOLDER)
