@@ -1,0 +1,180 @@
+"""How long the tracking panel's actions take, and how long they keep Slicer from answering."""
+
+import multiprocessing
+import resource
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from osteoshape.io.trial_file import read_trial
+from osteoshape.io.trial_writer import write_demo_trial
+from osteoshape.io.volumes import read_volume
+from Testing.benchmarks import panel_trials
+from Testing.benchmarks.common import table
+from Testing.GMMRegistration.panel_user import PanelUser, true_poses
+from Testing.support.desktop import application, user
+from Testing.support.mrml import Session
+
+HEADER = ["What", "Interface", "Input", "Seconds", "Peak MB", "Longest wait (s)"]
+STEPS = 20
+
+
+class Stopwatch(user.Desktop):
+    """A desktop that notes its longest turn of the event loop."""
+
+    clock = staticmethod(time.perf_counter)
+
+    def __init__(self, home, patch, name):
+        session = Session(home / "cache")
+        application.install(patch, session, home)
+        super().__init__(session, patch)
+        self.home, self.name, self.rows, self._longest = home, name, [], 0
+
+    def settle(self):
+        with self.blocked():
+            super().settle()
+
+    def click(self, button):
+        with self.blocked():
+            super().click(button)
+
+    @contextmanager
+    def blocked(self):
+        began = self.clock()
+        yield
+        self._longest = max(self._longest, self.clock() - began)
+
+    @contextmanager
+    def timing(self, what, repeats=1, interface="Panel"):
+        self._longest, began = 0, time.perf_counter()
+        yield
+        seconds = (time.perf_counter() - began) / repeats
+        assert not self.messages, self.messages
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        figures = f"{seconds:.3f}", f"{megabytes:.0f}", f"{self._longest:.3f}"
+        self.rows.append([what, interface, self.name, *figures])
+
+
+def press(person, what, button, *answers):
+    with person.desktop.timing(what):
+        person.press(button, *answers)
+
+
+def slide(person, what):
+    with person.desktop.timing(what, STEPS):
+        for frame in range(STEPS):
+            with person.desktop.blocked():
+                person.go_to(frame + 1)
+
+
+def take_results(person, demo):
+    frames = panel_trials.true_fits(demo, person.logic.getFrameCount())
+    job, bones = person.logic.createJob(), person.logic.getBones()
+    with person.desktop.timing("Take a frame's results", len(frames), "Logic"):
+        for fits in frames:
+            with person.desktop.blocked():
+                person.logic.applyFits(job, [fit for fit in fits if fit.bone in bones])
+    person.desktop.settle()
+
+
+def correct(person, demo):
+    """What is done over and over, in a trial that has been tracked."""
+    take_results(person, demo)
+    press(person, "Snap, first time", "snap")
+    slide(person, "Slider, a step")
+    person.press("drag")
+    pose = true_poses(demo)[STEPS, "femur"]
+    with person.desktop.timing("Drag, a move", STEPS):
+        for _ in range(STEPS):
+            pose[:3, 3] += 0.05
+            with person.desktop.blocked():
+                person.drag_to("femur", pose)
+    press(person, "Snap", "snap")
+    assert person.logic.getFit("femur", STEPS).status == "ok"
+    press(person, "Undo", "undo")
+    press(person, "Compute joints", "compute")
+    with person.desktop.timing("Paint the joint space"):
+        person.desktop.click(person.ui.jointSpaceCheck)
+    slide(person, "Slider, with joints and joint space")
+
+
+def finish(person):
+    home = person.desktop.home
+    press(person, "Export poses", "exportPoses", home / "poses.csv")
+    press(person, "Export smoothed", "exportSmoothed", home / "smoothed.csv")
+    press(person, "Compare with poses", "compare", home / "poses.csv")
+    press(person, "Save scene", "saveScene", home / "trial.mrb")
+    person.desktop.scene.Clear()
+    with person.desktop.timing("Reopen scene"), person.desktop.blocked():
+        assert person.desktop.scene.ReadFromMRB(str(home / "trial.mrb"))
+        person.desktop.settle()
+
+
+def frames(person, demo, count, size):
+    trial = panel_trials.write_trial(demo, person.desktop.home / "trial", count, size)
+    press(person, "Open trial", "openTrial", trial)
+    correct(person, demo)
+    finish(person)
+
+
+def fine_femur(person, demo, add):
+    person.press("openTrial", demo)
+    person.logic.removeBone("femur")
+    add(person, demo)
+    person.ui.boneNameEdit.text = "femur"
+    person.ui.bonesGroup.collapsed = False
+    press(person, "Add bone", "addBone")
+    correct(person, demo)
+
+
+def choose_mesh(person, demo):
+    mesh = panel_trials.fine_mesh(read_trial(demo).bones[0].mesh)
+    in_ras = type(mesh)(mesh.vertices * [-1, -1, 1], mesh.faces)
+    person.ui.surfaceSelector.setCurrentNode(person.desktop.session.add_model(in_ras))
+
+
+def choose_ct(person, demo):
+    labels, ct = (read_volume(demo.with_name(name)) for name in ("bones.nrrd", "ct.nrrd"))
+    session = person.desktop.session
+    segmentation = session.add_segmentation(*panel_trials.fine_volume(labels))
+    person.ui.surfaceSelector.setCurrentNode(segmentation)
+    person.desktop.settle()
+    person.ui.ctSelector.setCurrentNode(session.add_volume(*panel_trials.fine_volume(ct)))
+
+
+CASES = {
+    "24 pairs, 768²": (frames, 24, 768),
+    "3,000 pairs, 256²": (frames, 3000, 256),
+    "48 pairs, 2048²": (frames, 48, 2048),
+    "2 million triangles": (fine_femur, choose_mesh),
+    "512×512×800 CT": (fine_femur, choose_ct),
+}
+
+
+def measure(name, demo):
+    case, *arguments = CASES[name]
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        desktop = Stopwatch(Path(folder), patch, name)
+        case(PanelUser(desktop), demo, *arguments)
+        desktop.close()
+    return desktop.rows
+
+
+def main():
+    spawn = multiprocessing.get_context("spawn")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as apart,
+    ):
+        demo = apart.submit(write_demo_trial, Path(folder) / "demo").result()
+        rows = [row for name in CASES for row in apart.submit(measure, name, demo).result()]
+    table("panel", HEADER, rows)
+
+
+if __name__ == "__main__":
+    main()
