@@ -18,8 +18,6 @@ from osteoshape.shapes.problems import listed
 from osteoshape.shapes.procrustes import centroid_sizes, generalised_procrustes
 from osteoshape.shapes.quality import ModelQuality, model_quality
 
-_MOST_QUALITY_SPECIMENS = 200
-
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
@@ -58,8 +56,8 @@ def analyse(
     # BLAS rounds differently with each number of threads.
     with threadpool_limits(1):
         aligned = replace(ensemble, points=generalised_procrustes(ensemble.points, options.scale))
-        found = decompose(aligned, options, regions)
         principal = principal_axes(aligned.points)
+        found = decompose(aligned, options, regions, principal)
         others = [replace(options, method=m) for m in extras.compare if m != options.method]
         comparison = compare_methods(aligned, principal, others, regions)
         comparison.errors[options.method] = found.errors
@@ -67,18 +65,10 @@ def analyse(
         if groups is not None:
             shapes = np.tensordot(aligned.points - found.model.mean, principal.axes, ((1, 2),) * 2)
             tests = compare_groups(groups, shapes, found.scores, extras.permutations, options.seed)
-        quality, quality_notes = _quality(aligned.points, options.seed)
-    notes = [*ensemble.notes, *found.notes, *_ungrouped_notes(ensemble, groups), *quality_notes]
+        quality = model_quality(aligned.points, options.seed)
+    notes = [*ensemble.notes, *found.notes, *_ungrouped_notes(ensemble, groups), *quality.notes]
     sizes = centroid_sizes(ensemble.points)
     return Analysis(aligned, sizes, options, found, comparison, tests, quality, notes)
-
-
-def _quality(points: Floats, seed: int) -> tuple[ModelQuality, list[str]]:
-    if len(points) <= _MOST_QUALITY_SPECIMENS:
-        return model_quality(points, seed), []
-    sample = np.random.default_rng(seed).choice(points, _MOST_QUALITY_SPECIMENS, replace=False)
-    note = f"Model quality is measured on {len(sample)} of the specimens, drawn at random."
-    return model_quality(sample, seed), [note]
 
 
 def _ungrouped_notes(ensemble: Ensemble, groups: Groups | None) -> list[str]:

@@ -36,7 +36,7 @@ def compare_methods(
             if options.method == "pca":
                 errors["pca"] = 1 - np.cumsum(np.r_[0, principal.shares[: options.count]])
             elif options.method in ("loca", "oblique"):
-                errors[options.method] = decompose(aligned, options, regions).errors
+                errors[options.method] = decompose(aligned, options, regions, principal).errors
             else:
                 errors[options.method] = _peer_errors(aligned, principal, options)
         except InputError as error:

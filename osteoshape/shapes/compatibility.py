@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
+from osteoshape.shapes.paths import spread_sites
 
 # Denser shapes are sampled, so that time and memory grow only linearly with their points.
 MOST_SITES = 400
@@ -39,7 +39,7 @@ class Compatibility:
 
     def locality(self, components: Floats) -> tuple[Floats, Ints]:
         """Each component's share of squared length within ρ of its best site, and that site."""
-        energies = np.sum(components**2, axis=2).T
+        energies = np.einsum("kmd,kmd->mk", components, components)
         shares = self._patches @ (energies / energies.sum(axis=0))
         # Many patches hold the whole of a small component: take the one centred on it.
         spreads = self.distances @ energies
@@ -47,8 +47,8 @@ class Compatibility:
         return np.minimum(shares.max(axis=0), 1), best
 
     @cached_property
-    def _patches(self) -> csr_array:
-        return csr_array(self.distances < self.rho).astype(float)
+    def _patches(self) -> Floats:
+        return (self.distances < self.rho).astype(float)
 
 
 def raised_cosine(x: Floats) -> Floats:
@@ -62,7 +62,9 @@ def measure_compatibility(
     """Compatibility along `graph`, or by `regions` (m,); mirror `partners` (m,) are one place."""
     count = graph.shape[0]
     firsts = np.zeros(1, int) if regions is None else _region_starts(regions, count)
-    sites, distances = _spread_sites(graph, firsts)
+    if count <= MOST_SITES:
+        firsts = np.arange(count)
+    sites, distances = spread_sites(graph, firsts, min(count, MOST_SITES))
     distances /= distances.max()
     if regions is not None:
         apart = regions[sites, None] != regions
@@ -82,17 +84,3 @@ def _region_starts(regions: Ints, count: int) -> Ints:
     if not 2 <= len(starts) <= MOST_SITES:
         raise InputError(f"there must be between 2 and {MOST_SITES} regions, not {len(starts)}")
     return starts
-
-
-def _spread_sites(graph: csr_array, firsts: Ints) -> tuple[Ints, Floats]:
-    """Farthest-point sampling that begins with `firsts`, and each site's distances."""
-    count = graph.shape[0]
-    if count <= MOST_SITES:
-        return np.arange(count), dijkstra(graph)
-    sites, distances = np.empty(MOST_SITES, int), np.empty((MOST_SITES, count))
-    gaps = np.full(count, np.inf)
-    for row in range(MOST_SITES):
-        sites[row] = firsts[row] if row < len(firsts) else gaps.argmax()
-        distances[row] = dijkstra(graph, indices=sites[row])
-        gaps = np.minimum(gaps, distances[row])
-    return sites, distances

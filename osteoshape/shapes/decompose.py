@@ -21,6 +21,7 @@ from osteoshape.shapes.principal import (
     PrincipalAxes,
     count_reaching,
     principal_axes,
+    signed,
     starting_count,
 )
 from osteoshape.shapes.symmetry import find_mirror
@@ -54,24 +55,26 @@ class Decomposition:
 
 
 def decompose(
-    aligned: Ensemble, options: ComponentOptions, regions: Ints | None = None
+    aligned: Ensemble,
+    options: ComponentOptions,
+    regions: Ints | None = None,
+    principal: PrincipalAxes | None = None,
 ) -> Decomposition:
     """Find the components of Procrustes-aligned specimens.
 
     `regions` (m,) numbers each point's region. Points are then compatible within a region only.
+    `principal` saves time where the specimens' axes are already known.
     """
-    if len(aligned.points) < 2:
-        raise InputError(f"components need at least 2 specimens, not {len(aligned.points)}")
-    if not np.isfinite(aligned.points).all():
-        raise InputError("some points are missing: estimate or exclude them first")
     # BLAS rounds differently with each number of threads, and the searches would amplify that.
     with threadpool_limits(1):
-        return _decompose(aligned, options, regions)
+        return _decompose(aligned, options, regions, principal or principal_axes(aligned.points))
 
 
-def _decompose(aligned: Ensemble, options: ComponentOptions, regions: Ints | None) -> Decomposition:
+def _decompose(
+    aligned: Ensemble, options: ComponentOptions, regions: Ints | None, principal: PrincipalAxes
+) -> Decomposition:
     points = np.asarray(aligned.points, float)
-    mean, principal = points.mean(axis=0), principal_axes(points)
+    mean = points.mean(axis=0)
     if (options.count or 0) > len(principal.axes):
         raise InputError(
             f"count is {options.count}, but these {len(points)} specimens vary in only "
@@ -81,7 +84,10 @@ def _decompose(aligned: Ensemble, options: ComponentOptions, regions: Ints | Non
     graph = neighbour_graph(mean, aligned, options.outline)
     compatibility = measure_compatibility(graph, options.rho, partners, regions)
     found, weight = _find(principal, starting_count(principal, graph), compatibility, options)
-    components, shares = _ordered(found, principal, options.count)
+    if options.method == "pca":  # They are in order already, and may be thousands.
+        components, shares = signed(found), principal.shares[: len(found)]
+    else:
+        components, shares = _ordered(found, principal, options.count)
     flat, deviations = components.reshape(len(components), -1), points - mean
     scores = np.linalg.solve(flat @ flat.T, flat @ deviations.reshape(len(points), -1).T).T
     covariance = scores.T @ scores / (len(points) - 1)
@@ -90,10 +96,9 @@ def _decompose(aligned: Ensemble, options: ComponentOptions, regions: Ints | Non
         notes += _global_notes(locality, shares)
     if options.count is None and shares.sum() < LEADING_SHARE:
         notes.append(f"The components carry only {shares.sum():.1%} of the variance.")
+    facts = aligned.faces, options.method, options.scale, aligned.side
     return Decomposition(
-        ShapeModel(
-            mean, components, shares, covariance, aligned.faces, options.method, options.scale
-        ),
+        ShapeModel(mean, components, shares, covariance, *facts),
         scores,
         locality,
         compatibility.sites[sites],
@@ -152,11 +157,7 @@ def _ordered(found: Floats, principal: PrincipalAxes, count: int | None) -> tupl
         products, gram = products - overlaps * products[best], gram - overlaps * gram[best]
     if len(order) < (count or 1):
         raise InputError(f"this method finds only {len(order)} distinct components: lower count")
-    flat = flat[order]
-    # The first of the largest entries is positive: mirror images tie, but for rounding.
-    largest = np.argmax(abs(flat) >= 0.999 * abs(flat).max(axis=1, keepdims=True), axis=1)
-    flat *= np.sign(flat[np.arange(len(flat)), largest])[:, None]
-    return flat.reshape(-1, *found.shape[1:]), np.array(shares)
+    return signed(flat[order].reshape(-1, *found.shape[1:])), np.array(shares)
 
 
 def _global_notes(locality: Floats, shares: Floats) -> list[str]:

@@ -4,6 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from osteoshape.arrays import Floats, Ints
+from osteoshape.shapes.model import Side
+
+# In all specimens together. An analysis holds several copies of them.
+MOST_POINTS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,7 @@ class Ensemble:
         notes: What was done to the data on the way here, in words for the report.
         unscaled: Specimens whose file gives no scale, though it does for others.
         approved: Whether the user has found its suspects sound, so that it is not screened again.
+        side: The side of the body that all the specimens now have, where it is known.
     """
 
     names: Sequence[str]
@@ -31,3 +36,4 @@ class Ensemble:
     notes: Sequence[str] = ()
     unscaled: Sequence[str] = ()
     approved: bool = False
+    side: Side | None = None

@@ -1,8 +1,11 @@
 """Localized Components Analysis: an orthonormal basis that is both concise and local."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from osteoshape.arrays import Floats
+from osteoshape.cores import thread_count
 from osteoshape.shapes.compatibility import Compatibility
 from osteoshape.shapes.energy import LocalityCost
 from osteoshape.shapes.principal import LEADING_SHARE, PrincipalAxes, count_reaching
@@ -35,7 +38,8 @@ def loca(
         return start.axes, 0.0
     cost, vectors = locality_cost(compatibility, kappa), compatibility.at_sites(start.axes)
     weights = _WEIGHTS if weight is None else [weight]
-    rotations = [rotate(vectors, start.shares, cost, each) for each in weights]
+    with ThreadPoolExecutor(thread_count()) as pool:
+        rotations = list(pool.map(lambda each: rotate(vectors, start.shares, cost, each), weights))
     chosen = _first_local(rotations, start, compatibility)
     return np.tensordot(rotations[chosen], start.axes, 1), float(weights[chosen])
 

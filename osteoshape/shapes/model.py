@@ -1,11 +1,15 @@
 """A linear model of shape."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
+
+Side = Literal["left", "right"]
+SIDES: tuple[Side, ...] = get_args(Side)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,7 @@ class ShapeModel:
         faces: Triangles (f, 3), for a surface.
         method: How the components were found.
         size_removed: Whether the specimens were scaled to one size first.
+        side: The side of the body, where it is known.
     """
 
     mean: Floats
@@ -29,6 +34,7 @@ class ShapeModel:
     faces: Ints | None = None
     method: str = "pca"
     size_removed: bool = False
+    side: Side | None = None
 
     def __post_init__(self) -> None:
         count = len(self.components)
@@ -37,6 +43,8 @@ class ShapeModel:
             raise InputError("the shape model's arrays do not match one another in size")
         if not all(np.isfinite(a).all() for a in (self.mean, self.components, self.covariance)):
             raise InputError("the shape model has numbers that are not finite")
+        if self.side not in (None, *SIDES):
+            raise InputError(f"the shape model's side must be left or right, not {self.side!r}")
 
     def shape(self, scores: Floats) -> Floats:
         """The points (..., m, d) for scores (..., k)."""

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
-from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.model import ShapeModel, Side
 
 # A list of components is judged by those that carry this share of the variance.
 LEADING_SHARE = 0.9
@@ -34,16 +34,35 @@ class PrincipalAxes:
 
 def principal_axes(points: Floats) -> PrincipalAxes:
     """Every axis along which `points` (n, m, d) vary by more than rounding."""
-    mean = points.mean(axis=0)
-    # The tall way round is several times faster when there are many points.
-    axes, lengths, _ = np.linalg.svd((points - mean).reshape(len(points), -1).T, False)
+    if len(points) < 2:
+        raise InputError(f"components need at least 2 specimens, not {len(points)}")
+    if not np.isfinite(points).all():
+        raise InputError("some points are missing: estimate or exclude them first")
+    mean = points.mean(axis=0, dtype=float)
+    axes, lengths = _singular_vectors((points - mean).reshape(len(points), -1))
     size = np.sqrt(len(points)) * np.linalg.norm(mean - mean.mean(axis=0))
     rounding = max(1e-7 * size, 1e-13 * np.linalg.norm(points))
     if lengths[0] <= rounding:
         raise InputError("the specimens all have the same shape: there is no variation to describe")
-    rank = np.count_nonzero(lengths > max(1e-7 * lengths[0], 1e-3 * rounding))
+    rank = np.count_nonzero(lengths > max(1e-6 * lengths[0], 1e-3 * rounding))
     shares = lengths**2 / np.sum(lengths**2)
-    return PrincipalAxes(axes.T[:rank].reshape(rank, *mean.shape), shares[:rank])
+    return PrincipalAxes(axes[:rank].reshape(rank, *mean.shape), shares[:rank])
+
+
+def _singular_vectors(rows: Floats) -> tuple[Floats, Floats]:
+    """From the smaller of the two products, which is ten times faster than an SVD.
+
+    The values are measured on the rows, since small eigenvalues of a product are mere rounding.
+    """
+    if len(rows) < rows.shape[1]:
+        axes = np.linalg.eigh(rows @ rows.T)[1].T @ rows
+        lengths = np.sqrt(np.vecdot(axes, axes))
+        axes /= np.maximum(lengths, 1e-300)[:, None]
+    else:
+        axes = np.linalg.eigh(rows.T @ rows)[1].T
+        lengths = np.linalg.norm(rows @ axes.T, axis=0)
+    order = np.argsort(-lengths, kind="stable")
+    return axes[order], lengths[order]
 
 
 def starting_count(principal: PrincipalAxes, graph: csr_array) -> int:
@@ -67,12 +86,17 @@ def count_reaching(shares: Floats, share: float) -> int:
     return min(int(np.searchsorted(np.cumsum(shares), share)) + 1, len(shares))
 
 
-def principal_model(aligned: Floats, faces: Ints | None = None) -> ShapeModel:
+def signed(components: Floats) -> Floats:
+    """With the first of each one's largest entries positive: mirror images tie but for rounding."""
+    flat = components.reshape(len(components), -1)
+    largest = np.argmax(abs(flat) >= 0.999 * abs(flat).max(axis=1, keepdims=True), axis=1)
+    return np.asarray(components * np.sign(flat[np.arange(len(flat)), largest])[:, None, None])
+
+
+def principal_model(
+    aligned: Floats, faces: Ints | None = None, side: Side | None = None
+) -> ShapeModel:
     """Every component along which the specimens (n, m, d) vary, the largest first."""
-    principal = principal_axes(aligned)
-    flat = principal.axes.reshape(len(principal.shares), -1)
-    # A singular vector's sign depends on the library; its largest entry's does not.
-    signs = np.sign(np.take_along_axis(flat, np.abs(flat).argmax(axis=1)[:, None], axis=1))
+    principal, mean = principal_axes(aligned), aligned.mean(axis=0)
     covariance = np.diag(principal.shares * aligned.var(axis=0, ddof=1).sum())
-    components = principal.axes * signs[:, :, None]
-    return ShapeModel(aligned.mean(axis=0), components, principal.shares, covariance, faces)
+    return ShapeModel(mean, signed(principal.axes), principal.shares, covariance, faces, side=side)

@@ -11,12 +11,14 @@ _TOLERANCE = 1e-10
 
 def centred(points: Floats) -> Floats:
     """Shapes (..., m, d) with their centroids at the origin."""
-    return np.asarray(points - points.mean(axis=-2, keepdims=True, dtype=float))
+    # A product is many times faster than a mean over an axis that is not the last.
+    count = points.shape[-2]
+    return np.asarray(points - np.ones((1, count)) @ points / count)
 
 
 def centroid_sizes(points: Floats) -> Floats:
     """For shapes (..., m, d), the root of the summed squared distances from the centroid."""
-    return np.asarray(np.linalg.norm(centred(points), axis=(-2, -1)))
+    return _norms(centred(points))
 
 
 def best_rotations(covariances: Floats) -> Floats:
@@ -68,10 +70,17 @@ def generalised_procrustes(points: Floats, scale: bool) -> Floats:
 def _prepared(points: Floats, scale: bool) -> Floats:
     if not np.isfinite(points).all():
         raise InputError("points are missing; estimate or exclude them before aligning")
-    sizes = centroid_sizes(points)
+    shapes = centred(points)
+    sizes = _norms(shapes)
     if not sizes.all():
         raise InputError("all the points of a specimen coincide, so it has no shape")
-    return centred(points) / sizes[..., None, None] if scale else centred(points)
+    if scale:
+        shapes /= sizes[..., None, None]
+    return shapes
+
+
+def _norms(shapes: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("...md,...md->...", shapes, shapes)))
 
 
 def _turned(shapes: Floats, target: Floats) -> Floats:

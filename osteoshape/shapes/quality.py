@@ -8,6 +8,7 @@ from osteoshape.arrays import Floats
 
 _MOST_COMPONENTS = 30
 _MOST_FOLDS = 50
+_MOST_SPECIMENS = 200
 _SAMPLES = 200
 
 
@@ -27,10 +28,15 @@ class ModelQuality:
     compactness: Floats
     generalisation: Floats
     specificity: Floats
+    notes: list[str]
 
 
 def model_quality(aligned_points: Floats, seed: int = 0) -> ModelQuality:
     """The curves for two or more aligned specimens (n, m, d), up to 30 components."""
+    notes = []
+    if len(aligned_points) > _MOST_SPECIMENS:
+        aligned_points = np.random.default_rng(seed).choice(aligned_points, _MOST_SPECIMENS, False)
+        notes = [f"Model quality is measured on {_MOST_SPECIMENS} specimens, drawn at random."]
     specimens, points = aligned_points.shape[:2]
     flat = (aligned_points - aligned_points.mean(axis=0)).reshape(specimens, -1)
     # The scores keep every distance between specimens, in at most n dimensions.
@@ -44,6 +50,7 @@ def model_quality(aligned_points: Floats, seed: int = 0) -> ModelQuality:
         np.cumsum(energies[:count]) / energies.sum(),
         _generalisation(scores, count),
         _specificity(scores, count, np.random.default_rng(seed)),
+        notes,
     )
 
 

@@ -108,7 +108,9 @@ def _search_wide(pair: Pair, cost: LocalityCost, best: _Turn) -> _Turn:
     """Improve on `best`, centring each turned vector where B weighs its squared lengths most."""
     products, moments, _, _ = pair
     weighed = np.empty_like(products)
-    for centre, profile in enumerate(cost.profiles):
+    # Indexed, since Numba does not know an iterated row to be contiguous, and would not vectorise.
+    for centre in range(len(cost.profiles)):
+        profile = cost.profiles[centre]
         aa = ab = bb = np.float32(0)
         for j in range(len(profile)):
             aa += profile[j] * products[0, j]

@@ -11,6 +11,7 @@ from osteoshape.arrays import Floats, Ints
 # shape's radius.
 _MISMATCH = 0.05
 _REFINEMENTS = 8
+_SAMPLE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,23 +32,23 @@ def find_mirror(mean: Floats) -> Mirror | None:
     points = mean - mean.mean(axis=0)
     tree = KDTree(points)
     radius = np.sqrt(np.mean(np.sum(points**2, axis=1)))
+    drawn = np.sort(np.random.default_rng(0).permutation(len(points))[:_SAMPLE])
     best, least = None, _MISMATCH * radius
     for axis in np.linalg.eigh(points.T @ points)[1].T:
-        mirror = _refined(points, tree, axis)
-        gaps = _reflect(points, mirror.normal) - points[mirror.partners]
-        mismatch = np.sqrt(np.mean(np.sum(gaps**2, axis=1)))
+        normal = _refined(points[drawn], tree, axis)
+        gaps, partners = tree.query(_reflect(points[drawn], normal))
+        mismatch = np.sqrt(np.mean(gaps**2))
         # A flat shape matches itself in its own plane, which pairs nothing.
-        if mismatch < least and np.mean(mirror.partners != np.arange(len(points))) > 0.2:
-            best, least = mirror, mismatch
-    return best
+        if mismatch < least and np.mean(partners != drawn) > 0.2:
+            best, least = normal, mismatch
+    return None if best is None else Mirror(best, tree.query(_reflect(points, best))[1])
 
 
-def _refined(points: Floats, tree: KDTree, normal: Floats) -> Mirror:
+def _refined(points: Floats, tree: KDTree, normal: Floats) -> Floats:
     for _ in range(_REFINEMENTS):
-        partners = tree.query(_reflect(points, normal))[1]
-        products = points.T @ points[partners]
+        products = points.T @ tree.data[tree.query(_reflect(points, normal))[1]]
         normal = np.linalg.eigh(products + products.T)[1][:, 0]
-    return Mirror(normal, partners)
+    return normal
 
 
 def _reflect(vectors: Floats, normal: Floats) -> Floats:

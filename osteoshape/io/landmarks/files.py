@@ -15,11 +15,10 @@ from osteoshape.io.landmarks.specimen import Specimen, gather
 from osteoshape.io.landmarks.table import read_table
 from osteoshape.io.landmarks.tps import read_tps
 from osteoshape.io.reading import naming, require_size
-from osteoshape.shapes.ensemble import Ensemble
+from osteoshape.shapes.ensemble import MOST_POINTS, Ensemble
 from osteoshape.shapes.problems import listed
 
 MOST_FILE_BYTES = 64 * 2**20
-MOST_POINTS = 20_000_000
 
 
 def _read_particles(path: Path) -> list[Specimen]:
