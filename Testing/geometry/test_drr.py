@@ -98,3 +98,12 @@ def test_a_coarse_projection_enlarges_onto_the_same_pixels():
     coarse = drr(resized_camera(camera, 50), [posed_ball(gaussian, 0)])
     exact = gaussian(miss_distances(camera, CENTRE))
     assert centroid(resized_image(coarse, 120)) == pytest.approx(centroid(exact), abs=0.01)
+
+
+def test_leaping_over_empty_space_misses_no_speck():
+    specks = np.random.default_rng(0).random((41, 50, 37)) < 0.0005
+    affine = make_pose(Rotation.from_rotvec([0.5, 0.9, -0.3]).as_matrix(), [-20, -25, -10])
+    # A faint haze leaves nothing to leap over.
+    sparse, hazy = (drr(CAMERA, [(Volume(specks + h, affine), np.eye(4))]) for h in (0, 1e-9))
+    assert (hazy > 0.1).sum() > 50
+    np.testing.assert_allclose(sparse, hazy, atol=1e-5)

@@ -54,7 +54,8 @@ def test_the_labels_lie_where_the_true_surface_does(knee):
 def test_a_bone_casts_its_shadow_where_its_true_surface_projects(surfaces, knee):
     phantom = KneePhantom(surfaces, "left", np.random.default_rng(0))
     camera, pose = knee.cameras[0], knee.poses["patella"][-1]
-    solid = [(Volume(slab.voxels != 0, slab.affine), pose) for slab in phantom.bone("patella", 0.5)]
+    patella = phantom.bone("patella", 0.5)
+    solid = [(Volume(patella.voxels != 0, patella.affine), pose)]
     centre = camera.project(transform_points(pose, solid_centroid(knee.surfaces["patella"])))
     assert ndimage.center_of_mass(drr(camera, solid))[::-1] == pytest.approx(centre, abs=0.05)
 

@@ -2,8 +2,10 @@
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.compiled import kernel
@@ -13,11 +15,21 @@ from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.geometry.volume import Volume
 
 
+@dataclass(frozen=True, eq=False)
+class Padded(Volume):
+    """In single precision, with a border of zeros that spares the kernel every check of indices.
+
+    `leaps` has, for each block of 2³ voxels, how many planes of a ray from there are surely empty.
+    """
+
+    leaps: Ints
+
+
 def drr(camera: Camera, posed_volumes: Iterable[tuple[Volume, Floats]]) -> Floats:
     """The line integrals of volumes along the ray through the centre of each pixel.
 
     Each volume comes with its pose, 4×4, from its own millimetres to the camera's world.
-    Volumes add up, and are zero outside their grids.
+    Volumes add up, and are zero outside their grids. One that is drawn often should be `padded`.
 
     Returns:
         An image (height, width) of float32, in the voxels' unit times mm.
@@ -29,32 +41,40 @@ def drr(camera: Camera, posed_volumes: Iterable[tuple[Volume, Floats]]) -> Float
     return image
 
 
-def padded(volume: Volume) -> Volume:
-    """In single precision, with a border of zeros that spares the kernel every check of indices."""
-    voxels = np.pad(np.asarray(volume.voxels, np.float32), 1)
-    return Volume(voxels, volume.affine @ make_pose(np.eye(3), [-1, -1, -1]))
+def padded(volume: Volume) -> Padded:
+    if isinstance(volume, Padded):
+        return volume
+    borders = [(1, 1 + side % 2) for side in volume.voxels.shape]
+    voxels = np.pad(np.ascontiguousarray(volume.voxels, np.float32), borders)
+    empty = voxels == 0
+    empty = empty[::2] & empty[1::2]
+    empty = empty[:, ::2] & empty[:, 1::2]
+    blocks = ndimage.distance_transform_cdt(empty[..., ::2] & empty[..., 1::2], "chessboard")
+    leaps = np.clip(2 * (blocks - 1), 0, 255).astype(np.uint8)
+    return Padded(voxels, volume.affine @ make_pose(np.eye(3), [-1, -1, -1]), leaps)
 
 
 def add_projection(
-    camera: Camera, volume: Volume, pose: Floats, images: Floats, depth: float = 0.0
+    camera: Camera, volume: Padded, pose: Floats, images: Floats, depth: float = 0.0
 ) -> None:
-    """Add ∫f ds of a `padded` volume to `images[0]`, and ∫f·(z − depth) ds to `images[1]`."""
+    """Add ∫f ds of a volume to `images[0]`, and ∫f·(z − depth) ds to `images[1]`."""
     pixel_to_ray = np.linalg.inv(camera.projection[:, :3])
     index_to_world = pose @ volume.affine
     world_to_index = np.linalg.inv(index_to_world)
     _add_line_integrals(
         volume.voxels.ravel(),
+        volume.leaps.ravel(),
         np.array(volume.voxels.shape[::-1]),
         transform_points(world_to_index, camera.source),
         world_to_index[:3, :3] @ pixel_to_ray,
         pixel_to_ray,
-        shadow(camera, index_to_world, volume.voxels.shape),
+        _shadow(camera, index_to_world, volume.voxels.shape),
         depth,
         images,
     )
 
 
-def shadow(camera: Camera, index_to_world: Floats, shape: tuple[int, ...]) -> Ints:
+def _shadow(camera: Camera, index_to_world: Floats, shape: tuple[int, ...]) -> Ints:
     """The first pixel (u, v) that a grid can reach, and the one past the last."""
     corners = np.array(list(itertools.product(*((0.0, count - 1) for count in shape[::-1]))))
     corners = transform_points(index_to_world, corners)
@@ -68,6 +88,7 @@ def shadow(camera: Camera, index_to_world: Floats, shape: tuple[int, ...]) -> In
 @kernel
 def _add_line_integrals(
     voxels: Floats,
+    leaps: Ints,
     size: Ints,
     source: Floats,
     pixel_to_index: Floats,
@@ -82,6 +103,7 @@ def _add_line_integrals(
     within that plane, and Δs is the length of ray between two planes.
     """
     strides = (1, size[0], size[0] * size[1])
+    block_strides = (1, size[0] // 2, size[0] * size[1] // 4)
     ray = np.empty(3)
     for v in range(window[0, 1], window[1, 1]):
         for u in range(window[0, 0], window[1, 0]):
@@ -98,10 +120,14 @@ def _add_line_integrals(
             first, last = _planes_within(start_c, slope_c, size[c], first, last)
             if first > last:
                 continue
+            line = start_b, slope_b, start_c, slope_c
+            blocks = block_strides[a], block_strides[b], block_strides[c]
+            front = _past_empty(leaps, blocks, line, int(np.ceil(first)), int(last), 1)
+            back = _past_empty(leaps, blocks, line, int(last), front, -1)
             # Unsigned indices leave out Numba's wrapping of negative ones.
             step_b, step_c = np.uint64(strides[b]), np.uint64(strides[c])
             total = moment = np.float32(0)
-            for plane in range(int(np.ceil(first)), int(last) + 1):
+            for plane in range(front, back + 1):
                 along_b, along_c = start_b + plane * slope_b, start_c + plane * slope_c
                 row, column = int(along_b), int(along_c)
                 near = np.uint64(plane * strides[a] + row * strides[b] + column * strides[c])
@@ -115,6 +141,20 @@ def _add_line_integrals(
             step = np.sqrt(length) / abs(ray[a])
             images[0, v, u] += step * total
             images[1, v, u] += step * ((moment - source[a] * total) / ray[a] - depth * total)
+
+
+@kernel
+def _past_empty(
+    leaps: Ints, strides: tuple[int, ...], line: tuple[float, ...], plane: int, end: int, way: int
+) -> int:
+    """The first plane on the `way` to `end` at which the ray may meet something."""
+    while (end - plane) * way >= 0:
+        row, column = int(line[0] + plane * line[1]), int(line[2] + plane * line[3])
+        block = (plane >> 1) * strides[0] + (row >> 1) * strides[1] + (column >> 1) * strides[2]
+        if not leaps[block]:
+            break
+        plane += way * int(leaps[block])
+    return plane
 
 
 @kernel

@@ -87,12 +87,12 @@ def simulate_knee(
     def film(frame: int) -> list[Array]:
         bent, femur = postures[frame]
         flesh = phantom.flesh(bent), femur
-        bones = [(slab, poses[name][frame]) for name in names for slab in slabs[name]]
+        bones = [(volume, poses[name][frame]) for name, volume in zip(names, volumes, strict=True)]
         return [_radiograph(camera, flesh, bones, frame_rngs[frame]) for camera in cameras]
 
     with ThreadPoolExecutor(thread_count(threads)) as pool:
         scan = pool.submit(phantom.scan, voxel_mm * _CT_VOXEL_SHAPE, ct_rng)
-        slabs = dict(zip(names, pool.map(lambda n: phantom.bone(n, voxel_mm), names), strict=True))
+        volumes = list(pool.map(lambda name: phantom.bone(name, voxel_mm), names))
         views = [np.array(view) for view in zip(*pool.map(film, range(frames)), strict=True)]
     return SimulatedKnee(*scan.result(), phantom.surfaces, cameras, views, poses, side)
 

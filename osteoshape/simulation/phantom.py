@@ -1,11 +1,12 @@
 """A knee of bone and flesh that can be scanned, bent and X-rayed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import ndimage
 
 from osteoshape.arrays import Floats
+from osteoshape.geometry.drr import Padded, padded
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.volume import Volume
 from osteoshape.registration.trial import Side
@@ -20,7 +21,6 @@ _CT_NOISE_HU = 14
 # Far enough along each shaft that its end never enters the field.
 _XRAY_BOX = np.array([[-120.0, -100.0, -230.0], [120.0, 270.0, 210.0]])
 _FLESH_VOXEL_MM = 3.5
-_SLAB_VOXELS = 24
 
 
 class KneePhantom:
@@ -53,24 +53,14 @@ class KneePhantom:
         units += _CT_NOISE_HU * rng.standard_normal(grid.shape, np.float32) + AIR_HU
         return grid.volume(np.rint(units).astype(np.int16)), grid.volume(labels)
 
-    def flesh(self, poses: Mapping[str, Floats]) -> Volume:
+    def flesh(self, poses: Mapping[str, Floats]) -> Padded:
         grid = Grid.between(_XRAY_BOX[0], _XRAY_BOX[1], np.full(3, _FLESH_VOXEL_MM))
-        return grid.volume(self._flesh.sample(grid, poses))
+        return padded(grid.volume(self._flesh.sample(grid, poses)))
 
-    def bone(self, name: str, voxel_mm: float) -> list[Volume]:
-        """What a bone adds to the flesh, in tight slabs so that rays cross little empty space."""
+    def bone(self, name: str, voxel_mm: float) -> Padded:
+        """What a bone adds to the flesh."""
         tissue = self._tissues[name]
         field = Grid.between(_XRAY_BOX[0], _XRAY_BOX[1], np.full(3, voxel_mm))
         vertices = tissue.surface.vertices
         grid, _ = field.around(vertices[np.abs(vertices[:, 2]) < 20 - _XRAY_BOX[0, 2]])
-        return list(_slabs(grid, tissue.sample(grid)[1]))
-
-
-def _slabs(grid: Grid, voxels: Floats) -> Iterator[Volume]:
-    for first in range(0, len(voxels), _SLAB_VOXELS):
-        slab = voxels[first : first + _SLAB_VOXELS]
-        rows, columns = np.nonzero(slab.any(axis=0))
-        if len(rows):
-            tight = slab[:, rows.min() : rows.max() + 1, columns.min() : columns.max() + 1].copy()
-            origin = grid.origin + grid.spacing * (columns.min(), rows.min(), first)
-            yield Grid(origin, grid.spacing, np.array(tight.shape[::-1])).volume(tight)
+        return padded(grid.volume(tissue.sample(grid)[1]))

@@ -4,16 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
-from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
 
-from osteoshape.arrays import Bools, Floats
+from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.geometry.drr import padded
+from osteoshape.geometry.drr import Padded, padded
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.geometry.polydata import to_polydata
-from osteoshape.geometry.rigid import transform_points
 from osteoshape.geometry.volume import Volume
+from osteoshape.geometry.winding import voxels_inside
 from osteoshape.registration.model import flat_ends
 
 # Of a voxel at each level, finest first. A CT with larger voxels is taken as it is.
@@ -32,7 +29,7 @@ class Density:
         radius: The RMS distance of the surface from there.
     """
 
-    levels: list[Volume]
+    levels: list[Padded]
     outline: Floats
     cut: Floats
     centre: Floats
@@ -41,7 +38,7 @@ class Density:
 
 def prepare_density(name: str, mesh: Mesh, ct: Volume) -> Density:
     ct = ct.around(mesh.vertices)
-    inside = _inside(mesh, ct)
+    inside = voxels_inside(mesh, ct)
     if not inside.any():
         raise InputError(f"the model of {name!r} does not lie inside its CT")
     # A segment's border runs through voxels that are partly bone.
@@ -69,20 +66,6 @@ def prepare_density(name: str, mesh: Mesh, ct: Volume) -> Density:
 def _marrow(bone: Floats, outside: float) -> float:
     low = float(np.percentile(bone, 3))
     return low if low < bone.mean() - 1e-3 * abs(low) else outside  # A bare mask has no marrow.
-
-
-def _inside(mesh: Mesh, grid: Volume) -> Bools:
-    indices = Mesh(transform_points(np.linalg.inv(grid.affine), mesh.vertices), mesh.faces)
-    stencil = vtkPolyDataToImageStencil()
-    stencil.SetInputData(to_polydata(indices))
-    stencil.SetOutputWholeExtent(
-        *(end for side in grid.voxels.shape[::-1] for end in (0, side - 1))
-    )
-    image = vtkImageStencilToImage()
-    image.SetInputConnection(stencil.GetOutputPort())
-    image.Update()
-    inside: Bools = vtk_to_numpy(image.GetOutput().GetPointData().GetScalars()) > 0
-    return inside.reshape(grid.voxels.shape)
 
 
 def _binned(volume: Volume, size: float) -> Volume:
