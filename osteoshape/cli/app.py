@@ -1,7 +1,8 @@
 """The `osteoshape` command."""
 
+import atexit
+import gc
 import io
-import signal
 import sys
 from typing import Annotated
 
@@ -20,6 +21,7 @@ from osteoshape.cli.kinematics import kinematics
 from osteoshape.cli.model import model
 from osteoshape.cli.prior import prior
 from osteoshape.cli.project import project
+from osteoshape.cli.signals import exiting_on_signals
 from osteoshape.cli.track import track
 from osteoshape.cli.undistort import undistort
 from osteoshape.errors import InputError
@@ -67,13 +69,13 @@ def _options(
 
 
 def main() -> None:
-    # Unwind as on Ctrl+C, so that a cluster's time limit leaves no partial files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    atexit.register(gc.freeze)  # Sweeping the libraries' objects at exit is slow, and of no use.
     show_notices(messages.print)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit its encoding.
     try:
-        app(prog_name="osteoshape")
+        with exiting_on_signals():
+            app(prog_name="osteoshape")
     except (InputError, OSError) as error:
         messages.print(f"Error: {error}")
         sys.exit(1)
