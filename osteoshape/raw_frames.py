@@ -44,9 +44,7 @@ def measure_distortion(grid: Path, folder: Path) -> GridFit:
 def correct_frames(frames: Path, table: Floats, output: Path) -> int:
     """Write the corrected frames as one TIFF file, and return how many there are."""
     if output.resolve() == frames.resolve():
-        raise InputError(
-            f"{frames}: the corrected frames would replace these; choose another folder"
-        )
+        raise InputError(f"{frames}: the corrected frames would replace these; write elsewhere")
     with naming(frames):
         corrected = undistorted(open_frames(frames), table)
     with atomic_file(output) as staged, tifffile.TiffWriter(staged, bigtiff=True) as tiff:

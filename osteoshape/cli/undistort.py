@@ -27,12 +27,21 @@ def undistort(
 ) -> None:
     """Measure an image intensifier's distortion, and correct frames."""
     from osteoshape.io.undistortion import read_undistortion
-    from osteoshape.raw_frames import GRID_PICTURE, TABLE, correct_frames, measure_distortion
+    from osteoshape.raw_frames import (
+        CAMERA,
+        GRID_PICTURE,
+        TABLE,
+        correct_frames,
+        measure_distortion,
+    )
 
     if grid.suffix.lower() != ".csv":
         fit = measure_distortion(grid, output)
         results.print(fit.summary())
         results.print(f"Wrote {output / TABLE} and {output / GRID_PICTURE}")
+        for made in [CAMERA] if frames else [CAMERA, FRAMES]:
+            if (output / made).exists():
+                results.print(f"{output / made} is older than this table: make it again.")
         table = fit.table
     elif frames:
         table = read_undistortion(grid)

@@ -27,12 +27,14 @@ def read_jointtrack(path: Path, frame_count: int, camera: Camera) -> Track:
         if not any(row.text(0).upper() in _HEADERS.values() for row in titles):
             raise InputError(f"it does not start with {' or '.join(_HEADERS.values())}")
         to_world = np.linalg.inv(_to_source(camera))
-        return [None if row.text(0) == UNTRACKED else to_world @ _pose(row) for row in rows]
+        poses = iter(to_world @ _poses([row for row in rows if row.text(0) != UNTRACKED]))
+        return [None if row.text(0) == UNTRACKED else next(poses) for row in rows]
 
 
 def write_jointtrack(path: Path, track: Track, camera: Camera) -> None:
-    to_source = _to_source(camera)
-    rows = [[UNTRACKED] * 6 if pose is None else _cells(to_source @ pose) for pose in track]
+    poses = np.reshape([pose for pose in track if pose is not None], (-1, 4, 4))
+    cells = iter(_cells(_to_source(camera) @ poses))
+    rows = [[UNTRACKED] * 6 if pose is None else next(cells) for pose in track]
     lines = [_HEADERS[path.suffix], *(",\t".join(row) for row in [_COLUMNS, *rows])]
     write_text(path, "\n".join(lines) + "\n")
 
@@ -42,15 +44,21 @@ def _to_source(camera: Camera) -> Floats:
     return np.diag([1.0, -1.0, -1.0, 1.0]) @ make_pose(camera.R, camera.t)
 
 
-def _pose(row: Row) -> Floats:
+def _poses(rows: list[Row]) -> Floats:
+    values = np.reshape([_six(row) for row in rows], (-1, 6))
+    rotations = Rotation.from_euler(_ORDER, values[:, 3:], degrees=True).as_matrix()
+    return np.reshape(list(map(make_pose, rotations, values[:, :3])), (-1, 4, 4))
+
+
+def _six(row: Row) -> Floats:
     values = row_values(row)
     if len(values) != len(_COLUMNS) or np.isnan(values).any():
         raise InputError(f"line {row.line} needs six numbers: {', '.join(_COLUMNS)}")
-    return make_pose(Rotation.from_euler(_ORDER, values[3:], degrees=True).as_matrix(), values[:3])
+    return values
 
 
-def _cells(pose: Floats) -> list[str]:
+def _cells(poses: Floats) -> list[list[str]]:
     # In gimbal lock SciPy warns, and its angles still give the rotation.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        turns = Rotation.from_matrix(pose[:3, :3]).as_euler(_ORDER, degrees=True)
-    return [f"{value:z.6f}" for value in (*pose[:3, 3], *turns)]
+        turns = Rotation.from_matrix(poses[:, :3, :3]).as_euler(_ORDER, degrees=True)
+    return [[f"{value:z.6f}" for value in row] for row in np.c_[poses[:, :3, 3], turns]]

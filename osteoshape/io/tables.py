@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +37,8 @@ class Row:
         return any(map(self.is_number, range(len(self.cells))))
 
     def number(self, column: int) -> float:
-        if not self.is_number(column) or not math.isfinite(value := float(self._digits(column))):
+        digits = self._digits(column)
+        if not _NUMBER.fullmatch(digits) or not math.isfinite(value := float(digits)):
             raise InputError(
                 f"line {self.line}, column {column + 1}: {self.text(column)[:40]!r} is not a number"
             )
@@ -52,16 +53,24 @@ class Row:
 
 
 def read_rows(path: Path) -> list[Row]:
+    return list(each_row(path))
+
+
+def each_row(path: Path) -> Iterator[Row]:
     """Lines split at commas, semicolons or tabs, without # comments. Blank ones have no cells."""
     text = read_text(path)
     separator = _separator(text)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    # A StringIO would copy the text at four bytes a letter.
+    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        rows = [Row(reader.line_num, _trim(cells), separator != ",") for cells in reader]
+        for cells in reader:
+            row = Row(reader.line_num, _trim(cells), separator != ",")
+            # A row of numbers that starts with a spreadsheet's #N/A is not a comment.
+            if not row.text(0).startswith("#") or row.has_numbers():
+                yield row
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from error
-    # A row of numbers that starts with a spreadsheet's #N/A is not a comment.
-    return [row for row in rows if not row.text(0).startswith("#") or row.has_numbers()]
 
 
 def _separator(text: str) -> str:
@@ -79,7 +88,7 @@ def _separator(text: str) -> str:
 
 
 def _trim(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
+    cells = list(map(str.strip, cells))
     while cells and not cells[-1]:
         cells.pop()
     return cells

@@ -1,6 +1,7 @@
 """XMALab's undistortion tables (`_LUT.csv`), and frames seen through one."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
 from typing import overload
 
@@ -10,8 +11,8 @@ from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_file
 from osteoshape.io.reading import naming
-from osteoshape.io.tables import Row, read_rows
-from osteoshape.rig.table import resample
+from osteoshape.io.tables import Row, each_row
+from osteoshape.rig.table import Resampler
 
 _LEAST_SIDE = 8
 _LAYOUT = "an XMALab table (_LUT.csv) has 2 × height rows of width numbers, the x map then the y"
@@ -20,13 +21,13 @@ _LAYOUT = "an XMALab table (_LUT.csv) has 2 × height rows of width numbers, the
 def read_undistortion(path: Path) -> Floats:
     """(2, height, width): where each corrected pixel lies in the raw image, u then v."""
     with naming(path):
-        rows = [row for row in read_rows(path) if row.cells]
-        first = next((index for index, row in enumerate(rows) if _is_data(row)), len(rows))
-        rows = rows[first:]
-        if len(rows) < 2 * _LEAST_SIDE or len(rows) % 2:
-            raise InputError(f"{_LAYOUT}; this has {len(rows)} such rows")
-        width = len(rows[0].cells)
-        table = np.array([_numbers(row, width) for row in rows]).reshape(2, -1, width)
+        lines: list[Floats] = []
+        for row in dropwhile(_is_title, each_row(path)):
+            if row.cells:
+                lines.append(_numbers(row, len(lines[0] if lines else row.cells)))
+        if len(lines) < 2 * _LEAST_SIDE or len(lines) % 2:
+            raise InputError(f"{_LAYOUT}; this has {len(lines)} such rows")
+        table = np.reshape(lines, (2, -1, len(lines[0])))
         _require_positions(table)
         return table
 
@@ -36,8 +37,8 @@ def write_undistortion(path: Path, table: Floats) -> None:
         np.savetxt(staged, np.concatenate(table), fmt="%.7g", delimiter=",")
 
 
-def _is_data(row: Row) -> bool:
-    return len(row.cells) >= _LEAST_SIDE and row.has_numbers()
+def _is_title(row: Row) -> bool:
+    return len(row.cells) < _LEAST_SIDE or not row.has_numbers()
 
 
 def _numbers(row: Row, width: int) -> Floats:
@@ -66,7 +67,7 @@ def _require_positions(table: Floats) -> None:
 class _Undistorted(Sequence[Array]):
     def __init__(self, frames: Sequence[Array], table: Floats) -> None:
         self._frames = frames
-        self._table = table
+        self._resample = Resampler(table)
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -78,7 +79,7 @@ class _Undistorted(Sequence[Array]):
     def __getitem__(self, index: int | slice) -> Array | list[Array]:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
-        return resample(self._frames[index], self._table)
+        return self._resample(self._frames[index])
 
 
 def undistorted(frames: Sequence[Array], table: Floats) -> Sequence[Array]:

@@ -54,7 +54,7 @@ def _two_panels(path: Path) -> Iterator[tuple[Axes, Axes]]:
 
 def _show(axes: Axes, image: Array, title: str) -> None:
     low, high = np.nanpercentile(image, (0.1, 99.9))
-    axes.imshow(image, cmap="gray", vmin=low, vmax=high)
+    axes.imshow(image, cmap="gray", vmin=low, vmax=high, interpolation_stage="data")
     axes.set(title=title, autoscale_on=False)
 
 

@@ -31,8 +31,7 @@ def find_lattice(image: Floats) -> Lattice:
     holes = max((_bright_spots(side) for side in (image, -image)), key=len)
     if len(holes) < LEAST_HOLES:
         raise InputError(
-            f"this shows no perforated grid: {len(holes)} round holes were found, "
-            f"and at least {LEAST_HOLES} are needed"
+            f"this shows no perforated grid: fewer than {LEAST_HOLES} round holes were found"
         )
     tree = KDTree(holes)
     distances, neighbours = tree.query(holes, 7)
@@ -68,6 +67,8 @@ def _bright_spots(image: Floats) -> Floats:
         return np.empty((0, 2))
     usual = np.median(areas[large])
     alike = large[(areas[large] > usual / 2) & (areas[large] < usual * 2)]
+    if len(alike) < LEAST_HOLES:  # A few huge patches would take long to centre.
+        return np.empty((0, 2))
     sums = [np.bincount(labels, axis.ravel())[alike] for axis in np.indices(image.shape)[::-1]]
     return centre_spots(image, (sums / areas[alike]).T, float(np.sqrt(usual / np.pi)))
 
