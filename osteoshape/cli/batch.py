@@ -1,6 +1,6 @@
 """`osteoshape batch`."""
 
-from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,15 +9,14 @@ import typer
 from osteoshape.cli.console import messages, results
 from osteoshape.cli.track import GreyValues, SearchDegrees, SearchMm, Smooth
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder
 from osteoshape.registration.options import TrackingOptions
-from osteoshape.study.job import Outcome
-from osteoshape.study.names import COHORT, REPORT, name_trials
+from osteoshape.study.names import COHORT, REPORT
 
 
 def batch(
     trials: Annotated[
-        list[Path], typer.Argument(metavar="TRIAL...", help="Trial files, as for `track`.")
+        list[Path],
+        typer.Argument(metavar="TRIAL...", help="Trial files. Their names go into the results."),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The study's folder.")
@@ -40,8 +39,7 @@ def batch(
     smooth: Smooth = True,
 ) -> None:
     """Track many trials and summarise their curves by group. Run it again to resume."""
-    from osteoshape.io.cohort import read_groups
-    from osteoshape.study.batch import plan_jobs, write_cohort
+    from osteoshape.study.batch import Study
     from osteoshape.study.runners import run_here, run_on_cluster
 
     if group_by and not groups:
@@ -49,29 +47,19 @@ def batch(
     if scheduler and jobs:
         raise InputError("--jobs does not apply to a cluster, whose workers set their own threads")
     options = TrackingOptions(search_mm, search_degrees, grey_values=grey_values)
-    named = name_trials(trials)
-    grouped = read_groups(groups, list(named), group_by) if groups else dict.fromkeys(named, "all")
-    planned = plan_jobs(named, output, options, smooth)
-    with atomic_folder(output, "batch") as staging:
-        outcomes = run_on_cluster(planned, scheduler) if scheduler else run_here(planned, jobs)
-        failures = _follow(outcomes, len(planned))
-        lines = write_cohort(staging, planned, failures, grouped)
-    if idle := [line.name for line in lines if not line.failure and not line.counted]:
-        results.print(f"No joint has an ok frame in {', '.join(idle)}.")
-    results.print(f"Wrote {COHORT} beside {output / REPORT}")
-    if failures:
-        names = ", ".join(sorted(failures))
-        raise InputError(f"{len(failures)} of {len(planned)} trials failed: {names}")
-
-
-def _follow(outcomes: Iterable[Outcome], total: int) -> dict[str, str]:
-    """Print each outcome as it comes, and return why each failed trial failed."""
+    study = Study(trials, output, options, smooth, groups, group_by)
+    runner = partial(run_here, at_once=jobs)
+    if scheduler:
+        runner = partial(run_on_cluster, address=scheduler)
+    total = len(study.jobs)
     messages.print(f"Trials: {total}")
-    failures = {}
-    for done, outcome in enumerate(outcomes, 1):
-        line = f"[{done}/{total}] {outcome.name}: {outcome.state}"
-        if outcome.state == "failed":
-            failures[outcome.name] = outcome.reason
-            line += f": {outcome.reason}"
-        results.print(line)
-    return failures
+    for done, outcome in enumerate(study.run(runner), 1):
+        reason = f": {outcome.reason}" if outcome.reason else ""
+        results.print(f"[{done}/{total}] {outcome.name}: {outcome.state}{reason}")
+    if idle := [line.name for line in study.lines if not line.failure and not line.counted]:
+        results.print(f"No joint has an ok frame in {', '.join(idle)}.")
+    if others := study.other_folders():
+        results.print(f"Kept from earlier runs, and not in the summary: {', '.join(others)}.")
+    results.print(f"Wrote {COHORT} beside {output / REPORT}")
+    if failed := sorted(line.name for line in study.lines if line.failure):
+        raise InputError(f"{len(failed)} of {total} trials failed: {', '.join(failed)}")

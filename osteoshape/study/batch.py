@@ -1,23 +1,61 @@
 """A study's folder: a folder for each trial, and the cohort's table and report."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from osteoshape.io.atomic import write_text
-from osteoshape.io.cohort import cohort_rows, read_ok_curves
+from osteoshape.errors import InputError
+from osteoshape.io.atomic import atomic_folder, write_text
+from osteoshape.io.cohort import cohort_rows, read_groups, read_ok_curves
 from osteoshape.io.poses import read_poses
 from osteoshape.io.surfaces import file_stems
 from osteoshape.io.tables import write_rows
 from osteoshape.kinematics.cohort import Curves, summarise_cohort
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.report.cohort import TrialLine, cohort_page
-from osteoshape.study.job import Job
-from osteoshape.study.names import COHORT, KINEMATICS, POSES, REPORT
+from osteoshape.study.job import Job, Outcome
+from osteoshape.study.names import COHORT, KINEMATICS, POSES, REPORT, name_trials
 
 _TRIALS = "trials"
+
+
+class Study:
+    """`groups` is a table of the trials' names, in which `group_by` is the column of groups."""
+
+    def __init__(
+        self,
+        trials: Sequence[Path],
+        folder: Path,
+        options: TrackingOptions,
+        smooth: bool,
+        groups: Path | None,
+        group_by: str | None = None,
+    ) -> None:
+        if not (named := name_trials(trials)):
+            raise InputError("give at least one trial file")
+        self._folder = folder
+        self._groups = (
+            read_groups(groups, list(named), group_by) if groups else dict.fromkeys(named, "all")
+        )
+        self.jobs = plan_jobs(named, folder, options, smooth)
+        self.lines: list[TrialLine] = []
+
+    def run(self, runner: Callable[[Sequence[Job]], Iterable[Outcome]]) -> Iterator[Outcome]:
+        """Yield each trial's outcome as it comes, then write the cohort and fill `lines`."""
+        failures = {}
+        with atomic_folder(self._folder, "batch") as staging:
+            for outcome in runner(self.jobs):
+                if outcome.state == "failed":
+                    failures[outcome.name] = outcome.reason
+                yield outcome
+            self.lines = write_cohort(staging, self.jobs, failures, self._groups)
+
+    def other_folders(self) -> list[str]:
+        """Those of trials that only an earlier run was given."""
+        found = {path.name for path in self._folder.glob(f"{_TRIALS}/*/")}
+        return sorted(found - {job.folder.name for job in self.jobs})
 
 
 def plan_jobs(
