@@ -51,8 +51,8 @@ def compare(
         _print_table(agreement)
     results.print(note)
     if output:
-        names = (f"{path.resolve().parent.name}/{path.name}" for path in (first, second))
-        _write(output, agreements, " − ".join(names), note)
+        # Without their folders, which may be named after a patient.
+        _write(output, agreements, f"{first.name} − {second.name}", note)
         results.print(f"Wrote {output / TABLE} and {output / REPORT}")
 
 
