@@ -72,5 +72,6 @@ class GibbsShapePriorTest(ScriptedLoadableModuleTest):  # type: ignore[misc]
 
         prior = panel.logic.getPrior()
         [found] = run_to_end(panel, SegmentJob(prior, {0: second}, {}, SegmentOptions()))
-        self.assertLess(np.mean(found.labels != truth), np.mean((second.pixels > 0.5) != truth) / 3)
+        wrong = np.mean(found.segmentation.labels != truth)
+        self.assertLess(wrong, np.mean((second.pixels > 0.5) != truth) / 3)
         self.delayDisplay(_("Test passed"))

@@ -1,6 +1,7 @@
 """What the panel and the Python console call. `docs/segmentation.md` is its manual."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import slicer
 
 from GibbsShapePriorLib.examples import Examples
 from GibbsShapePriorLib.potentials import plot_offsets
-from GibbsShapePriorLib.target import Target
+from GibbsShapePriorLib.target import Source, Target
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.volume import Volume
@@ -23,6 +24,7 @@ from osteoshape.scene.nodes import Node, add_node, remove_node
 from osteoshape.scene.parameters import get_parameter, load_fields, set_parameters
 from osteoshape.scene.prior_jobs import (
     DemoScans,
+    Glimpse,
     JoinJob,
     RelearnJob,
     SampleJob,
@@ -30,9 +32,13 @@ from osteoshape.scene.prior_jobs import (
     SegmentJob,
 )
 from osteoshape.scene.priors import add_prior, prior_of
+from osteoshape.scene.sequences import sequence_of
 from osteoshape.scene.worker import run_job
+from osteoshape.scene.worker.notes import note
 
 FilePath = str | PathLike[str]
+UNFINISHED = "OsteoShape.Unfinished"  # Marks a sample from learning that has not ended.
+_JOB_PIXELS = 2**26
 
 
 class GibbsShapePriorLogic(Examples):
@@ -46,9 +52,12 @@ class GibbsShapePriorLogic(Examples):
             self.addLearned(result)
         return self.getNode("prior")
 
-    def addLearned(self, result: Array | Prior) -> None:
+    def addLearned(self, result: Glimpse | Prior | Array) -> None:
         if isinstance(result, Prior):
             self.addPrior(result)
+        elif isinstance(result, Glimpse):
+            self.setSample(result.labels)
+            self.getNode("sample").SetAttribute(UNFINISHED, "1")
         else:
             self.setSample(result)
 
@@ -106,6 +115,7 @@ class GibbsShapePriorLogic(Examples):
         node = self.getNode("sample")
         node = node or add_node(self.scene, "vtkMRMLLabelMapVolumeNode", "prior sample")
         slicer.util.updateVolumeFromArray(node, np.array(labels, np.int32, ndmin=3))
+        node.RemoveAttribute(UNFINISHED)
         self._refer("sample", node)
 
     def getChart(self) -> Node:
@@ -136,30 +146,37 @@ class GibbsShapePriorLogic(Examples):
 
     def segment(self, frames: Iterable[int] | None = None) -> Node:
         """The segmentation node, of the image as shown or of these frames of its sequence."""
-        job, store = self.createSegmentJob(frames)
-        for found in run_job(job):
+        jobs, store = self.createSegmentJobs(frames)
+        for found in (found for job in jobs for found in run_job(job)):
             store(found)
+            note(found.segmentation.remark)
         return self.getTarget().segmentation
 
-    def createSegmentJob(
+    def createSegmentJobs(
         self, frames: Iterable[int] | None = None
-    ) -> tuple[SegmentJob, Callable[[Segmented], None]]:
-        """The job, and what puts its results in the scene, whatever is chosen meanwhile."""
-        prior, target = self.getPrior(), self.getTarget()
+    ) -> tuple[Iterator[SegmentJob], Callable[[Segmented], None]]:
+        """Jobs to run in turn, and what stores their results, whatever is chosen meanwhile.
+
+        A long sequence takes several jobs, so that it is never copied whole.
+        """
+        prior, target, options = self.getPrior(), self.getTarget(), self._options()
         grid, volumes = Grid.of(target.image, self.getNode("region")), target.frames
         numbers = [target.shown] if frames is None else list(frames)
         if not all(0 <= number < len(volumes) for number in numbers):
             raise InputError(f"the frames are numbered 0 to {len(volumes) - 1}")
         names = class_names(prior)
         values = {name: value for value, name in names.items()}
-        images = {number: grid.picture(volumes[number]) for number in numbers}
-        scribbles = {
-            number: grid.labels(node, values, UNMARKED)
-            for number in numbers
-            if (node := target.scribbles(number))
-        }
-        job = SegmentJob(prior, images, scribbles, self._options())
-        return job, lambda found: target.store(found, grid, names)
+
+        def job(batch: list[int]) -> SegmentJob:
+            images = {number: grid.picture(volumes[number]) for number in batch}
+            marked = {number: node for number in batch if (node := target.scribbles(number))}
+            scribbles = {n: grid.labels(node, values, UNMARKED) for n, node in marked.items()}
+            return SegmentJob(prior, images, scribbles, options)
+
+        step = max(1, _JOB_PIXELS // math.prod(grid.size))
+        jobs = (job(numbers[first : first + step]) for first in range(0, len(numbers), step))
+        source = Source(grid, names, self.getNode("prior").GetName(), sequence_of(target.image))
+        return jobs, lambda found: target.store(found, source)
 
     def addDemo(self, scans: DemoScans) -> None:
         example = self._add_volume("example knee", scans.example)

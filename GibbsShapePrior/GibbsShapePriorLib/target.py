@@ -9,8 +9,10 @@ import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from osteoshape.errors import InputError
-from osteoshape.gibbs.marks import BACKGROUND_NAME
-from osteoshape.scene.grids import COLOURS, Grid, segments_of
+from osteoshape.gibbs.boxes import box_of
+from osteoshape.gibbs.marks import BACKGROUND_NAME, COLOURS
+from osteoshape.gibbs.prior import Segmentation
+from osteoshape.scene.grids import Grid, segments_of
 from osteoshape.scene.nodes import Node, add_node, describe
 from osteoshape.scene.prior_jobs import Segmented
 from osteoshape.scene.segments import LABELMAP
@@ -18,6 +20,24 @@ from osteoshape.scene.sequences import browser_of, sequence_of
 
 _SEGMENTS, _UNCERTAINTY, _SCRIBBLES = "gibbsSegments", "gibbsUncertainty", "gibbsScribbles"
 _CHECKSUM = "OsteoShape.Checksum"
+REMARK, DOUBTFUL, PRIOR_NAME = "OsteoShape.Remark", "OsteoShape.Doubtful", "OsteoShape.PriorName"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """What a run began with. `frames` is the image's sequence, if it showed one."""
+
+    grid: Grid
+    names: Mapping[int, str]
+    prior_name: str
+    frames: Node
+
+    def fill(self, segments: Node, uncertainty: Node, found: Segmentation) -> None:
+        self.grid.fill_segmentation(segments, found.labels, self.names)
+        self.grid.fill_volume(uncertainty, found.uncertainty)
+        segments.SetAttribute(REMARK, found.remark or None)
+        segments.SetAttribute(DOUBTFUL, "1" if found.doubts else None)
+        segments.SetAttribute(PRIOR_NAME, self.prior_name)
 
 
 @dataclass(frozen=True)
@@ -63,23 +83,22 @@ class Target:
         self.set_scribbles(node)
         return node
 
-    def store(self, found: Segmented, grid: Grid, names: Mapping[int, str]) -> None:
+    def store(self, found: Segmented, source: Source) -> None:
         if self.image.GetScene() is None:
             raise InputError(f"{describe(self.image)} was deleted from the scene")
+        if sequence_of(self.image) is not source.frames:
+            raise InputError(f"{describe(self.image)} no longer shows the frames being segmented")
         if (last := self.segmentation) and last.GetAttribute(_CHECKSUM) not in (None, _sum(last)):
             last.SetDisplayVisibility(False)  # The user has edited it, so it stays.
             self.image.SetNodeReferenceID(_SEGMENTS, None)
         segments = self.segmentation or self._add_result(_SEGMENTS, "segments")
         uncertainty = self.uncertainty or self._add_result(_UNCERTAINTY, "uncertainty")
-        values = found.uncertainty.astype(np.float32)
-        if browser_of(self.image) is None:
-            grid.fill_segmentation(segments, found.labels, names)
+        if source.frames is None:
+            source.fill(segments, uncertainty, found.segmentation)
             segments.SetAttribute(_CHECKSUM, _sum(segments))
-            grid.fill_volume(uncertainty, values)
             return
         items = slicer.vtkMRMLSegmentationNode(), slicer.vtkMRMLScalarVolumeNode()
-        grid.fill_segmentation(items[0], found.labels, names)
-        grid.fill_volume(items[1], values)
+        source.fill(*items, found.segmentation)
         for proxy, item in zip((segments, uncertainty), items, strict=True):
             self._set_frame(proxy, found.frame, item)
 
@@ -107,8 +126,8 @@ class Target:
             display = node.GetDisplayNode()
             display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeRed")
             display.AutoWindowLevelOff()
-            display.SetWindowLevelMinMax(-0.5, 0.5)  # Even a little doubt is bright enough to see.
-            display.SetThreshold(0.05, 1)
+            display.SetWindowLevelMinMax(-50, 50)  # Even a little doubt is bright enough to see.
+            display.SetThreshold(5, 100)
             display.ApplyThresholdOn()
         self.image.SetNodeReferenceID(role, node.GetID())
         return node
@@ -132,6 +151,5 @@ def _sum(node: Node) -> str:
         if image is not None and not image.IsEmpty():
             voxels = vtk_to_numpy(image.GetPointData().GetScalars())
             inside = voxels.reshape(image.GetDimensions()[::-1]) == segment.GetLabelValue()
-            if len(places := np.argwhere(inside)):
-                total = zlib.crc32((places - places[0]).tobytes(), total)
+            total = zlib.crc32(np.packbits(inside[box_of(inside)]).tobytes(), total)
     return str(total)

@@ -19,11 +19,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from osteoshape.geometry.volume import Volume
-from osteoshape.gibbs.channels import normalised
+from osteoshape.gibbs.grey import normalised
+from osteoshape.gibbs.observed import Observed
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.gibbs.parts import class_maps
 from osteoshape.gibbs.picture import Picture
-from osteoshape.gibbs.segment import Observed, segment
+from osteoshape.gibbs.segment import segment
 from osteoshape.gibbs.supervised import with_refiner
 from osteoshape.gibbs.train import learn_prior
 from osteoshape.io.meshes import read_mesh
@@ -62,7 +63,7 @@ def nuclei(condition):
 def potts_cut(image, threshold, strength):
     import maxflow
 
-    grey = normalised(image, absolute=False)[0] - threshold
+    grey = normalised(image, absolute=False)[0][:] - threshold
     graph = maxflow.Graph[float]()
     nodes = graph.add_grid_nodes(grey.shape)
     graph.add_grid_edges(nodes, strength)

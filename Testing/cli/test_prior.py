@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -40,12 +42,26 @@ def test_a_picture_gets_the_examples_label_values(prior, tmp_path, name, mode):
     doubt = tmp_path / "doubt.tif"
     run("segment", prior, tmp_path / name, "-o", tmp_path / "out.png", "--uncertainty", doubt)
     assert dice(load(tmp_path / "out.png") == 255, mask) > 0.92
-    assert 0 < load(doubt).max() <= 0.51
+    assert 0 < load(doubt).max() <= 50
 
 
-def test_a_folder_in_place_of_an_image_is_named_as_one(prior, tmp_path):
-    with pytest.raises(InputError, match="images: this is a folder"):
-        run("segment", prior, prior.parent / "images", "-o", tmp_path / "out.png")
+def test_a_folder_is_segmented_and_its_doubtful_and_bad_images_are_named(prior, tmp_path):
+    image, mask = discs(1)
+    for name, pixels in ("a.jpg", image), ("b.png", 0 * image), ("c.tif", 255 - image):
+        save(tmp_path / "in" / name, pixels)
+    out, pictures = tmp_path / "out", tmp_path / "pictures"
+    with pytest.raises(InputError, match="1 of the images"):
+        run("segment", prior, tmp_path / "in", "-o", out, "--picture", pictures)
+    assert dice(load(out / "a.png"), mask) > 0.92
+    rows = list(csv.DictReader((out / "summary.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["status"] for row in rows] == ["ok", "failed", "doubtful"]
+    assert "constant" in rows[1]["remark"]
+    for name, is_doubtful in ("a.png", False), ("c.png", True):
+        colours = set(map(tuple, load(pictures / name)[..., :3].reshape(-1, 3)[::3].tolist()))
+        assert (230, 159, 0) in colours or is_doubtful
+        assert any(red > 150 and green < 60 for red, green, _ in colours) == is_doubtful
+    with pytest.raises(InputError, match="overwritten"):
+        run("segment", prior, tmp_path / "in", "-o", tmp_path / "in")
 
 
 def ball(path, shift, labels=False):

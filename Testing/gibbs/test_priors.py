@@ -8,7 +8,8 @@ from osteoshape.geometry.volume import Volume
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
 from osteoshape.gibbs.parts import class_maps
 from osteoshape.gibbs.picture import Picture
-from osteoshape.gibbs.reuse import combine_priors, relearn_appearance, sample_prior
+from osteoshape.gibbs.relearn import relearn_appearance
+from osteoshape.gibbs.reuse import combine_priors, sample_prior
 from osteoshape.gibbs.segment import segment
 from osteoshape.gibbs.strays import without_strays
 from osteoshape.gibbs.train import learn_prior

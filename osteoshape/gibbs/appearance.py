@@ -40,13 +40,21 @@ class Appearance:
                 result[first : first + _BLOCK, label] = np.where(known, total, 0)
         return result.reshape(*channels.shape[:-1], len(self.weights))
 
+    def distances(self, pixels: Array) -> Array:
+        """(K, n): the squared Mahalanobis distance of pixels (n, C) to the nearest Gaussian."""
+        squares = [self._squares(k, pixels)[weights > 0] for k, weights in enumerate(self.weights)]
+        return np.array([each.min(axis=0) for each in squares])
+
     def _log_terms(self, label: int, pixels: Array) -> Array:
         """(M, pixels): the logarithm of each Gaussian's weight times its density."""
+        spread = np.linalg.slogdet(2 * np.pi * self.covariances[label])[1] / 2
+        weights = np.log(np.maximum(self.weights[label], np.finfo(float).tiny))
+        return np.asarray((weights - spread)[:, None] - 0.5 * self._squares(label, pixels))
+
+    def _squares(self, label: int, pixels: Array) -> Array:
         roots = np.linalg.cholesky(self.covariances[label])
         whitened = np.linalg.inv(roots) @ (pixels.T - self.means[label][:, :, None])
-        spread = np.log(np.sqrt(2 * np.pi) * np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
-        weights = np.log(np.maximum(self.weights[label], np.finfo(float).tiny))
-        return np.asarray((weights - spread)[:, None] - 0.5 * (whitened**2).sum(axis=1))
+        return np.asarray((whitened**2).sum(axis=1))
 
     def evened(self) -> "Appearance":
         """With each covariance moved half way to the mean of all."""

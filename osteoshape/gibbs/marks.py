@@ -1,6 +1,5 @@
 """What files and scenes agree on when they hand over images, labels and scribbles."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +15,10 @@ from osteoshape.gibbs.prior import Prior
 UNMARKED = -1
 BACKGROUND = 0
 BACKGROUND_NAME = "background"
-MAX_SAMPLE_CELLS = 2**22
+COLOURS = np.array(
+    [(230, 159, 0), (86, 180, 233), (0, 158, 115), (204, 121, 167), (240, 228, 66), (213, 94, 0)]
+)
+_MOST_EXAMPLE_PIXELS = 2**30
 _SAMPLE_SIDES = {2: 128, 3: 32}
 
 
@@ -28,6 +30,21 @@ def class_names(prior: Prior) -> dict[int, str]:
     """The name of each label value but the background's."""
     named = zip_longest(prior.values.tolist(), prior.names)
     return {value: name or str(value) for value, name in named if value != BACKGROUND}
+
+
+def class_titles(prior: Prior) -> dict[int, str]:
+    """What messages call each label value, the background's too."""
+    names = {BACKGROUND: BACKGROUND_NAME} | class_names(prior)
+    return {v: f"label {v}" if names[v] == str(v) else names[v] for v in prior.values.tolist()}
+
+
+def require_learnable(pixels: int) -> None:
+    """Learning holds all its examples in memory."""
+    if pixels > _MOST_EXAMPLE_PIXELS:
+        raise InputError(
+            f"the examples have more than {_MOST_EXAMPLE_PIXELS:,} pixels in all; "
+            "crop them, or use fewer"
+        )
 
 
 def with_names(prior: Prior, values: Mapping[str, int]) -> Prior:
@@ -65,7 +82,4 @@ def sample_shape(prior: Prior, size: str | None = None) -> tuple[int, ...]:
         return (_SAMPLE_SIDES[dimensions],) * dimensions
     if not re.fullmatch("[x×]".join([r"\d{1,9}"] * dimensions), size.lower()):
         raise InputError(f"this prior needs a size such as {'x'.join(['64'] * dimensions)}")
-    shape = tuple(map(int, re.findall(r"\d+", size)))[::-1]
-    if min(shape) < 2 or math.prod(shape) > MAX_SAMPLE_CELLS:
-        raise InputError(f"a sample has at least 2 cells a side and {MAX_SAMPLE_CELLS:,} at most")
-    return shape
+    return tuple(map(int, re.findall(r"\d+", size)))[::-1]

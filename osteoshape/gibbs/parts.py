@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
+from osteoshape.gibbs.boxes import slabs
 from osteoshape.gibbs.options import LabelKind
 
 MOST_CLASSES = 64
@@ -16,22 +17,37 @@ _LAYER_CELLS = 1.2
 
 def class_maps(labels: Sequence[Array], kind: LabelKind) -> tuple[list[Ints], Ints]:
     """Maps of class indices, -1 where a label is negative, and each class's value."""
-    found = [np.unique(each) for each in labels]
+    found = [distinct(each) for each in labels]
     values = np.unique(np.concatenate(found))
     if not np.isfinite(values).all() or (values % 1).any():
         raise InputError("labels must be whole numbers")
     values = values[values >= 0].astype(np.int64)
     if _are_instances(found, kind):
-        labels, values = [np.minimum(each, 1) for each in labels], np.unique(np.minimum(values, 1))
+        values = np.unique(np.minimum(values, 1))
     if not 2 <= len(values) <= MOST_CLASSES:
         raise InputError(
             f"the labels need from 2 to {MOST_CLASSES} classes, counting the background, "
             f"and have {len(values)}"
         )
-    maps: list[Ints] = [
-        np.searchsorted(values, each, "right").astype(np.int8) - 1 for each in labels
-    ]
-    return maps, values
+    return [class_indices(each, values) for each in labels], values
+
+
+def distinct(labels: Array) -> Array:
+    """`np.unique`, but quick on long runs of one value."""
+    pieces = (labels[rows].ravel() for rows in slabs(labels.shape))
+    return np.unique(np.concatenate([np.append(p[1:][p[1:] != p[:-1]], p[0]) for p in pieces]))
+
+
+def class_indices(labels: Array, values: Ints) -> Ints:
+    """The index of the last of the sorted `values` that is not above each label, or -1."""
+    indices = np.empty(labels.shape, np.int8)
+    for rows in slabs(labels.shape):
+        # Most pixels have the slab's lowest label.
+        piece, lowest = labels[rows], labels[rows].min()
+        others = piece != lowest
+        indices[rows] = np.searchsorted(values, lowest, "right") - 1
+        indices[rows][others] = np.searchsorted(values, piece[others], "right") - 1
+    return indices
 
 
 def _are_instances(values: Sequence[Ints], kind: LabelKind) -> bool:

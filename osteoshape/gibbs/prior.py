@@ -1,6 +1,6 @@
 """Everything that is learnt from examples, as plain arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,10 +8,7 @@ from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.gibbs.appearance import Appearance
 from osteoshape.gibbs.field import GibbsField
-from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.refiner import Refiner
-
-__all__ = ["Picture", "Prior", "Segmentation"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +28,9 @@ class Prior:
         edge_weight: For potentials in closed form, the weight that each offset was given.
         apart: Whether objects of different classes stay apart, so that each body has one class.
         refiner: Places the borders at full size.
+        negative: Whether images are turned into their negatives first.
+        sizes: The examples' `layout.size_limits`.
+        together: Whether the classes always lay close together, as the bones of a joint do.
     """
 
     field: GibbsField
@@ -46,6 +46,9 @@ class Prior:
     edge_weight: float = 0.0
     apart: bool = False
     refiner: Refiner | None = None
+    negative: bool = False
+    sizes: Floats | None = None
+    together: bool = False
 
     def __post_init__(self) -> None:
         parts, classes = self.field.unary.shape, np.arange(self.values.size)
@@ -60,6 +63,8 @@ class Prior:
             raise InputError("the frequencies do not match the potentials")
         if self.appearance is not None and self.appearance.weights.shape[:1] != parts:
             raise InputError("each part needs an appearance")
+        if self.sizes is not None and self.sizes.shape != (len(classes) - 1, 3):
+            raise InputError("each class but the first needs three sizes")
         for size in (self.pixel, self.cell):
             if size is not None and (size.shape != (self.field.dimensions,) or size.min() <= 0):
                 raise InputError("a pixel or cell needs a positive size along each axis")
@@ -69,14 +74,29 @@ class Prior:
         """`values` in the smallest type that holds them."""
         return self.values.astype(np.min_scalar_type(self.values.max()))
 
+    def mirrored(self) -> "Prior":
+        """For volumes, with left and right exchanged. The refiner knows no directions."""
+        return replace(self, field=replace(self.field, offsets=self.field.offsets * [1, 1, -1]))
+
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
     """
     Attributes:
         labels: The value of each pixel's likeliest class.
-        uncertainty: The probability that this is not its class, float32.
+        uncertainty: The probability that this is not its class, in per cent.
+        doubts: Why the result as a whole should not be trusted, if it should not.
+        mirrored: Whether some objects were found as the mirror image of the examples.
     """
 
     labels: Array
-    uncertainty: Floats
+    uncertainty: Array
+    doubts: tuple[str, ...]
+    mirrored: bool
+
+    @property
+    def remark(self) -> str:
+        """What whoever uses the result must be told, or nothing."""
+        doubts = f"Doubtful: {'; '.join(self.doubts)}. Check the result." if self.doubts else ""
+        side = "Found a mirror image of the examples: the other side." if self.mirrored else ""
+        return f"{doubts} {side}".strip()

@@ -1,13 +1,16 @@
 """A small network that places the borders at full size, given the field's coarse answer."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage, special
 
-from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.arrays import Array, Bools, Floats, Ints
+from osteoshape.gibbs.boxes import places_by_tile
 from osteoshape.gibbs.cells import interpolated, nearest
 from osteoshape.gibbs.channels import pixel_channels
+from osteoshape.gibbs.grey import Grey
 
 _HIDDEN_UNITS = 48
 _PASSES = 45
@@ -17,7 +20,7 @@ _SHAKE_CELLS = 0.4
 _SHAKE_GAIN = 0.15
 _CLEAR = 0.9
 _NEVER = -1e4
-_CHUNK = 2**16
+_CHUNK = 2**11
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,45 +32,50 @@ class Refiner:
     output: Floats
 
     def probabilities(self, inputs: Floats) -> Floats:
-        """(sites, classes) from (sites, inputs)."""
-        answers = []
-        for piece in np.array_split(inputs, len(inputs) // _CHUNK + 1):
-            values = piece.astype(np.float32)
+        """(classes, n) from (inputs, n)."""
+        scores = np.empty((self.output.shape[1], inputs.shape[1]), np.float32)
+        for first in range(0, inputs.shape[1], _CHUNK):
+            values = inputs[:, first : first + _CHUNK]
             for layer in (self.first, self.second):
-                values = np.maximum(values @ layer[:-1] + layer[-1], 0)
-            answers.append(special.softmax(values @ self.output[:-1] + self.output[-1], axis=1))
-        return np.concatenate(answers)
+                values = layer[:-1].T @ values
+                values += layer[-1:].T
+                np.maximum(values, 0, out=values)
+            scores[:, first : first + _CHUNK] = self.output[:-1].T @ values + self.output[-1:].T
+        return np.asarray(special.softmax(scores, axis=0))
 
 
-def open_sites(coarse: Floats, shape: tuple[int, ...]) -> Array:
-    """The flat indices of the pixels to refine: in a volume, only those in or by an object."""
+def open_pixels(coarse: Floats, shape: tuple[int, ...]) -> Bools:
+    """The pixels to refine: in a volume, only those in or by an object."""
     if len(shape) == 2:
-        return np.arange(np.prod(shape))
-    return np.flatnonzero(nearest(ndimage.maximum_filter(coarse[..., 0] < _CLEAR, 3), shape))
+        return np.ones(shape, bool)
+    return nearest(ndimage.maximum_filter(coarse[..., 0] < _CLEAR, 3), shape)
 
 
 def refiner_inputs(
-    grey: Floats,
+    grey: Sequence[Grey],
     pixel: Floats,
     coarse: Floats,
-    sites: Array,
+    wanted: Bools,
     shake: np.random.Generator | None = None,
-) -> Floats:
-    """`shake` varies the cells' place and the contrast, as they will vary in new images."""
+) -> Iterator[tuple[Array, Floats]]:
+    """Tile by tile, the places (d, n) of the wanted pixels and their (inputs, n).
+
+    `shake` varies the cells' place and the contrast, as they will vary in new images.
+    """
     # Blurred, so that the network trusts the cells for what is there and not for its outline.
-    hints = ndimage.gaussian_filter(coarse, 0.7, axes=range(coarse.ndim - 1))
-    shifts = shake.normal(0, _SHAKE_CELLS, (len(pixel), len(sites))) if shake else 0.0
-    near = interpolated(hints, grey.shape[1:], sites, shifts).astype(np.float16)
-    channels = pixel_channels(grey, pixel, sites)
-    if shake:
-        channels *= np.exp(shake.normal(0, _SHAKE_GAIN, (len(sites), 1)))
-    return np.hstack([np.arcsinh(2 * channels, out=channels), near])
+    hints = ndimage.gaussian_filter(coarse, 0.7, axes=range(wanted.ndim))
+    cell = np.divide(wanted.shape, coarse.shape[:-1])[:, None]
+    for places in places_by_tile(wanted):
+        shifts = cell * shake.normal(0, _SHAKE_CELLS, places.shape) if shake else 0.0
+        near = interpolated(hints, wanted.shape, places + shifts)
+        channels = pixel_channels(grey, pixel, places)
+        channels *= 2 * np.exp(shake.normal(0, _SHAKE_GAIN, places.shape[1])) if shake else 2
+        yield places, np.vstack([np.arcsinh(channels, out=channels), near])
 
 
 def learn_refiner(inputs: Floats, classes: Ints, class_count: int, seed: int) -> Refiner:
     from sklearn.neural_network import MLPClassifier
 
-    inputs = inputs.astype(np.float32)
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.02
     standard, present = (inputs - mean) / spread, np.unique(classes)
     draws = np.random.default_rng(seed).integers(len(inputs), size=(_PASSES, _PASS_SITES))

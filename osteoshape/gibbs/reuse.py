@@ -1,4 +1,4 @@
-"""What a finished prior is good for besides segmenting: samples, joins and new appearances."""
+"""What a finished prior is good for besides segmenting: samples and joins."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -10,27 +10,23 @@ from threadpoolctl import threadpool_limits
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.gibbs import learning, sampler
-from osteoshape.gibbs.appearance import Appearance, fit_appearance
-from osteoshape.gibbs.channels import CONTEXT_CHANNELS
+from osteoshape.gibbs.appearance import Appearance
 from osteoshape.gibbs.field import GibbsField, flat_field
 from osteoshape.gibbs.joining import join_statistics, share_looks
 from osteoshape.gibbs.messages import favoured_shapes, matched_field
-from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.prior import Prior
-from osteoshape.gibbs.segment import Observed, oriented
 from osteoshape.gibbs.statistics import Statistics, frequencies
 
-_MOST_SAMPLE_CELLS = 2**24
+_MOST_SAMPLE_CELLS = 2**22
 _CHAIN_SIDE = {2: 128, 3: 32}
 _MOST_GROWN_CELLS = 2**19
-_MOST_SWELLING = 2
 _SCALE_TOLERANCE = 0.03
 
 
 def sample_prior(prior: Prior, shape: Sequence[int], seed: int = 0) -> Array:
     """A label map of `shape` cells, drawn from the prior; in closed form, its `favoured_shapes`."""
-    if len(shape) != prior.field.dimensions or min(shape) < 1:
-        raise InputError(f"the prior needs {prior.field.dimensions} positive sizes")
+    if len(shape) != prior.field.dimensions or min(shape) < 2:
+        raise InputError(f"the prior needs {prior.field.dimensions} sizes of at least 2 cells")
     most = _MOST_GROWN_CELLS if prior.edge_weight else _MOST_SAMPLE_CELLS
     if np.prod(shape, dtype=float) > most:
         raise InputError(f"a sample may have at most {most:,} cells")
@@ -41,44 +37,6 @@ def sample_prior(prior: Prior, shape: Sequence[int], seed: int = 0) -> Array:
     else:
         parts = sampler.sample(prior.field, tuple(shape), seed=seed)
     return np.asarray(prior.label_values[prior.part_classes[parts]])
-
-
-def relearn_appearance(prior: Prior, image: Picture, seed: int = 0) -> Prior:
-    """The same shapes with the looks that they have in `image`, which needs no labels.
-
-    The refiner knew the old looks, so it is dropped.
-    """
-    with threadpool_limits(1):
-        upright = oriented(prior, image).upright()
-        seen = Observed.of(upright, prior.cell, prior.pixel, prior.absolute)
-        parts = _found_parts(prior, seen.channels, seed).ravel()
-        pixels = seen.channels.reshape(len(parts), -1)
-        looks = fit_appearance(pixels, parts, prior.field.label_count, seed=seed)
-    if prior.edge_weight and len(prior.values) > 2:
-        looks = share_looks(looks)
-    return replace(prior, appearance=looks, refiner=None)
-
-
-def _found_parts(prior: Prior, channels: Array, seed: int) -> Array:
-    """From the cells' means alone, since their spread and surroundings draw objects outwards."""
-    means = slice(None, None, 1 if prior.cell is None else CONTEXT_CHANNELS)
-    starts: list[Appearance | None] = [None]
-    if (old := prior.appearance) and old.means.shape[-1] == channels.shape[-1]:
-        kept = Appearance(old.weights, old.means[..., means], old.covariances[..., means, means])
-        starts.insert(0, kept)
-    shares = np.bincount(prior.part_classes, prior.part_frequencies)
-    for start in starts:
-        _, [parts] = learning.learn_appearance(
-            prior.field, [channels[..., means]], start, seed=seed
-        )
-        found = np.bincount(prior.part_classes[parts].ravel(), minlength=len(shares)) / parts.size
-        # A class that swells has swapped with another, as in a negative, or taken in its halo.
-        if (found < _MOST_SWELLING * shares).all():
-            return parts
-    raise InputError(
-        "the prior's shapes were not found in this image in their usual amounts; "
-        "label an example like it and learn anew"
-    )
 
 
 def combine_priors(priors: Sequence[Prior], seed: int = 0) -> Prior:
@@ -95,6 +53,7 @@ def combine_priors(priors: Sequence[Prior], seed: int = 0) -> Prior:
     firsts = np.cumsum([0, *(len(prior.values) - 1 for prior in priors)])
     shifted = [p.part_classes[1:] + n for p, n in zip(priors, firsts[:-1], strict=True)]
     values = np.concatenate([first.values[:1], *(prior.values[1:] for prior in priors)])
+    sizes = [prior.sizes for prior in priors if prior.sizes is not None]
     named = all(prior.names for prior in priors)
     return replace(
         first,
@@ -107,6 +66,8 @@ def combine_priors(priors: Sequence[Prior], seed: int = 0) -> Prior:
         appearance=_joined_appearance(priors),
         apart=all(prior.apart for prior in priors),
         refiner=None,
+        sizes=np.concatenate(sizes) if len(sizes) == len(priors) else None,
+        together=False,
     )
 
 
@@ -114,7 +75,7 @@ def _require_alike(priors: Sequence[Prior]) -> None:
     if len(priors) < 2:
         raise InputError("at least two priors are needed")
     kinds = {
-        (p.field.dimensions, p.cell is None, p.absolute, bool(p.edge_weight))
+        (p.field.dimensions, p.cell is None, p.absolute, p.negative, bool(p.edge_weight))
         + (() if p.appearance is None else p.appearance.means.shape[1:])
         for p in priors
     }

@@ -1,53 +1,31 @@
 """Segmenting an image with a prior: parts in cells first, then classes in pixels."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
-from osteoshape.arrays import Array, Floats
+from osteoshape.arrays import Array, Bools, Floats
 from osteoshape.errors import InputError
-from osteoshape.gibbs import sampler
-from osteoshape.gibbs.cells import averaged, cell_shape, interpolated, nearest
-from osteoshape.gibbs.channels import cell_channels, normalised
+from osteoshape.gibbs.boxes import places_by_tile, slabs
+from osteoshape.gibbs.cells import averaged, interpolated, nearest
+from osteoshape.gibbs.doubts import doubts_about, fits
+from osteoshape.gibbs.layout import groups
+from osteoshape.gibbs.marks import UNMARKED
 from osteoshape.gibbs.messages import beliefs
+from osteoshape.gibbs.observed import Observed, oriented
 from osteoshape.gibbs.options import SegmentOptions
-from osteoshape.gibbs.parts import merged
+from osteoshape.gibbs.parts import distinct, merged
 from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.prior import Prior, Segmentation
-from osteoshape.gibbs.refiner import open_sites, refiner_inputs
+from osteoshape.gibbs.refiner import open_pixels, refiner_inputs
 from osteoshape.gibbs.strays import without_strays
 
-_MOST_PIXELS = {2: 2**24, 3: 2**27}
-_MOST_PIXEL_RATIO = 4
 _STRONGEST_EVIDENCE = 10
 _SCRIBBLE_EVIDENCE = 100
-_OVERRULED_CERTAINTY = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Observed:
-    """An upright image as a prior sees it."""
-
-    grey: Floats
-    spacing: Floats
-    channels: Floats
-
-    @classmethod
-    def of(
-        cls, image: Picture, cell: Floats | None, pixel: Floats | None, absolute: bool
-    ) -> "Observed":
-        if np.prod(image.shape) > (most := _MOST_PIXELS[len(image.shape)]):
-            raise InputError(f"the image has more than {most:,} pixels; crop it")
-        grey = normalised(image, absolute, pixel)
-        shape = image.shape if cell is None else cell_shape(image.shape, image.spacing, cell)
-        return cls(grey, np.array(image.spacing), cell_channels(grey, shape, cell is not None))
-
-    @property
-    def cells(self) -> tuple[int, ...]:
-        return self.channels.shape[:-1]
+_OVERRULED_PER_CENT = 50
 
 
 def segment(
@@ -55,15 +33,13 @@ def segment(
     image: Picture,
     options: SegmentOptions | None = None,
     scribbles: Array | None = None,
-    progress: Callable[[float], None] | None = None,
 ) -> Segmentation:
     """Give each pixel its likeliest class.
 
     Args:
         scribbles: On the image's grid: a class's value where it is known, elsewhere -1.
-        progress: Receives the share of the work that is done.
     """
-    options, report = options or SegmentOptions(), progress or (lambda _: None)
+    options = options or SegmentOptions()
     if prior.appearance is None:
         raise InputError(
             "the prior was learnt without images, so it does not know what the labels look "
@@ -73,42 +49,44 @@ def segment(
     image = oriented(prior, image)
     known = None if scribbles is None else image.to_upright(_classes(prior, scribbles, image))
     with threadpool_limits(1):
-        seen = Observed.of(image.upright(), prior.cell, prior.pixel, prior.absolute)
-        report(0.2)
-        coarse = cell_probabilities(prior, seen, options, known)
-        report(0.5)
-        classes, certainty = _full_size(prior, seen, coarse)
+        seen = Observed.by(prior, image)
+        coarse, sides = _for_either_side(prior, seen, options, known)
+        classes, uncertainty = _full_size(prior, seen, coarse)
     if known is not None:
-        classes[known >= 0], certainty[known >= 0] = known[known >= 0], 1
-    report(1.0)
-    labels = prior.label_values[classes]
-    return Segmentation(image.from_upright(labels), image.from_upright(1 - certainty))
+        classes[known >= 0], uncertainty[known >= 0] = known[known >= 0], 0
+    doubts = doubts_about(prior, nearest(classes, seen.cells), seen.channels, sides)
+    labels = image.from_upright(_values(prior, classes))
+    return Segmentation(labels, image.from_upright(uncertainty), doubts, bool(sides.any()))
 
 
-def oriented(prior: Prior, image: Picture) -> Picture:
-    """`image`, checked against the prior. A prior without cells knows only the stored order."""
-    if len(image.shape) != prior.field.dimensions:
-        raise InputError(
-            f"the prior is {prior.field.dimensions}-D, and the image is {len(image.shape)}-D"
-        )
-    if prior.pixel is None:
-        return replace(image, directions=None)
-    spacing = np.array(image.upright().spacing)
-    ratio = (spacing.prod() / prior.pixel.prod()) ** (1 / len(spacing))
-    if not 1 / _MOST_PIXEL_RATIO < ratio < _MOST_PIXEL_RATIO:
-        raise InputError(
-            f"the image's pixels measure {spacing.round(3).tolist()}, too far from the "
-            f"{prior.pixel.round(3).tolist()} of the training images; check the units"
-        )
-    return image
+def _for_either_side(
+    prior: Prior, seen: Observed, options: SegmentOptions, known: Array | None
+) -> tuple[Floats, Bools]:
+    """The cells' probabilities, and where they are the mirrored prior's, as for the other leg."""
+    coarse, mirrored = cell_probabilities(prior, seen, options, known), np.zeros(seen.cells, bool)
+    classes = coarse.argmax(axis=-1)
+    if not prior.together or all(fits(prior, classes * group) for group in groups(classes > 0)):
+        return coarse, mirrored
+    other = cell_probabilities(prior.mirrored(), seen, options, known)
+    others = other.argmax(axis=-1)
+    for group in groups((classes > 0) | (others > 0)):
+        if not fits(prior, classes * group) and fits(prior.mirrored(), others * group):
+            mirrored |= group
+    return np.where(mirrored[..., None], other, coarse), mirrored
+
+
+def _values(prior: Prior, classes: Array) -> Array:
+    if np.array_equal(prior.values, np.arange(len(prior.values))):
+        return classes
+    return np.asarray(prior.label_values[classes])
 
 
 def _classes(prior: Prior, scribbles: Array, image: Picture) -> Array:
     if scribbles.shape != image.shape:
         raise InputError(f"the scribbles are {scribbles.shape}, and the image is {image.shape}")
-    if len(unknown := np.setdiff1d(scribbles[scribbles >= 0], prior.values)):
+    if len(unknown := np.setdiff1d(distinct(scribbles), [UNMARKED, *prior.values])):
         raise InputError(f"the scribbles have label {unknown[0]}, which the prior never saw")
-    classes = np.full(image.shape, -1, np.int16)
+    classes = np.full(image.shape, UNMARKED, np.int8)
     for index, value in enumerate(prior.values):
         classes[scribbles == value] = index
     return classes
@@ -130,31 +108,42 @@ def cell_probabilities(
     if prior.edge_weight:
         parts = beliefs(prior.field, prior.edge_weight, evidence, options.prior_weight)
     else:
+        from osteoshape.gibbs import (
+            sampler,  # Numba takes longer to load than a picture to segment.
+        )
+
         field = replace(prior.field, potentials=options.prior_weight * prior.field.potentials)
         parts = sampler.marginals(field, evidence, sweeps=options.sweeps, seed=options.seed)
     return merged(parts, prior.part_classes)
 
 
-def _full_size(prior: Prior, seen: Observed, coarse: Floats) -> tuple[Array, Floats]:
-    shape = seen.grey.shape[1:]
-    classes = np.ascontiguousarray(nearest(coarse.argmax(axis=-1).astype(np.uint8), shape))
-    certainty = np.ascontiguousarray(nearest(np.minimum(coarse.max(axis=-1), 1), shape))
-    if prior.refiner is not None and prior.pixel is not None:
-        sites = open_sites(coarse, shape)
-        inputs = refiner_inputs(seen.grey, seen.spacing / prior.pixel.min(), coarse, sites)
-        fine = prior.refiner.probabilities(inputs)
-    else:
-        sites = _border_sites(coarse, shape)
-        fine = np.minimum(interpolated(coarse, shape, sites, 0), 1)
-    classes.flat[sites], certainty.flat[sites] = fine.argmax(axis=1), fine.max(axis=1)
+def _full_size(prior: Prior, seen: Observed, coarse: Floats) -> tuple[Array, Array]:
+    """Each pixel's class and uncertainty."""
+    classes, uncertainty = (
+        nearest(each, seen.shape) for each in _decided(np.moveaxis(coarse, -1, 0))
+    )
+    for places, probabilities in _finer(prior, seen, coarse):
+        classes[tuple(places)], uncertainty[tuple(places)] = _decided(probabilities)
     if prior.apart:
         found, classes = classes, without_strays(classes)
-        certainty[found != classes] = _OVERRULED_CERTAINTY
-    return classes, certainty
+        for rows in slabs(seen.shape):
+            uncertainty[rows][found[rows] != classes[rows]] = _OVERRULED_PER_CENT
+    return classes, uncertainty
 
 
-def _border_sites(coarse: Floats, shape: tuple[int, ...]) -> Array:
-    """The flat indices of the pixels in cells that touch another class."""
-    return np.flatnonzero(
-        nearest(ndimage.morphological_gradient(coarse.argmax(axis=-1), 3) > 0, shape)
-    )
+def _decided(probabilities: Floats) -> tuple[Array, Array]:
+    """Equation (5) for (classes, …), and the probability in per cent that it is wrong."""
+    wrong = np.rint(100 * (1 - probabilities.max(axis=0))).clip(0)
+    return probabilities.argmax(axis=0).astype(np.uint8), wrong.astype(np.uint8)
+
+
+def _finer(prior: Prior, seen: Observed, coarse: Floats) -> Iterator[tuple[Array, Floats]]:
+    """Places (d, n) of pixels that may differ from their cell, with probabilities (classes, n)."""
+    if prior.refiner is not None and prior.pixel is not None:
+        pixel, wanted = seen.spacing / prior.pixel.min(), open_pixels(coarse, seen.shape)
+        for places, inputs in refiner_inputs(seen.grey, pixel, coarse, wanted):
+            yield places, prior.refiner.probabilities(inputs)
+    else:
+        borders = ndimage.morphological_gradient(coarse.argmax(axis=-1), 3) > 0
+        for places in places_by_tile(nearest(borders, seen.shape)):
+            yield places, interpolated(coarse, seen.shape, places)

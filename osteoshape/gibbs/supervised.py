@@ -12,12 +12,14 @@ from osteoshape.gibbs.appearance import Appearance, fit_appearance
 from osteoshape.gibbs.ascent import Progress
 from osteoshape.gibbs.cells import nearest
 from osteoshape.gibbs.field import GibbsField
+from osteoshape.gibbs.layout import are_together, size_limits
 from osteoshape.gibbs.messages import favoured_shapes, matched_field, spread_offsets
+from osteoshape.gibbs.observed import Observed
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
 from osteoshape.gibbs.parts import layered
 from osteoshape.gibbs.prior import Prior
-from osteoshape.gibbs.refiner import learn_refiner, open_sites, refiner_inputs
-from osteoshape.gibbs.segment import Observed, cell_probabilities
+from osteoshape.gibbs.refiner import learn_refiner, open_pixels, refiner_inputs
+from osteoshape.gibbs.segment import cell_probabilities
 from osteoshape.gibbs.statistics import frequencies
 from osteoshape.gibbs.strays import are_apart
 from osteoshape.gibbs.structure import learn_structure
@@ -73,6 +75,8 @@ def coarse_prior(
         ),
         edge_weight=weight,
         apart=are_apart(classes, count),
+        sizes=size_limits(coarse, count),
+        together=are_together(coarse, count),
     )
 
 
@@ -128,18 +132,21 @@ def with_refiner(
     inputs, answers = [], []
     for truth, view in zip(classes, seen, strict=True):
         coarse = cell_probabilities(prior, view, SegmentOptions())
-        sites = open_sites(coarse, truth.shape)
-        # Every class gets some sites, however small it is.
-        own = [np.flatnonzero(truth == c) for c in range(1, len(prior.values))]
-        shares = [(sites, _REFINER_SITES), *((each, _CLASS_SITES) for each in own)]
-        sites = np.unique(np.concatenate([_some(s, n // len(seen) + 1, rng) for s, n in shares]))
+        wanted = np.zeros(truth.shape, bool)
+        wanted.flat[_some(open_pixels(coarse, truth.shape), _REFINER_SITES // len(seen), rng)] = (
+            True
+        )
+        for label in range(1, len(prior.values)):  # Every class gets some, however small it is.
+            wanted.flat[_some(truth == label, _CLASS_SITES // len(seen), rng)] = True
         pixel = view.spacing / prior.pixel.min()
-        inputs.append(refiner_inputs(view.grey, pixel, coarse, sites, rng))
-        answers.append(truth.flat[sites])
+        for places, found in refiner_inputs(view.grey, pixel, coarse, wanted, rng):
+            inputs.append(found.T)
+            answers.append(truth[tuple(places)])
     count = len(prior.values)
     refiner = learn_refiner(np.concatenate(inputs), np.concatenate(answers), count, seed)
     return replace(prior, refiner=refiner)
 
 
-def _some(sites: Ints, most: int, rng: np.random.Generator) -> Ints:
-    return rng.choice(sites, min(most, len(sites)), replace=False)
+def _some(mask: Array, share: int, rng: np.random.Generator) -> Ints:
+    sites = np.flatnonzero(mask)
+    return rng.choice(sites, min(share + 1, len(sites)), replace=False)

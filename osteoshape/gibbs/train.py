@@ -12,14 +12,16 @@ from osteoshape.gibbs import learning
 from osteoshape.gibbs.appearance import fit_appearance
 from osteoshape.gibbs.ascent import Progress
 from osteoshape.gibbs.cells import averaged, cell_size
-from osteoshape.gibbs.channels import is_hounsfield
 from osteoshape.gibbs.field import offsets_within
+from osteoshape.gibbs.grey import is_hounsfield
+from osteoshape.gibbs.layout import size_limits
+from osteoshape.gibbs.marks import require_learnable
 from osteoshape.gibbs.messages import spread_offsets
+from osteoshape.gibbs.observed import Observed
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.gibbs.parts import class_maps
 from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.prior import Prior
-from osteoshape.gibbs.segment import Observed
 from osteoshape.gibbs.statistics import frequencies
 from osteoshape.gibbs.structure import learn_structure
 from osteoshape.gibbs.supervised import coarse_prior, with_refiner
@@ -76,6 +78,7 @@ def learn_prior(
 def _check(labels: Sequence[Array], images: Sequence[Picture] | None, scribbles: bool) -> None:
     if not labels:
         raise InputError("at least one label map is needed")
+    require_learnable(sum(each.size for each in labels))
     if {each.ndim for each in labels} not in ({2}, {3}):
         raise InputError("the label maps must be all 2-D or all 3-D")
     if not scribbles and any(each.min() < 0 for each in labels):
@@ -107,7 +110,8 @@ def _plain(
         classes, len(values), radius, most, method, seed=options.seed, progress=progress
     )
     found = frequencies(classes, field.offsets, len(values))
-    return Prior(field, np.arange(len(values)), values, found.pairs, found.labels)
+    sizes = size_limits(classes, len(values))
+    return Prior(field, np.arange(len(values)), values, found.pairs, found.labels, sizes=sizes)
 
 
 def _from_scribbles(
@@ -130,7 +134,8 @@ def _from_scribbles(
         channels, marks, offsets, count, fixed=looks, seed=options.seed, progress=progress
     )
     found = frequencies(maps, offsets, count)
-    return Prior(field, np.arange(count), values, found.pairs, found.labels, appearance=appearance)
+    prior = Prior(field, np.arange(count), values, found.pairs, found.labels)
+    return replace(prior, appearance=appearance, sizes=size_limits(maps, count))
 
 
 def _marked_cells(classes: Array, cells: tuple[int, ...], count: int) -> Array:

@@ -1,6 +1,8 @@
 """Label maps and scribbles to learn from, on the grid of their images."""
 
+import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +10,16 @@ import SimpleITK as sitk
 
 from osteoshape.arrays import Array, Ints
 from osteoshape.errors import InputError
-from osteoshape.gibbs.marks import BACKGROUND, UNMARKED, is_background
+from osteoshape.gibbs.marks import BACKGROUND, UNMARKED, is_background, require_learnable
+from osteoshape.gibbs.parts import distinct
+from osteoshape.gibbs.picture import Picture
 from osteoshape.io.folders import natural_key
 from osteoshape.io.label_maps import named_segments
 from osteoshape.io.rasters import SUFFIXES, Raster, read_raster
 from osteoshape.io.reading import naming
+
+_JPEG = (".jpg", ".jpeg")
+_GEOMETRY = ("GetSize", "GetOrigin", "GetSpacing", "GetDirection")
 
 
 class LabelReader:
@@ -26,6 +33,21 @@ class LabelReader:
         self.values = values or {}
         self._named: set[bool] = set()
 
+    def examples(
+        self, files: Sequence[Path], images: Sequence[Path], scribbles: bool, background: int | None
+    ) -> tuple[list[Ints], list[Picture]]:
+        """The label maps or scribbles, and their images if any are given."""
+        maps, pictures, pixels = [], [], 0
+        for file, source in zip_longest(files, images):
+            image = source and read_raster(source)
+            maps.append(
+                self.scribbles(file, image, background) if scribbles else self.labels(file, image)
+            )
+            with naming(source or file):
+                require_learnable(pixels := pixels + maps[-1].size)
+                pictures += [image.picture] if image else []
+        return maps, pictures
+
     def labels(self, path: Path, image: Raster | None) -> Ints:
         return self._read(path, image, BACKGROUND)
 
@@ -38,7 +60,7 @@ class LabelReader:
 
     def _read(self, path: Path, image: Raster | None, blank: int) -> Ints:
         with naming(path):
-            if path.suffix.lower() in (".jpg", ".jpeg"):
+            if path.suffix.lower() in _JPEG:
                 raise InputError("JPEG changes the values of labels; save them as PNG")
             raster = read_raster(path, indexed=True)
             keys = raster.image.GetMetaDataKeys()
@@ -50,7 +72,7 @@ class LabelReader:
             if not segments:
                 return _whole_numbers(raster, blank)
             layers = raster.channels
-            labels = np.full(layers.shape[:-1], blank, np.int32)
+            labels = np.full(layers.shape[:-1], blank, np.int16)
             for segment in segments:
                 if not 0 <= segment.layer < layers.shape[-1]:
                     raise InputError("the header names a layer that the file lacks")
@@ -74,14 +96,34 @@ def list_images(paths: Sequence[Path]) -> list[Path]:
     return [file for path in paths for file in (_images_in(path) if path.is_dir() else [path])]
 
 
-def image_of(labels: Path, folder: Path) -> Path:
-    """The image in `folder` that has the name of a label map, whatever their suffixes."""
-    found = [file for file in _images_in(folder) if _stem(file) == _stem(labels)]
-    found = [file for file in found if not (labels.exists() and file.samefile(labels))]
-    if len(found) != 1:
-        there = " and ".join(file.name for file in found) or "none"
-        raise InputError(f"{labels}: one image of this name is needed, and {folder} has {there}")
-    return found[0]
+def images_of(labels: Sequence[Path], folder: Path) -> list[Path]:
+    """The images in `folder` that have the names of the label maps, whatever their suffixes."""
+    named, images = by_stem(folder), []
+    for path in labels:
+        found = named.get(stem(path).casefold(), [])
+        found = [file for file in found if not (path.exists() and file.samefile(path))]
+        if len(found) != 1:
+            there = " and ".join(file.name for file in found) or "none"
+            raise InputError(f"{path}: one image of this name is needed, and {folder} has {there}")
+        images += found
+    return images
+
+
+def by_stem(folder: Path) -> dict[str, list[Path]]:
+    """A folder's images, by their stems in folded case."""
+    named: dict[str, list[Path]] = {}
+    for file in _images_in(folder):
+        named.setdefault(stem(file).casefold(), []).append(file)
+    return named
+
+
+def stem(path: Path) -> str:
+    return re.sub(r"(?i)(\.seg)?\.[^.]+?(\.gz)?$", "", path.name)
+
+
+def lossless_name(image: Path) -> str:
+    """The name for a result: its image's own, if that format can hold labels."""
+    return f"{stem(image)}.png" if image.suffix.lower() in (*_JPEG, ".bmp") else image.name
 
 
 def _images_in(folder: Path) -> list[Path]:
@@ -90,10 +132,6 @@ def _images_in(folder: Path) -> list[Path]:
         if not (files := [file for file in files if not file.name.startswith(".")]):
             raise InputError(f"the folder has no files that end in {', '.join(SUFFIXES)}")
     return sorted(files, key=lambda file: (natural_key(file), file.name))
-
-
-def _stem(path: Path) -> str:
-    return Path(path.name.casefold().removesuffix(".gz")).stem.removesuffix(".seg")
 
 
 def _on_grid(labels: Raster, image: Raster, is_segmentation: bool) -> Raster:
@@ -115,15 +153,18 @@ def _on_grid(labels: Raster, image: Raster, is_segmentation: bool) -> Raster:
         raise InputError("this reaches outside its image: check their origins and voxel sizes")
     if not is_segmentation and (np.ptp(places, axis=0) < np.subtract(grid.GetSize(), 3)).any():
         raise InputError("this covers only part of its image: check their voxel sizes")
+    if all(getattr(own, get)() == getattr(grid, get)() for get in _GEOMETRY):
+        return labels
     return Raster(sitk.Resample(own, grid, sitk.Transform(), sitk.sitkNearestNeighbor), True)
 
 
 def _whole_numbers(raster: Raster, blank: int) -> Ints:
     picture = raster.picture
-    values: Array = picture.pixels
-    with np.errstate(invalid="ignore"):
-        labels = values.astype(np.int32)
-    if picture.is_colour or (labels != values).any() or (labels < 0).any():
+    values: Array = distinct(picture.pixels)
+    whole = (values >= 0) & (values < 2**31) & (values == np.floor(values))
+    if picture.is_colour or not whole.all():
         raise InputError("this holds colours or grey values, and labels are whole numbers from 0")
-    labels[labels == 0] = blank
+    labels: Ints = picture.pixels.astype(np.min_scalar_type(-1 - int(values.max())))
+    if blank:
+        labels[labels == 0] = blank
     return labels

@@ -21,9 +21,9 @@ _GROUPS: dict[str, Any] = {"field": GibbsField, "appearance": Appearance, "refin
 _MEMBERS = {name: [each.name for each in fields(kind)] for name, kind in _GROUPS.items()}
 _OWN = [each.name for each in fields(Prior) if each.name not in _GROUPS]
 _NAMES = ["format_version", *_OWN, *(name for names in _MEMBERS.values() for name in names)]
-_FLAGS = ("absolute", "apart")
-_REQUIRED = ["format_version", *_MEMBERS["field"], *_OWN[:4], "names", "edge_weight", *_FLAGS]
-_KINDS = {"names": "U", "absolute": "b", "apart": "b", "part_classes": "iu", "values": "iu"}
+_FLAGS = ("absolute", "apart", "negative", "together")
+_REQUIRED = ["format_version", *_MEMBERS["field"], *_OWN[:4], "names", "edge_weight", *_FLAGS[:2]]
+_KINDS = {"names": "U", "part_classes": "iu", "values": "iu"} | dict.fromkeys(_FLAGS, "b")
 
 
 def write_prior(path: Path, prior: Prior) -> None:
@@ -41,7 +41,7 @@ def read_prior(path: Path) -> Prior:
         _require_fields(arrays)
         parts: dict[str, Any] = {name: arrays.get(name) for name in _OWN}
         parts["names"] = tuple(arrays["names"].ravel().tolist())
-        parts |= {name: bool(arrays[name].all()) for name in _FLAGS}
+        parts |= {name: name in arrays and bool(arrays[name].all()) for name in _FLAGS}
         parts["edge_weight"] = float(arrays["edge_weight"].sum())
         for group, names in _MEMBERS.items():
             if all(name in arrays for name in names):

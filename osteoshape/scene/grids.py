@@ -1,6 +1,6 @@
 """Volumes as pictures to segment, and results as nodes in the same place."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Self
@@ -13,16 +13,13 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from osteoshape.arrays import Array, Bools, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import make_pose, transform_points
-from osteoshape.gibbs.marks import BACKGROUND, is_background, picture_of
+from osteoshape.gibbs.boxes import Box, box_of, corner
+from osteoshape.gibbs.marks import BACKGROUND, COLOURS, is_background, picture_of
 from osteoshape.gibbs.picture import Picture
 from osteoshape.scene.coordinates import from_ras, to_ras
 from osteoshape.scene.nodes import Node, describe, is_a, modifying
 from osteoshape.scene.segments import LABELMAP, EmptySegmentError, describe_segment, segment_mask
 from osteoshape.scene.transforms import ijk_to_world
-
-COLOURS = np.array(
-    [(230, 159, 0), (86, 180, 233), (0, 158, 115), (204, 121, 167), (240, 228, 66), (213, 94, 0)]
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +57,7 @@ class Grid:
 
     @property
     def ijk_to_world(self) -> Floats:
-        return self.placement @ make_pose(np.eye(3), self.first[::-1])
+        return self.placement @ _shift(self.first)
 
     def picture(self, volume: Node) -> Picture:
         image = volume.GetImageData()
@@ -72,19 +69,19 @@ class Grid:
 
     def labels(self, segmentation: Node, values: Mapping[str, int], blank: int) -> Ints:
         """The segments' `values` by their names, and `blank` where there is no segment."""
-        labels = np.full(self.size, blank, np.int32)
+        labels = np.full(self.size, blank, np.min_scalar_type(-1 - max(values.values(), default=0)))
         for segment in segments_of(segmentation):
             try:
-                inside = self._mask(segmentation, segment)
+                box, inside = self._mask(segmentation, segment)
             except EmptySegmentError:
                 continue
             name, what = segment.GetName(), describe_segment(segmentation, segment)
             if not is_background(name) and name not in values:
                 raise InputError(f"{what} must be named background or one of {', '.join(values)}")
             value = BACKGROUND if is_background(name) else values[name]
-            if not np.isin(labels[inside], (blank, value)).all():
+            if not np.isin(labels[box][inside], (blank, value)).all():
                 raise InputError(f"{what} overlaps another")
-            labels[inside] = value
+            labels[box][inside] = value
         return labels.squeeze()
 
     def fill_volume(self, volume: Node, values: Array) -> None:
@@ -95,11 +92,13 @@ class Grid:
         """One segment for each name, even if empty. Its ID is the same in every frame and run."""
         image = slicer.vtkOrientedImageData()
         image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(self.ijk_to_world))
-        image.SetDimensions(self.size[::-1])
-        numbers = np.zeros(labels.size, np.min_scalar_type(len(names)))
+        labels = labels.reshape(self.size)
+        box = box_of(labels) if labels.any() else (slice(0, 1),) * 3
+        image.SetExtent([end for side in box[::-1] for end in (side.start, side.stop - 1)])
+        numbers = np.zeros(labels[box].shape, np.min_scalar_type(len(names)))
         for number, value in enumerate(names, 1):
-            numbers[labels.ravel() == value] = number
-        image.GetPointData().SetScalars(numpy_to_vtk(numbers, deep=True))
+            numbers[labels[box] == value] = number
+        image.GetPointData().SetScalars(numpy_to_vtk(numbers.ravel(), deep=True))
         segmentation = node.GetSegmentation()
         with modifying(node):
             segmentation.RemoveAllSegments()
@@ -123,15 +122,30 @@ class Grid:
             converter.SerializeImageGeometry(image),
         )
 
-    def _mask(self, segmentation: Node, segment: Node) -> Bools:
+    def _mask(self, segmentation: Node, segment: Node) -> tuple[Box, Bools]:
+        """The box that the segment reaches into, and its voxels there."""
         mask = segment_mask(segmentation, segment)
-        to_mask = np.linalg.inv(to_ras() @ mask.affine) @ self.ijk_to_world
-        inside: Bools = ndimage.affine_transform(
-            mask.voxels.T, to_mask, output_shape=self.size[::-1], order=0, mode="grid-constant"
-        ).T
+        used = box_of(mask.voxels)
+        voxels, placement = mask.voxels[used], to_ras() @ mask.affine @ _shift(corner(used))
+        to_mask = np.linalg.inv(placement) @ self.ijk_to_world
+        corners = np.array(list(product((0, 1), repeat=3))) * voxels.shape[::-1] - 0.5
+        places = transform_points(np.linalg.inv(to_mask), corners)[:, ::-1]
+        first = np.floor(places.min(axis=0)).clip(0, self.size).astype(int)
+        last = (np.ceil(places.max(axis=0)) + 1).clip(0, self.size).astype(int)
+        inside = np.zeros(last - first, bool)
+        if inside.size:
+            matrix = to_mask @ _shift(first)
+            ndimage.affine_transform(
+                voxels.T, matrix, output=inside.T, order=0, mode="grid-constant"
+            )
         if self.size == self.whole and not inside.any():
             raise InputError(f"{describe_segment(segmentation, segment)} lies outside the image")
-        return inside
+        return tuple(map(slice, first, last)), inside
+
+
+def _shift(first: Sequence[int] | Ints) -> Floats:
+    """From the (i, j, k) of a box that starts at `first`, which is (k, j, i), to the whole's."""
+    return make_pose(np.eye(3), first[::-1])
 
 
 def segments_of(node: Node) -> list[Node]:

@@ -12,8 +12,15 @@ from osteoshape.geometry.volume import Volume
 from osteoshape.gibbs.marks import sample_shape, with_names
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
 from osteoshape.gibbs.picture import Picture
-from osteoshape.gibbs.prior import Prior
+from osteoshape.gibbs.prior import Prior, Segmentation
 from osteoshape.io.shipped import shipped_knee, shipped_person
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    """Labels from a prior that is still being learnt."""
+
+    labels: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +31,18 @@ class LearnJob:
     options: PriorOptions
     scribbles: bool
 
-    def run(self) -> Iterator[Array | Prior]:
-        """Label maps as learning goes on, then the prior, and last a sample from it."""
+    def run(self) -> Iterator[Glimpse | Prior | Array]:
+        """Glimpses as learning goes on, then the prior, and last a sample from it."""
         from osteoshape.gibbs.train import learn_prior
 
         # Learning calls back and a job yields, so one of them needs a thread.
         samples: SimpleQueue[Array | None] = SimpleQueue()
         unwanted = Event()
 
-        def hand_over(_share: float, sample: Array | None) -> None:
+        def hand_over(_share: float, sample: Array) -> None:
             if unwanted.is_set():
                 raise CancelledError
-            if sample is not None:
-                samples.put(sample.copy())
+            samples.put(sample.copy())
 
         with ThreadPoolExecutor(1) as pool:
             learning = pool.submit(
@@ -45,7 +51,7 @@ class LearnJob:
             learning.add_done_callback(lambda _: samples.put(None))
             try:
                 while (sample := samples.get()) is not None:
-                    yield sample
+                    yield Glimpse(sample)
             finally:
                 unwanted.set()
         yield with_names(learning.result(), self.values)
@@ -55,8 +61,7 @@ class LearnJob:
 @dataclass(frozen=True, eq=False)
 class Segmented:
     frame: int
-    labels: Array
-    uncertainty: Array
+    segmentation: Segmentation
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +80,9 @@ class SegmentJob:
             try:
                 found = segment(self.prior, image, self.options, self.scribbles.get(frame))
             except InputError as error:
-                where = f"frame {frame}: " if len(self.images) > 1 else ""
+                where = f"frame {frame}: " if frame or len(self.images) > 1 else ""
                 raise InputError(f"{where}{error}") from error
-            yield Segmented(frame, found.labels, found.uncertainty)
+            yield Segmented(frame, found)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +113,7 @@ class RelearnJob:
     seed: int
 
     def run(self) -> Iterator[Prior]:
-        from osteoshape.gibbs.reuse import relearn_appearance
+        from osteoshape.gibbs.relearn import relearn_appearance
 
         yield relearn_appearance(self.prior, self.image, self.seed)
 

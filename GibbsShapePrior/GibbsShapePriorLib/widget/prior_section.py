@@ -10,16 +10,17 @@ import slicer
 from PIL import Image, ImageOps
 from slicer.i18n import tr as _
 
+from GibbsShapePriorLib.logic import UNFINISHED
 from GibbsShapePriorLib.potentials import interactions, state_names, strongest_first
 from GibbsShapePriorLib.widget.state import Section, State
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.gibbs.marks import class_names, sample_caption
+from osteoshape.gibbs.marks import COLOURS, class_names, sample_caption
 from osteoshape.gibbs.prior import Prior
 from osteoshape.panels.controls import enable, set_choices
 from osteoshape.panels.files import ask_to_save
 from osteoshape.panels.node_choice import NodeChoice
-from osteoshape.scene.grids import COLOURS
+from osteoshape.scene.nodes import Node
 from osteoshape.scene.priors import PRIOR_ATTRIBUTE, PRIOR_CLASS
 
 _PICTURE_SIZE = (384, 128)
@@ -53,19 +54,20 @@ class PriorSection(Section):
         self._show_potentials(prior)
         sample = self.logic.getNode("sample")
         ui.samplePicture.text = _as_html(slicer.util.arrayFromVolume(sample)) if sample else ""
-        ui.sampleCaption.text = self._caption(prior) if sample else ""
+        ui.sampleCaption.text = self._caption(sample, prior) if sample else ""
         other = ui.otherSelector.currentNode()
         no_other = _("Choose a second prior.") if other in (None, node) else None
+        enable(ui.priorSelector, state.missing("idle"))
         enable(ui.sampleButton, state.missing("idle", "prior"))
         enable(ui.loadPriorButton, state.missing("idle"))
         enable(ui.savePriorButton, state.missing("prior"))
         enable(ui.plotButton, state.missing("prior"))
         enable(ui.joinButton, state.missing("idle", "prior") or no_other)
 
-    def _caption(self, prior: Prior | None) -> str:
-        if prior is None or self.panel.jobs.busy:
-            return str(_("Labels from the prior so far."))
-        return sample_caption(prior)
+    def _caption(self, sample: Node, prior: Prior | None) -> str:
+        if sample.GetAttribute(UNFINISHED):
+            return str(_("Labels from learning that has not finished."))
+        return sample_caption(prior) if prior else ""
 
     def _show_potentials(self, prior: Prior | None) -> None:
         combo, table = self.ui.offsetCombo, self.ui.potentialTable

@@ -1,16 +1,17 @@
 """Step 3: segmenting, and correcting the result with scribbles."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import slicer
 from slicer.i18n import tr as _
 
-from GibbsShapePriorLib.target import Target
+from GibbsShapePriorLib.target import DOUBTFUL, PRIOR_NAME, REMARK, Target
 from GibbsShapePriorLib.widget.state import Section, State, show_in_slices
 from osteoshape.gibbs.options import SegmentOptions
 from osteoshape.panels.controls import enable
 from osteoshape.panels.node_choice import NodeChoice
 from osteoshape.scene.nodes import Node, nodes_of_class
+from osteoshape.scene.prior_jobs import Segmented, SegmentJob
 from osteoshape.scene.sequences import browser_of, sequence_of
 
 _EDITOR = "SegmentEditor"
@@ -68,10 +69,15 @@ class SegmentSection(Section):
         self._segment(range(len(self.logic.getTarget().frames)))
 
     def _segment(self, frames: Iterable[int] | None) -> None:
-        job, store = self.logic.createSegmentJob(frames)
-        total = len(job.images) if len(job.images) > 1 else None
+        self._run(*self.logic.createSegmentJobs(frames))
         self._show()
-        self.panel.jobs.start(job, store, total=total, label=_("Segmenting"))
+
+    def _run(self, jobs: Iterator[SegmentJob], store: Callable[[Segmented], None]) -> None:
+        if job := next(jobs, None):
+            total = len(job.images) if len(job.images) > 1 else None
+            self.panel.jobs.start(
+                job, store, lambda: self._run(jobs, store), total, _("Segmenting")
+            )
 
     def _relearn(self) -> None:
         job = self.logic.createRelearnJob()
@@ -106,8 +112,12 @@ class SegmentSection(Section):
 
 
 def _summary(target: Target) -> str:
-    text = _("The result is “{name}”.").format(name=target.segmentation.GetName())
+    lines = [_("The result is “{name}”.").format(name=target.segmentation.GetName())]
     if results := sequence_of(target.segmentation):
-        count = _("{done} of {total} frames are segmented.")
-        text += " " + count.format(done=results.GetNumberOfDataNodes(), total=len(target.frames))
-    return str(text)
+        items = [results.GetNthDataNode(n) for n in range(results.GetNumberOfDataNodes())]
+        doubtful = sum(bool(item.GetAttribute(DOUBTFUL)) for item in items)
+        count = _("{done} of {total} frames are segmented, {doubtful} of them doubtful.")
+        lines.append(count.format(done=len(items), total=len(target.frames), doubtful=doubtful))
+        if len({item.GetAttribute(PRIOR_NAME) for item in items}) > 1:
+            lines.append(_("They come from different priors."))
+    return "\n".join(filter(None, [*lines, target.segmentation.GetAttribute(REMARK)]))
