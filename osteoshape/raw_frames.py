@@ -10,7 +10,7 @@ from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_file, atomic_folder
 from osteoshape.io.beads import read_beads
-from osteoshape.io.calibration import write_camera
+from osteoshape.io.calibration import UNITS_MM, write_camera
 from osteoshape.io.frames import open_frames
 from osteoshape.io.reading import naming
 from osteoshape.io.tables import write_rows
@@ -18,14 +18,13 @@ from osteoshape.io.undistortion import read_undistortion, undistorted, write_und
 from osteoshape.report.rig import draw_bead_fit, draw_grid_fit
 from osteoshape.rig.calibration import BeadFit, fit_beads
 from osteoshape.rig.distortion import GridFit, fit_grid
-from osteoshape.rig.table import resample
+from osteoshape.rig.table import corrected_pixels, resample
 
 TABLE = "undistortion_LUT.csv"
 GRID_PICTURE = "undistortion.png"
 CAMERA = "camera.txt"
 BEAD_ERRORS = "reprojection.csv"
 BEAD_PICTURE = "reprojection.png"
-_MM_PER_UNIT = {"mm": 1, "cm": 10}
 _LEAST_DISTANCE_MM = 200
 _MOST_AVERAGED = 16
 
@@ -66,15 +65,15 @@ def calibrate_camera(
     `identified` has pixels of `image` as it is on disk, before any `undistortion`.
     Without `units`, the beads' positions must be plausible as millimetres.
     """
-    if units not in (None, *_MM_PER_UNIT):
+    if units not in (None, "mm", "cm"):
         raise InputError(f"units must be mm or cm, not {units!r}")
-    points = {name: at * _MM_PER_UNIT[units or "mm"] for name, at in read_beads(beads).items()}
+    points = {name: at * UNITS_MM[units or "mm"] for name, at in read_beads(beads).items()}
     still = _still(image)
     with naming(image):
         if undistortion:
             table = read_undistortion(undistortion)
             still = resample(still, table)
-            identified = {name: _corrected(table, name, at) for name, at in identified.items()}
+            identified = _corrected(table, identified)
         fit = fit_beads(still, points, identified)
     if units is None and fit.distance < _LEAST_DISTANCE_MM:
         raise InputError(
@@ -95,12 +94,12 @@ def _still(path: Path) -> Array:
     return np.asarray(np.mean(frames[first : first + _MOST_AVERAGED], axis=0, dtype=np.float32))
 
 
-def _corrected(table: Floats, name: str, raw: Floats) -> Floats:
-    """The corrected pixel that shows a raw one."""
-    distances = np.hypot(table[0] - raw[0], table[1] - raw[1])
-    if distances.min() > 2:
-        raise InputError(f"bead {name} is identified outside the area that the table corrects")
-    return np.array(np.unravel_index(distances.argmin(), distances.shape)[::-1], float)
+def _corrected(table: Floats, identified: Mapping[str, Floats]) -> dict[str, Floats]:
+    pixels = corrected_pixels(table, np.reshape(list(identified.values()), (-1, 2)))
+    for name, pixel in zip(identified, pixels, strict=True):
+        if np.isnan(pixel).any():
+            raise InputError(f"bead {name} is identified outside the area that the table corrects")
+    return dict(zip(identified, pixels, strict=True))
 
 
 def _bead_rows(fit: BeadFit) -> list[list[str | float]]:

@@ -12,6 +12,7 @@ from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.io.autoscoper_poses import read_tra
 from osteoshape.io.autoscoper_volume import read_autoscoper_volume
+from osteoshape.io.calibration import UNITS_MM
 from osteoshape.io.folders import list_series
 from osteoshape.io.models import masked_surface
 from osteoshape.io.moved_paths import find_moved
@@ -22,7 +23,6 @@ from osteoshape.io.views import read_view
 from osteoshape.registration.trial import Bone, Trial, View
 
 MAX_CFG_BYTES = 2**20
-UNITS_MM = {"mm": 1.0, "cm": 10.0}
 _CAMERA_KEYS = ("mayaCam_csv", "CameraRootDir")
 _VOLUME_KEYS = ("VolumeFile", "VoxelSize")
 _UNUSED_KEYS = ("Version", "MeshFile", "RenderResolution", "OptimizationOffsets")
@@ -37,7 +37,7 @@ def read_autoscoper_trial(path: Path) -> Trial:
     """Each bone is named after its volume, and its coordinates are Autoscoper's."""
     with naming(path):
         entries = _read_entries(path)
-        units = _setting(entries, "Units", tuple(UNITS_MM))
+        units = _setting(entries, "Units", ("mm", "cm"))
         views = _views(entries, path.parent, units)
         unit_mm = UNITS_MM[units or "mm"]
         trial = Trial(

@@ -11,6 +11,7 @@ from osteoshape.io.reading import naming, require_size
 from osteoshape.io.tables import Row, read_rows
 
 _MAX_BYTES = 2**20
+_NAME_TITLES = ("name", "bead", "id", "label", "marker", "point", "number")
 
 
 def read_beads(path: Path) -> dict[str, Floats]:
@@ -40,9 +41,10 @@ def _read_named(path: Path, axes: tuple[str, ...], names_optional: bool) -> dict
             if width - len(axes) not in (0, 1):
                 raise InputError(f"line {rows[first].line} has {width} columns: {layout}")
             columns = list(range(width - len(axes), width))
-        if 0 in columns and not names_optional:
+        names = _name_column(rows[first - 1] if first and headers[first - 1] else None, columns)
+        if names is None and not names_optional:
             raise InputError(f"the first column must name the bead: {layout}")
-        return _points(rows[first:], columns)
+        return _points(rows[first:], names, columns)
 
 
 def _is_data(row: Row) -> bool:
@@ -51,7 +53,7 @@ def _is_data(row: Row) -> bool:
 
 def _headed_columns(header: Row, axes: tuple[str, ...]) -> list[int] | None:
     """The columns titled like `x`, `X (mm)` or `x_mm`, or None if this is no header."""
-    titles = [re.split(r"[\W_]", cell.lower())[0] for cell in header.cells]
+    titles = _titles(header)
     found = [[at for at, title in enumerate(titles) if title in tuple(axis)] for axis in axes]
     if sum(map(bool, found)) < 2:
         return None
@@ -61,7 +63,18 @@ def _headed_columns(header: Row, axes: tuple[str, ...]) -> list[int] | None:
     return [each[0] for each in found]
 
 
-def _points(rows: list[Row], columns: list[int]) -> dict[str, Floats]:
+def _name_column(header: Row | None, columns: list[int]) -> int | None:
+    """The first that is titled so, or else the table's first if it holds no coordinate."""
+    titles = _titles(header) if header else []
+    titled = (at for at, title in enumerate(titles) if title in _NAME_TITLES)
+    return next(titled, None if 0 in columns else 0)
+
+
+def _titles(header: Row) -> list[str]:
+    return [re.split(r"[\W_]", cell.lower())[0] for cell in header.cells]
+
+
+def _points(rows: list[Row], names: int | None, columns: list[int]) -> dict[str, Floats]:
     points: dict[str, Floats] = {}
     for number, row in enumerate(rows, 1):
         if len(row.cells) != len(rows[0].cells):
@@ -69,7 +82,7 @@ def _points(rows: list[Row], columns: list[int]) -> dict[str, Floats]:
                 f"line {row.line} has {len(row.cells)} columns, "
                 f"and line {rows[0].line} has {len(rows[0].cells)}"
             )
-        name = str(number) if 0 in columns else row.text(0)
+        name = str(number) if names is None else row.text(names)
         if not name or name in points:
             raise InputError(f"line {row.line}: each bead needs a name of its own, not {name!r}")
         points[name] = np.array([row.number(column) for column in columns])

@@ -20,7 +20,7 @@ from osteoshape.io.tables import Row, read_rows
 from osteoshape.registration.trial import Outline
 
 
-class _Outlines(Mapping[int, Outline]):
+class LazyOutlines(Mapping[int, Outline]):
     def __init__(self, readers: dict[int, Callable[[], Outline]]) -> None:
         self._readers = readers
 
@@ -47,9 +47,9 @@ def open_outlines(path: Path, frames: Frames, camera: Camera) -> Mapping[int, Ou
                     f"there are {len(masks)} masks for {len(frames)} frames; to outline only "
                     "some frames, use a folder of files named like them"
                 )
-            return _Outlines({i: partial(_read_mask, path, masks, i) for i in range(len(masks))})
+            return LazyOutlines({i: partial(_read_mask, path, masks, i) for i in range(len(masks))})
         files = _pair(list_series(path.absolute(), (*PICTURE_SUFFIXES, ".csv")), frames)
-        return _Outlines({i: partial(_read_file, files[i], camera) for i in sorted(files)})
+        return LazyOutlines({i: partial(_read_file, files[i], camera) for i in sorted(files)})
 
 
 def _pair(files: list[Path], frames: Frames) -> dict[int, Path]:

@@ -14,17 +14,22 @@ from osteoshape.io.reading import read_text
 
 _SAMPLE = 2**14
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 # A spreadsheet would run these as formulas. The apostrophe is here so that escaping can be undone.
 _UNSAFE_START = tuple("=+-@\t\r'")
 
 
 @dataclass(frozen=True)
 class Row:
-    """The cells of one line, stripped, without empty ones at the end."""
+    """The cells of one line, stripped, without empty ones at the end.
+
+    `marks` are the decimal marks that the file's numbers use, where it may use either.
+    """
 
     line: int
     cells: list[str]
     decimal_comma: bool
+    marks: str = ""
 
     def text(self, column: int) -> str:
         cell = self.cells[column] if column < len(self.cells) else ""
@@ -41,6 +46,12 @@ class Row:
         if not _NUMBER.fullmatch(digits) or not math.isfinite(value := float(digits)):
             raise InputError(
                 f"line {self.line}, column {column + 1}: {self.text(column)[:40]!r} is not a number"
+            )
+        grouped = self.marks and _GROUPED.fullmatch(self.text(column))
+        if grouped and self.marks != grouped[1]:
+            raise InputError(
+                f"line {self.line}, column {column + 1}: {grouped[0]} may be in thousands, since "
+                "other numbers have another decimal mark; save it without thousands separators"
             )
         return value
 
@@ -60,12 +71,13 @@ def each_row(path: Path) -> Iterator[Row]:
     """Lines split at commas, semicolons or tabs, without # comments. Blank ones have no cells."""
     text = read_text(path)
     separator = _separator(text)
+    marks = "" if separator == "," else _decimal_marks(text, separator)
     # A StringIO would copy the text at four bytes a letter.
     lines = (line[0] for line in re.finditer(r".*\n|.+", text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
-            row = Row(reader.line_num, _trim(cells), separator != ",")
+            row = Row(reader.line_num, _trim(cells), separator != ",", marks)
             # A row of numbers that starts with a spreadsheet's #N/A is not a comment.
             if not row.text(0).startswith("#") or row.has_numbers():
                 yield row
@@ -76,6 +88,8 @@ def each_row(path: Path) -> Iterator[Row]:
 def _separator(text: str) -> str:
     """The one that yields most numbers. In a tie such as 1,5;2,5 the commas are decimal."""
     sample = text[:_SAMPLE]
+    if ";" not in sample and "\t" not in sample:
+        return ","
     lines = [line for line in sample.splitlines() if line.strip()]
 
     def merit(mark: str) -> tuple[int, bool, bool]:
@@ -85,6 +99,12 @@ def _separator(text: str) -> str:
         return sum(map(bool, numbers)), usual, mark != "," and mark in sample
 
     return max(",;\t", key=merit)
+
+
+def _decimal_marks(text: str, separator: str) -> str:
+    cells = (cell.strip(' "') for cell in re.split(f"[{separator}\n]", text[:_SAMPLE]))
+    numbers = "".join(cell for cell in cells if _NUMBER.fullmatch(cell.replace(",", ".")))
+    return "".join(mark for mark in ".," if mark in numbers)
 
 
 def _trim(cells: list[str]) -> list[str]:

@@ -5,12 +5,17 @@ to sample the raw one. Both are `UNKNOWN` where the distortion was not measured.
 """
 
 import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 
 UNKNOWN = -1.0
 _BLOCK = 2**15  # Pixels at a time, few enough to stay in the processor's cache.
+_SEEDS_A_SIDE = 64
+_STEPS = 8
+_SETTLED_PIXELS = 0.01
 
 
 class Resampler:
@@ -49,3 +54,24 @@ class Resampler:
 
 def resample(image: Array, table: Floats) -> Array:
     return Resampler(table)(image)
+
+
+def corrected_pixels(table: Floats, raw: Floats) -> Floats:
+    """The pixels (n, 2) that the table takes from `raw`, by the chord method; NaN for none."""
+    known = np.where((table >= 0).all(axis=0), table, np.nan)
+
+    def look_up(pixels: Floats) -> Floats:
+        at = pixels.T[::-1]
+        return np.array([ndimage.map_coordinates(m, at, order=1, cval=np.nan) for m in known]).T
+
+    stride = max(1, min(table.shape[1:]) // _SEEDS_A_SIDE)
+    seeds = np.argwhere(np.isfinite(known[0, ::stride, ::stride]))[:, ::-1] * float(stride)
+    slopes = np.stack([look_up(seeds + step) - look_up(seeds) for step in np.eye(2)], axis=2)
+    if not (usable := np.isfinite(slopes).all(axis=(1, 2))).any():
+        return np.full(raw.shape, np.nan)
+    nearest = KDTree(look_up(seeds[usable])).query(raw)[1]
+    pixels, inverse = seeds[usable][nearest], np.linalg.pinv(slopes[usable][nearest])
+    for _ in range(_STEPS):
+        pixels += np.einsum("nij,nj->ni", inverse, np.nan_to_num(raw - look_up(pixels)))
+    settled = np.linalg.norm(raw - look_up(pixels), axis=1) < _SETTLED_PIXELS
+    return np.where(settled[:, None], pixels, np.nan)
