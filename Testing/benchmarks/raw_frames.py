@@ -1,12 +1,11 @@
 """Undistortion and calibration on simulated biplane rigs, against their exact geometry."""
 
-import time
-
 import numpy as np
 
 from osteoshape.rig.calibration import fit_beads
 from osteoshape.rig.distortion import fit_grid, rms
 from osteoshape.rig.table import resample
+from Testing.benchmarks import common
 from Testing.support import rigs
 
 RIGS = {
@@ -23,17 +22,16 @@ def calibrate_view(intensifier, grid, azimuth, seed):
     sheet = intensifier.grid(seed=seed, **grid)
     image = intensifier.beads(camera, np.array(list(beads.values())), seed=seed)
     clicks = rigs.identify(camera, beads, 4, seed)
-    started = time.process_time()
     table = fit_grid(sheet).table
     pixels = rigs.corrected_pixels(intensifier, table, np.array(list(clicks.values())))
     fit = fit_beads(resample(image, table), beads, dict(zip(clicks, pixels, strict=True)))
-    return camera, table, fit, time.process_time() - started
+    return camera, table, fit
 
 
 def measure(intensifier, grid, seed):
     points = np.random.default_rng(seed).uniform(-50, 50, (500, 3))
     views = [calibrate_view(intensifier, grid, 20 + 70 * n, 2 * seed + n) for n in range(2)]
-    cameras, tables, fits, seconds = zip(*views, strict=True)
+    cameras, tables, fits = zip(*views, strict=True)
     pixels = [
         rigs.corrected_pixels(intensifier, table, camera.project(points))
         for camera, table in zip(cameras, tables, strict=True)
@@ -44,11 +42,10 @@ def measure(intensifier, grid, seed):
         np.concatenate([fit.errors for fit in fits]),
         np.linalg.norm(found - points, axis=1),
     )
-    return [f"{rms(each):.3f} ({each.max():.2f})" for each in errors] + [f"{np.mean(seconds):.1f}"]
+    return [f"{rms(each):.3f} ({each.max():.2f})" for each in errors]
 
 
 if __name__ == "__main__":
-    print("| Rig | Undistortion, px | Reprojection, px | Triangulation, mm | Seconds a view |")
-    print("|---|---|---|---|---|")
-    for seed, (name, rig) in enumerate(RIGS.items()):
-        print("|", " | ".join([name, *measure(*rig, seed)]), "|", flush=True)
+    header = ["Rig", "Undistortion, px", "Reprojection, px", "Triangulation, mm"]
+    rows = [[name, *measure(*rig, seed)] for seed, (name, rig) in enumerate(RIGS.items())]
+    common.table("raw-frames", header, rows)
