@@ -18,6 +18,7 @@ from nanodrr.metrics import GradientNormalizedCrossCorrelation2d
 from osteoshape.geometry.rigid import pose_error, transform_points
 from osteoshape.registration.edges import Window
 from osteoshape.registration.grey.density import prepare_density
+from osteoshape.registration.model import prepare_model
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.warmup import warm_up
@@ -77,7 +78,7 @@ def main():
     trial, truth = load("knee-simulated")
     views = [replace(view, frames=list(view.frames)) for view in trial.views]
     bone, rng = trial.bones[0], np.random.default_rng(0)
-    density = prepare_density(bone.name, bone.mesh, bone.ct).levels[0]
+    density = prepare_density(bone.name, bone.mesh, bone.ct, prepare_model(bone).cuts).levels[0]
     image = torchio.ScalarImage(tensor=tensor(0.01 * density.voxels.T)[None], affine=density.affine)
     subject = Subject.from_images(image, convert_to_mu=False)
     tracker = Tracker(replace(trial, views=views, bones=[bone]), TrackingOptions(threads=1))

@@ -3,32 +3,26 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.geometry.rigid import make_pose
 from osteoshape.geometry.volume import Volume
 from osteoshape.io.calibration import read_camera
 from osteoshape.io.frames import open_frames
+from osteoshape.io.jointtrack import read_jointtrack
 from osteoshape.io.models import ModelReader, read_model
+from osteoshape.io.views import read_view
 from osteoshape.registration.trial import Bone, Trial, View
 
 
 def single_plane(data):
     """The trial, and JointTrack's poses by frame and bone."""
     folder = data / "xray" / "implant-single-plane"
-    distance, _, _, pixel = map(float, (folder / "calibration.txt").read_text().split()[1:5])
-    lens = [[distance / pixel, 0, 511.5], [0, distance / pixel, 511.5], [0, 0, 1]]
-    camera = Camera(lens, np.diag([1, -1, -1]), np.zeros(3), 1024, 1024)
+    view = read_view(folder / "calibration.txt", folder / "AT_K1_V1_0160.tif")
     bones, truth = [], {}
     for name in "fem", "tib":
         bones.append(Bone(name, read_model(next(folder.glob(f"*_{name}.stl")))))
-        line = (folder / f"{name}.jts").read_text().splitlines()[2]
-        *shift, z, x, y = map(float, line.replace(",", " ").split())
-        rotation = Rotation.from_euler("ZXY", [z, x, y], degrees=True).as_matrix()
-        truth[0, name] = make_pose(rotation, shift)
-    return Trial([View(camera, open_frames(folder / "AT_K1_V1_0160.tif"))], bones), truth
+        [truth[0, name]] = read_jointtrack(folder / f"{name}.jts", 1, view.camera)
+    return Trial([view], bones), truth
 
 
 def two_views(folder):

@@ -21,12 +21,11 @@ def label_surface(mask: Volume) -> Mesh:
 
     The result does not depend on how much empty space surrounds the voxels.
     """
-    inside = mask.voxels.astype(bool, copy=False)
-    if not inside.any():
+    inside = Volume(mask.voxels.astype(bool, copy=False), mask.affine).trimmed()
+    if not inside.voxels.size:
         raise InputError("the segment is empty")
-    spans = [np.flatnonzero(inside.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
-    crop = inside[tuple(slice(span[0], span[-1] + 1) for span in spans)]
-    blurred = ndimage.gaussian_filter(np.pad(crop, _PADDING), _BLUR_VOXELS, output=np.float32)
+    padded = np.pad(inside.voxels, _PADDING)
+    blurred = ndimage.gaussian_filter(padded, _BLUR_VOXELS, output=np.float32)
     # Adding back what a second blur removes undoes the first one's shrinking of curved parts.
     field = 2 * blurred - ndimage.gaussian_filter(blurred, _BLUR_VOXELS)
 
@@ -38,9 +37,8 @@ def label_surface(mask: Volume) -> Mesh:
     contour.ComputeNormalsOff()
     surface = from_polydata(run_filter(contour, image))
 
-    corner = np.array([span[0] for span in reversed(spans)]) - _PADDING
     mirrors = np.linalg.det(mask.affine) < 0
     return Mesh(
-        transform_points(mask.affine, surface.vertices + corner),
+        transform_points(inside.affine, surface.vertices - _PADDING),
         surface.faces[:, ::-1] if mirrors else surface.faces,
     )

@@ -33,5 +33,14 @@ class Mesh:
     @cached_property
     def centre(self) -> Floats:
         """The centre of the bounding box, where errors between poses are measured."""
-        centre: Floats = (self.vertices.min(axis=0) + self.vertices.max(axis=0)) / 2
+        centre: Floats = self._box.mean(axis=1)
         return centre
+
+    @property
+    def sides(self) -> Floats:
+        """Of the bounding box."""
+        return np.diff(self._box).ravel()
+
+    @cached_property
+    def _box(self) -> Floats:
+        return np.array([(axis.min(), axis.max()) for axis in self.vertices.T])

@@ -41,6 +41,12 @@ def make_pose(rotation: ArrayLike, translation: ArrayLike) -> Floats:
     return pose
 
 
+def reflection(point: Floats, normal: Floats) -> Floats:
+    """The 4×4 matrix that mirrors in a plane."""
+    flip = np.eye(3) - 2 * np.outer(normal, normal) / (normal @ normal)
+    return make_pose(flip, point - flip @ point)
+
+
 def transform_points(matrix: Floats, points: Floats) -> Floats:
     """Apply an affine 4×4 matrix to points of shape (..., 3)."""
     return points @ matrix[:3, :3].T + matrix[:3, 3]

@@ -16,12 +16,17 @@ from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
 
 # Edge collapse is exact but slow, so a mesh this many times too fine is first thinned on a grid.
 _THIN_ABOVE = 5
+_FACES_IN_CACHE = 8192
 
 
 def area_vectors(mesh: Mesh) -> Floats:
     """Each triangle's normal times its area, (m, 3)."""
-    a, b, c = (mesh.vertices[corner] for corner in mesh.faces.T)
-    return np.cross(b - a, c - a) / 2
+    vectors = np.empty(mesh.faces.shape)
+    for start in range(0, len(vectors), _FACES_IN_CACHE):
+        part = slice(start, start + _FACES_IN_CACHE)
+        a, b, c = mesh.vertices.take(mesh.faces[part].T, axis=0)
+        vectors[part] = np.cross(b - a, c - a) / 2
+    return vectors
 
 
 def vertex_normals(mesh: Mesh) -> Floats:
@@ -32,7 +37,8 @@ def vertex_normals(mesh: Mesh) -> Floats:
 
 
 def surface_area(mesh: Mesh) -> float:
-    return float(np.linalg.norm(area_vectors(mesh), axis=1).sum())
+    vectors = area_vectors(mesh)
+    return float(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).sum())
 
 
 def tidy(mesh: Mesh) -> Mesh:
@@ -63,7 +69,7 @@ def _thin(mesh: Mesh, triangles: int) -> Mesh:
     cell = np.sqrt(3 * surface_area(mesh) / triangles)
     cluster = vtkQuadricClustering()
     cluster.AutoAdjustNumberOfDivisionsOff()
-    cluster.SetNumberOfDivisions(*(int(side / cell) + 2 for side in np.ptp(mesh.vertices, axis=0)))
+    cluster.SetNumberOfDivisions(*(int(side / cell) + 2 for side in mesh.sides))
     return from_polydata(run_filter(cluster, to_polydata(mesh)))
 
 
@@ -79,7 +85,7 @@ def turn_outwards(mesh: Mesh) -> Mesh:
     links = mesh.faces[:, :2].ravel(), mesh.faces[:, 1:].ravel()
     graph = coo_array((np.ones(len(links[0]), bool), links), shape=(count, count))
     piece = connected_components(graph, directed=False)[1][mesh.faces[:, 0]]
-    corners = mesh.vertices[mesh.faces[:, 0]]
+    corners = mesh.vertices.take(mesh.faces[:, 0], axis=0)
     sizes = np.maximum(np.bincount(piece), 1)
     # Volumes are taken about each piece's own middle, so an open piece gets the right sign too.
     middles = np.stack([np.bincount(piece, axis) / sizes for axis in corners.T], axis=1)
@@ -88,8 +94,12 @@ def turn_outwards(mesh: Mesh) -> Mesh:
     )
     # A piece that lies within the largest, and faces the other way, is a cavity in it.
     largest = np.abs(volumes).argmax()
-    hull = corners[piece == largest]
-    strays = ((corners < hull.min(axis=0)) | (corners > hull.max(axis=0))).any(axis=1)
-    cavities = (np.bincount(piece, strays) == 0) & (volumes * volumes[largest] < 0)
+    cavities = volumes * volumes[largest] < 0
+    if cavities.any():
+        hull = corners[piece == largest]
+        strays = ((corners < hull.min(axis=0)) | (corners > hull.max(axis=0))).any(axis=1)
+        cavities &= np.bincount(piece, strays) == 0
     inside_out = ((volumes < 0) != cavities)[piece]
+    if not inside_out.any():
+        return mesh
     return Mesh(mesh.vertices, np.where(inside_out[:, None], mesh.faces[:, ::-1], mesh.faces))

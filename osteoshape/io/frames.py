@@ -6,7 +6,7 @@ from typing import Protocol, overload
 
 import numpy as np
 
-from osteoshape.arrays import Array
+from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.io.folders import is_dicom, list_series
@@ -36,14 +36,15 @@ class _Pictures:
 class Frames(Sequence[Array]):
     """Grey images (height, width) in the files' own number type. Thread-safe and picklable.
 
-    `files` has the file of each frame, and is empty for a multi-frame file. A damaged frame
-    after the first comes back black, which tracking marks as lost, so that the rest are not.
+    `files` has the file of each frame, and is empty for a multi-frame file. Only DICOM has
+    `times`. A damaged frame after the first comes back black, so that only it is lost.
     """
 
     def __init__(self, path: Path, source: _Source, camera: Camera | None) -> None:
         self._path = path
         self._source = source
         self.files = source.files if isinstance(source, _Pictures) else []
+        self.times: Floats | None = getattr(source, "times", None)
         first = source.read(0)
         self._shape = (camera.height, camera.width) if camera else first.shape
         self._shape_owner = "the calibration is for" if camera else "the first has"
@@ -64,8 +65,7 @@ class Frames(Sequence[Array]):
             image = self._source.read(chosen)
         except InputError:
             return np.zeros(self._shape, self._type)
-        with naming(self._path):
-            return self._checked(chosen, image)
+        return self._checked(chosen, image)
 
     def _checked(self, index: int, image: Array) -> Array:
         if image.shape != self._shape:

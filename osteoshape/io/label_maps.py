@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.volume import Volume
 from osteoshape.io.volumes import read_layers
 
 _MAX_LABELS = 4096
+_NOT_LABELS = "this holds grey values or colours, not labels; segment the bone first"
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,12 @@ class _Segment:
 
 class LabelMap:
     def __init__(self, path: Path) -> None:
-        self._layers, metadata = read_layers(path)
-        self._segments = named_segments(metadata) or _plain_segments(self._layers)
+        layers, metadata = read_layers(path)
+        named = named_segments(metadata)
+        if not named and (len(layers) > 1 or not layers[0].voxels.min() >= 0):
+            raise InputError(_NOT_LABELS)
+        self._layers = [layer.trimmed() for layer in layers]
+        self._segments = named or _plain_segments(self._layers[0].voxels)
         if any(not 0 <= segment.layer < len(self._layers) for segment in self._segments):
             raise InputError("the header names a layer that the file lacks")
 
@@ -65,9 +71,8 @@ def named_segments(metadata: dict[str, str]) -> list[_Segment]:
         raise InputError(f"the list of segments is damaged ({error})") from error
 
 
-def _plain_segments(layers: list[Volume]) -> list[_Segment]:
-    voxels = layers[0].voxels
+def _plain_segments(voxels: Array) -> list[_Segment]:
     values = np.unique(voxels[voxels != 0])
-    if len(layers) > 1 or len(values) > _MAX_LABELS or (values % 1).any() or (values < 0).any():
-        raise InputError("this holds grey values or colours, not labels; segment the bone first")
+    if len(values) > _MAX_LABELS or (values % 1).any():
+        raise InputError(_NOT_LABELS)
     return [_Segment("", 0, int(value)) for value in values]

@@ -72,9 +72,7 @@ def read_view(
     view = View(found.camera, stored, traced, frames.name or anonymous_name)
     with naming(frames):
         if is_dicom(frames):
-            from osteoshape.io.dicom import frame_times  # pydicom is slow to import.
-
-            view = replace(view, name=anonymous_name, times=frame_times(frames), clinical=True)
+            view = replace(view, name=anonymous_name, times=stored.times, clinical=True)
         if chosen.undistortion or found.lens:
             _require_one_correction(chosen, [file.name for file in (frames, *stored.files[:1])])
         return _corrected(view, found.lens, chosen)

@@ -22,24 +22,31 @@ VOLUME_SUFFIXES = tuple(suffix for suffixes in _IMAGE_IO for suffix in suffixes)
 _SPACING_FIELDS = {"space directions", "spacings", "elementspacing", "elementsize"}
 
 
+class _Voxels:
+    """An image's memory as an array, with no copy. SimpleITK's own view may outlive its image."""
+
+    def __init__(self, image: Any) -> None:
+        self._image = image
+        self.__array_interface__ = sitk.GetArrayViewFromImage(image).__array_interface__
+
+
 def read_volume(path: Path) -> Volume:
     with naming(path):
         if path.is_dir() or is_dicom(path):
             from osteoshape.io.dicom import read_ct  # pydicom is slow to import.
 
             return read_ct(path, MAX_VOXELS)
-    layers, _ = read_layers(path)
-    with naming(path):
+        layers, _ = read_layers(path)
         if len(layers) > 1:
             raise InputError(f"each voxel has {len(layers)} values, and one is needed")
     return layers[0]
 
 
 def read_layers(path: Path) -> tuple[list[Volume], dict[str, str]]:
-    """One volume for each of the values that a voxel holds, and the file's metadata."""
+    """One read-only volume for each of the values that a voxel holds, and the file's metadata."""
     with naming(path):
         image = read_image(path)
-        voxels = sitk.GetArrayFromImage(image).reshape(*image.GetSize()[::-1], -1)
+        voxels = np.asarray(_Voxels(image)).reshape(*image.GetSize()[::-1], -1)
     affine = np.eye(4)
     affine[:3, :3] = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
     affine[:3, 3] = image.GetOrigin()

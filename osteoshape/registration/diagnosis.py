@@ -1,6 +1,6 @@
 """When a trial's first frame matches nothing, finding out whether the set-up is to blame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -29,13 +29,17 @@ _CLEAR_SUPPORT = 0.5
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """One bone in one frame, from its start if it has one."""
+    """One bone in one frame, from its start if it has one.
+
+    `anywhere` searches the whole of that frame, in the views as they were given.
+    """
 
     bone: Bone
     model: Model
     frame: int
     start: Floats | None
     options: TrackingOptions
+    anywhere: Callable[[], list[Candidate]]
 
     def checked_views(
         self, views: Sequence[View], fields: Sequence[Floats], thorough: bool
@@ -51,7 +55,10 @@ class Diagnosis:
             and self._try(views, self._tenfold(), None)[1]
         ):
             raise InputError(f"the models are in centimetres: only so does {self.bone.name!r} fit")
-        support, matched = self._try(views, self.model, self.start, exposure)
+        if self.start is None:
+            support, matched = _score(self.anywhere())
+        else:
+            support, matched = self._try(views, self.model, self.start, exposure)
         if matched:
             return views
         needed = max(support + _CLEAR_GAIN, _CLEAR_SUPPORT)
@@ -62,7 +69,7 @@ class Diagnosis:
             return views
         # The start may be as wrong as the rest, so from here on the bone is sought everywhere.
         if self.start is not None:
-            support, matched = self._try(views, self.model, None)
+            support, matched = _score(self.anywhere())
             needed = max(needed, support + _CLEAR_GAIN)
         for message, corrected in () if matched else corrections(views):
             found, fits = self._try(corrected, self.model, None)
@@ -81,16 +88,17 @@ class Diagnosis:
         start: Floats | None,
         exposure: Exposure | None = None,
     ) -> tuple[float, bool]:
-        """The outline's support, and whether it matches."""
         exposure = exposure or expose(views, list(map(sample_field, views)), self.frame)
         cameras, evidence = [view.camera for view in views], exposure.evidence(self.bone.name)
         look = partial(sight, model, cameras, evidence)
-        candidates: list[Candidate]
         if start is None:
-            candidates = search_anywhere(model, cameras, look, True)
-        else:
-            sightings = look(transform_points(start, model.centre))
-            reach = self.options.search_mm, self.options.search_degrees
-            candidates = descend(sightings, search(sightings, start, True, *reach)[:_STARTS], True)
-        verdict = judge(candidates, True)
-        return (verdict.support if verdict.support > 0 else 0.0), verdict.matched
+            return _score(search_anywhere(model, cameras, look, True))
+        sightings = look(transform_points(start, model.centre))
+        reach = self.options.search_mm, self.options.search_degrees
+        return _score(descend(sightings, search(sightings, start, True, *reach)[:_STARTS], True))
+
+
+def _score(candidates: Sequence[Candidate]) -> tuple[float, bool]:
+    """The outline's support, and whether it matches."""
+    verdict = judge(candidates, True)
+    return (verdict.support if verdict.support > 0 else 0.0), verdict.matched

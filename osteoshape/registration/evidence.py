@@ -23,7 +23,9 @@ class FrameEvidence:
     partial = False
 
     def __init__(self, image: Array, clearance: Floats) -> None:
-        if image.dtype not in (np.uint8, np.uint16):
+        if image.dtype.kind == "i":
+            image = image.astype(np.float32)
+        elif image.dtype not in (np.uint8, np.uint16):
             image = np.nan_to_num(image.astype(np.float32), copy=False, posinf=0, neginf=0)
         image = np.ascontiguousarray(image).view()
         image.flags.writeable = False  # So that the kernel is compiled once for each type.

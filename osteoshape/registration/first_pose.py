@@ -1,7 +1,7 @@
 """A start for each bone that was given none."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -43,6 +43,16 @@ class Finder:
     frames: Sequence[int]
     expose: Callable[[int], Exposure]
     follow: Follow
+    _sought: dict[tuple[Model, bool], list[Candidate]] = field(default_factory=dict)
+
+    def anywhere(self, name: str, model: Model, opaque: bool, index: int = 0) -> list[Candidate]:
+        """The best fits in one of the frames. The first's are asked for again, so they are kept."""
+        if index == 0 and (model, opaque) in self._sought:
+            return self._sought[model, opaque]
+        found = search_anywhere(model, self.cameras, self._look(name, model, index), opaque)
+        if index == 0:
+            self._sought[model, opaque] = found
+        return found
 
     def find(
         self, name: str, model: Model, opaque: bool, others: Mapping[str, tuple[Model, Floats]]
@@ -63,10 +73,9 @@ class Finder:
             if outcome.verdict.status is not Status.LOST:
                 tried.append((outcome.candidate.merit, 0, outcome.pose))
         for index in self._indices_at(_TRIED_SHARES):
-            look = self._look(name, model, index)
-            searches = [partial(search_anywhere, model, self.cameras, look, opaque)]
+            searches = [partial(self.anywhere, name, model, opaque, index)]
             for other, pose in list(others.values())[:1] if index == 0 else ():
-                neighbour = transform_points(pose, other.centre)
+                look, neighbour = self._look(name, model, 0), transform_points(pose, other.centre)
                 searches.append(partial(search_beside, model, look, opaque, neighbour))
             for candidates in (search() for search in searches):
                 outcome = self._refit(name, self._best_twin(name, model, candidates, index), index)
@@ -93,7 +102,7 @@ class Finder:
         still settle on a neighbouring bone in one view and look right."""
         best = 0.0
         for index in self._indices_at(_MIRROR_SHARES):
-            found = search_anywhere(model, self.cameras, self._look(name, model, index), True)
+            found = self.anywhere(name, model, True, index)
             best = max(best, found[0].merit)
             if self._mirror_fits(name, model, True, index, _CLEAR_MIRROR_MERIT * best):
                 return True

@@ -43,10 +43,13 @@ class Surface(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """`cuts` are the planes (k, 4) of its flat ends, facing outwards."""
+
     coarse: Surface
     fine: Surface
     centre: Floats
     radius: float
+    cuts: Floats
 
     @cached_property
     def symmetry(self) -> Floats | None:
@@ -65,7 +68,8 @@ def mirrored(model: Model) -> Model:
         ends = np.ascontiguousarray(surface.ends[:, ::-1])
         return surface._replace(vertices=surface.vertices * (-1, 1, 1), planes=planes, ends=ends)
 
-    return Model(mirror(model.coarse), mirror(model.fine), model.centre * (-1, 1, 1), model.radius)
+    centre, cuts = model.centre * (-1, 1, 1), model.cuts * (-1, 1, 1, 1)
+    return Model(mirror(model.coarse), mirror(model.fine), centre, model.radius, cuts)
 
 
 def prepare_model(bone: Bone) -> Model:
@@ -74,58 +78,62 @@ def prepare_model(bone: Bone) -> Model:
     triangles = int(np.clip(surface_area(mesh) / _FINE_TRIANGLE_MM2, *_FINE_TRIANGLES))
     fine = simplify(mesh, triangles)
     coarse = simplify(fine, triangles // _COARSE_SHARE)
-    cuts = flat_ends(mesh)
-    return Model(_surface(coarse, cuts), _surface(fine, cuts), bone.mesh.centre, size / 2)
+    cuts = _flat_ends(mesh)
+    return Model(_surface(coarse, cuts), _surface(fine, cuts), bone.mesh.centre, size / 2, cuts)
 
 
 def deformable_model(bone: Bone) -> Model:
     """A model on the very vertices of the bone's mesh, which must be tidy."""
-    surface = _surface(bone.mesh, flat_ends(bone.mesh))
-    return Model(surface, surface, bone.mesh.centre, _checked_size(bone) / 2)
+    cuts = _flat_ends(bone.mesh)
+    surface = _surface(bone.mesh, cuts)
+    return Model(surface, surface, bone.mesh.centre, _checked_size(bone) / 2, cuts)
 
 
 def deform(model: Model, mesh: Mesh) -> Model:
     """A `deformable_model` with its vertices moved to those of `mesh`."""
-    planes = np.ascontiguousarray(_planes(mesh)[0].T, np.float32)
-    surface = model.fine._replace(vertices=mesh.vertices, planes=planes)
+    surface = model.fine._replace(vertices=mesh.vertices, planes=_planes(mesh))
     return replace(model, coarse=surface, fine=surface)
 
 
 def _checked_size(bone: Bone) -> float:
-    size = float(np.linalg.norm(np.ptp(bone.mesh.vertices, axis=0)))
+    size = float(np.linalg.norm(bone.mesh.sides))
     if not _SIZE_RANGE_MM[0] <= size <= _SIZE_RANGE_MM[1]:
         raise InputError(f"the model of {bone.name!r} is {size:.3g} across: is it in millimetres?")
     return size
 
 
-def _planes(mesh: Mesh) -> tuple[Floats, Floats]:
-    """Each triangle's plane (m, 4) and area."""
+def _normals(mesh: Mesh) -> tuple[Floats, Floats]:
+    """Each triangle's unit normal (m, 3) and area."""
     vectors = area_vectors(mesh)
-    areas = np.linalg.norm(vectors, axis=1)
-    normals = vectors / np.maximum(areas, 1e-30)[:, None]
+    areas = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return vectors / np.maximum(areas, 1e-30)[:, None], areas
+
+
+def _planes(mesh: Mesh) -> Floats:
+    normals, _ = _normals(mesh)
     offsets = -np.einsum("ij,ij->i", normals, mesh.vertices[mesh.faces[:, 0]])
-    return np.column_stack([normals, offsets]), areas
+    return np.ascontiguousarray([*normals.T, offsets], np.float32)
 
 
-def flat_ends(mesh: Mesh) -> list[Floats]:
+def _flat_ends(mesh: Mesh) -> Floats:
     """The planes of flat patches with the whole mesh behind them. No anatomy is that flat."""
-    planes, areas = _planes(mesh)
-    digits = np.rint(planes[:, :3] * 200).astype(np.int64) + 200
+    normals, areas = _normals(mesh)
+    digits = np.rint(normals * 200).astype(np.int64) + 200
     group = np.unique(digits @ (1, 401, 401**2), return_inverse=True)[1]
     totals = np.bincount(group, areas)
     cuts = []
     for flat in np.flatnonzero(totals > _CUT_MM2):
         members = np.flatnonzero(group == flat)
-        normal = areas[members] @ planes[members, :3]
+        normal = areas[members] @ normals[members]
         normal /= np.linalg.norm(normal)
         heights = mesh.vertices @ normal
         at_end = heights[mesh.faces[members, 0]] > heights.max() - _CUT_MARGIN_MM / 2
         if areas[members[at_end]].sum() > _CUT_MM2:
             cuts.append(np.append(normal, -heights.max()))
-    return cuts if len(cuts) <= _MOST_CUTS else []  # More than that is a machined part.
+    return np.reshape(cuts if len(cuts) <= _MOST_CUTS else [], (-1, 4))  # More is a machined part.
 
 
-def _surface(mesh: Mesh, cuts: list[Floats]) -> Surface:
+def _surface(mesh: Mesh, cuts: Floats) -> Surface:
     tails, heads = mesh.faces.ravel(), np.roll(mesh.faces, -1, axis=1).ravel()
     keys = np.minimum(tails, heads) * len(mesh.vertices) + np.maximum(tails, heads)
     order = np.lexsort((tails < heads, keys))
@@ -140,7 +148,7 @@ def _surface(mesh: Mesh, cuts: list[Floats]) -> Surface:
         near_cut |= mesh.vertices @ plane[:3] + plane[3] > -_CUT_MARGIN_MM
     return Surface(
         mesh.vertices,
-        np.ascontiguousarray(_planes(mesh)[0].T, np.float32),
+        _planes(mesh),
         ends.astype(np.uint32),
         (np.column_stack([first, second]) // 3).astype(np.uint32),
         near_cut[ends].all(axis=1),

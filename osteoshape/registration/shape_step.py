@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 
 from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.geometry.rigid import move_pose
+from osteoshape.geometry.rigid import move_pose, reflection, transform_points
 from osteoshape.registration.model import Model, deform, deformable_model
 from osteoshape.registration.refine import Estimate, Term, imaged_part
 from osteoshape.registration.sighting import POINT_SPACING, Sighting
@@ -49,9 +49,9 @@ def mirrors(shape: Shape, imaged: Bools) -> Iterator[Shape]:
     places = shape.mesh.vertices[imaged]
     middle = places.mean(axis=0)
     for normal in np.linalg.eigh(np.cov(places.T))[1].T:
-        flip = np.eye(3) - 2 * np.outer(normal, normal)
-        mean = Mesh((shape.mean.vertices - middle) @ flip + middle, shape.mean.faces[:, ::-1])
-        modes = shape.modes @ flip.astype(np.float32)
+        flip = reflection(middle, normal)
+        mean = Mesh(transform_points(flip, shape.mean.vertices), shape.mean.faces[:, ::-1])
+        modes = shape.modes @ flip[:3, :3].astype(np.float32)
         yield Shape(mean, deformable_model(Bone("mirror", mean)), modes, shape.scores)
 
 

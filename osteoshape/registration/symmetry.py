@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from osteoshape.arrays import Floats
-from osteoshape.geometry.rigid import make_pose, transform_points
+from osteoshape.geometry.rigid import make_pose, reflection, transform_points
 
 _ALIGNING_STEPS = 15
 _MOST_ASYMMETRY = 0.06
@@ -17,7 +17,7 @@ def mirror_symmetry(vertices: Floats) -> Floats | None:
     middle = points.mean(axis=0)
     found = []
     for normal in np.linalg.eigh(np.cov(points.T))[1].T:
-        matrix = _reflection(middle, normal)
+        matrix = reflection(middle, normal)
         for _ in range(_ALIGNING_STEPS):
             moved = transform_points(matrix, points)
             gaps, nearest = tree.query(moved)
@@ -32,9 +32,4 @@ def mirror_symmetry(vertices: Floats) -> Floats | None:
 def twin_pose(pose: Floats, symmetry: Floats, centre: Floats, source: Floats) -> Floats:
     """Near and far swap places along the ray, and the model's two sides swap with them."""
     position = transform_points(pose, centre)
-    return _reflection(position, position - source) @ pose @ symmetry
-
-
-def _reflection(point: Floats, normal: Floats) -> Floats:
-    flip = np.eye(3) - 2 * np.outer(normal, normal) / (normal @ normal)
-    return make_pose(flip, point - flip @ point)
+    return reflection(position, position - source) @ pose @ symmetry

@@ -18,8 +18,8 @@ from osteoshape.registration.first_pose import Finder
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.follower import Follower, Outcome
 from osteoshape.registration.frame_fit import FrameFit
-from osteoshape.registration.grey.density import prepare_density
-from osteoshape.registration.model import prepare_model
+from osteoshape.registration.grey.density import Density, prepare_density
+from osteoshape.registration.model import Model, prepare_model
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.shape_fit import fit_shape
 from osteoshape.registration.sighting import contour_segments
@@ -38,15 +38,14 @@ class Tracker:
         self.trial = trial
         self.options = options or TrackingOptions()
         with ThreadPoolExecutor(self._threads) as pool:
-            models = {bone.name: pool.submit(prepare_model, bone) for bone in trial.bones}
-            densities = {
-                bone.name: pool.submit(prepare_density, bone.name, bone.mesh, bone.ct)
-                for bone in trial.bones
-                if bone.ct is not None
-            }
+            prepared = pool.map(_prepare, trial.bones)
             self._fields = list(pool.map(sample_field, trial.views))
-        self._models = {name: model.result() for name, model in models.items()}
-        self._densities = {name: density.result() for name, density in densities.items()}
+        self._models: dict[str, Model] = {}
+        self._densities: dict[str, Density] = {}
+        for bone, (model, density) in zip(trial.bones, prepared, strict=True):
+            self._models[bone.name] = model
+            if density:
+                self._densities[bone.name] = density
         self._checked = False
         self._opaque = {
             bone.name: None if bone.material == "auto" else bone.material == "metal"
@@ -84,23 +83,23 @@ class Tracker:
         found = {
             k: as_pose(pose, f"the start of {k!r}") for k in names if (pose := given[k]) is not None
         }
+        finder = self._finder(frames)
         # A whole trial is checked beforehand. A few frames should be quick, so only if they fail.
-        if len(frames) == self.trial.frame_count:
-            self._check_views(frames, names, found)
-        results = self._fits(frames, names, dict(found), pinned)
+        if len(frames) == self.trial.frame_count and self._check_views(finder, names, found):
+            finder = self._finder(frames)
+        results = self._fits(finder, names, dict(found), pinned)
         first = next(results)
-        if all(fit.status is not Status.OK for fit in first) and self._check_views(
-            frames, names, found
-        ):
-            results = self._fits(frames, names, found, pinned)
+        failed = all(fit.status is not Status.OK for fit in first)
+        if failed and self._check_views(finder, names, found):
+            results = self._fits(self._finder(frames), names, found, pinned)
             first = next(results)
         yield first
         yield from results
 
     def _fits(
-        self, frames: Sequence[int], names: list[str], found: dict[str, Floats], pinned: Pins
+        self, finder: Finder, names: list[str], found: dict[str, Floats], pinned: Pins
     ) -> Iterator[list[Fit]]:
-        finder = self._finder(frames)
+        frames = finder.frames
         surfaces = self._fit_shapes(finder, names, found)
         missing = self._find_the_rest(finder, names, found)
         found = {name: found[name] for name in names if name in found}
@@ -145,33 +144,28 @@ class Tracker:
                     self._opaque |= {name: each.opaque for name, each in followers.items()}
                 yield outcomes
 
-    def _check_views(
-        self, frames: Sequence[int], names: list[str], starts: Mapping[str, Floats]
-    ) -> bool:
+    def _check_views(self, finder: Finder, names: list[str], starts: Mapping[str, Floats]) -> bool:
         """Once, with the largest bone. Returns whether the views had to be put right."""
         rigid = [bone for bone in self.trial.bones if bone.name in names and bone.modes is None]
         if self._checked or not rigid:
             return False
         bone = max(rigid, key=lambda bone: self._models[bone.name].radius)
+        model, thorough = self._models[bone.name], len(finder.frames) == self.trial.frame_count
+        if thorough and bone.mirror_remedy and finder.is_mirrored(bone.name, model):
+            raise InputError(
+                f"the volume of {bone.name!r} is mirrored, as its mirror image fits the frames "
+                f"far better: {bone.mirror_remedy}"
+            )
+        anywhere = partial(finder.anywhere, bone.name, model, True)
         diagnosis = Diagnosis(
-            bone, self._models[bone.name], frames[0], starts.get(bone.name), self.options
+            bone, model, finder.frames[0], starts.get(bone.name), self.options, anywhere
         )
-        thorough = len(frames) == self.trial.frame_count
-        if thorough and bone.mirror_remedy:
-            self._check_handedness(bone, frames)
         views = diagnosis.checked_views(self.trial.views, self._fields, thorough)
         self._checked = True
         if views is self.trial.views:
             return False
         self.trial, self._fields = replace(self.trial, views=views), list(map(sample_field, views))
         return True
-
-    def _check_handedness(self, bone: Bone, frames: Sequence[int]) -> None:
-        if self._finder(frames).is_mirrored(bone.name, self._models[bone.name]):
-            raise InputError(
-                f"the volume of {bone.name!r} is mirrored, as its mirror image fits the frames "
-                f"far better: {bone.mirror_remedy}"
-            )
 
     def _finder(self, frames: Sequence[int]) -> Finder:
         def follow(
@@ -220,6 +214,11 @@ class Tracker:
                 self._opaque[name] = False
         self.trial = replace(self.trial, bones=list(bones.values()))
         return {name: bones[name].mesh for name in names}
+
+
+def _prepare(bone: Bone) -> tuple[Model, Density | None]:
+    model = prepare_model(bone)
+    return model, bone.ct and prepare_density(bone.name, bone.mesh, bone.ct, model.cuts)
 
 
 def _fit(frame: int, bone: str, outcome: Outcome, pinned: bool, doubt: str) -> Fit:

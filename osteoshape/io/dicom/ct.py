@@ -75,8 +75,10 @@ def _hounsfield(images: list[Image]) -> Array:
     for index, image in enumerate(images):
         with parsing(image.pixels.file):
             slope, intercept = (image.numbers(k, 1) for k in ("RescaleSlope", "RescaleIntercept"))
-            values = image.pixels.decode() * slope + intercept
-        if voxels.dtype == np.int16 and (values != values.clip(-(2**15), 2**15 - 1).round()).any():
+            values = image.pixels.decode() * slope.astype(np.float32) + intercept.astype(np.float32)
+        with np.errstate(invalid="ignore"):
+            voxels[index] = values
+        if voxels.dtype == np.int16 and not np.array_equal(voxels[index], values):
             voxels = voxels.astype(np.float32)
-        voxels[index] = values
+            voxels[index] = values
     return voxels

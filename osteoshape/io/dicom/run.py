@@ -13,11 +13,16 @@ from osteoshape.io.dicom.series import Image, parsing, read_series
 
 
 class Run:
-    """A source of frames, in which higher values are brighter."""
+    """A source of frames, in which higher values are brighter.
+
+    `times` are seconds from the first frame, or None unless the tags give each a later one.
+    """
 
     def __init__(self, path: Path) -> None:
         with parsing(path):
-            self._frames = [image.pixels for image in run_images(path)]
+            images = run_images(path)
+            self.times = _frame_times(images)
+        self._frames = [image.pixels for image in images]
         self.count = len(self._frames)
 
     def read(self, index: int) -> Array:
@@ -49,13 +54,10 @@ def run_images(path: Path) -> list[Image]:
     return [image for _, image in numbered]
 
 
-def frame_times(path: Path) -> Floats | None:
-    """Seconds from the first frame, or None unless the tags give each frame a later time."""
-    with parsing(path):
-        images = run_images(path)
-        times = _cine_times(images) if images[-1].pixels.index else None
-        if times is None:
-            times = _clock_times(images)
+def _frame_times(images: list[Image]) -> Floats | None:
+    times = _cine_times(images) if images[-1].pixels.index else None
+    if times is None:
+        times = _clock_times(images)
     return times if times is not None and (np.diff(times) > 0).all() else None
 
 

@@ -11,7 +11,6 @@ from osteoshape.geometry.drr import Padded, padded
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.volume import Volume
 from osteoshape.geometry.winding import voxels_inside
-from osteoshape.registration.model import flat_ends
 
 # Of a voxel at each level, finest first. A CT with larger voxels is taken as it is.
 VOXEL_MM = (0.5, 1.1, 2.2)
@@ -36,7 +35,7 @@ class Density:
     radius: float
 
 
-def prepare_density(name: str, mesh: Mesh, ct: Volume) -> Density:
+def prepare_density(name: str, mesh: Mesh, ct: Volume, cuts: Floats) -> Density:
     ct = ct.around(mesh.vertices)
     inside = voxels_inside(mesh, ct)
     if not inside.any():
@@ -55,7 +54,7 @@ def prepare_density(name: str, mesh: Mesh, ct: Volume) -> Density:
         )
     excess /= excess[inside].mean()
     on_cut = np.zeros(len(mesh.vertices), bool)
-    for plane in flat_ends(mesh):
+    for plane in cuts:
         on_cut |= mesh.vertices @ plane[:3] + plane[3] > -_CUT_DEPTH_MM
     levels = [padded(_binned(Volume(excess, ct.affine), size)) for size in VOXEL_MM]
     outline = mesh.vertices[:: len(mesh.vertices) // 2000 + 1]
