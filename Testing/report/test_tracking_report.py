@@ -83,6 +83,8 @@ def test_a_bone_that_was_never_found_still_gets_a_report(report):
     fits = [Fit(frame, "femur", Status.LOST, None, "no edges") for frame in range(3)]
     page = words(report(trial_of(3), fits, truth={(0, "femur"): TURNED}))
     assert "0–2 lost no edges" in page
+    assert "–%" not in page
+    assert "– mm" not in page
     assert "nan" not in page.split()
 
 

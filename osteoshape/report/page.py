@@ -22,8 +22,8 @@ def render_page(template: str, **context: Any) -> str:
     return environment.get_template(template).render(version=__version__, **context)
 
 
-def format_figure(value: float, spec: str = ".2f") -> str:
-    return "–" if math.isnan(value) else format(value, spec)
+def format_figure(value: float, spec: str = ".2f", unit: str = "") -> str:
+    return "–" if math.isnan(value) else format(value, spec) + unit
 
 
 def data_uri(media_type: str, content: bytes) -> str:
