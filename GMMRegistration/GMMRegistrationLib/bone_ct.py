@@ -8,6 +8,7 @@ import slicer
 from osteoshape.errors import InputError
 from osteoshape.geometry.volume import Volume
 from osteoshape.scene.coordinates import Space, from_ras, to_ras
+from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, add_node, describe, is_a, remove_node, required_node
 from osteoshape.scene.parameters import get_parameter, set_parameters
 from osteoshape.scene.surfaces import Surface
@@ -51,7 +52,10 @@ class BoneCt:
     def read(self, space: Space) -> Volume | None:
         if not get_parameter(self.bone, "has_ct"):
             return None
-        return _read(required_node(self.bone, _ROLE, "remove the bone and add it again"), space)
+        volume = required_node(self.bone, _ROLE, "remove the bone and add it again")
+        image = volume.GetImageData()
+        stamp = ijk_to_world(volume).tobytes(), None if image is None else image.GetMTime()
+        return remembered(volume, "ct", stamp, lambda: _read(volume, space))
 
     def remove(self) -> None:
         remove_node(self.bone.GetNodeReference(_ROLE))

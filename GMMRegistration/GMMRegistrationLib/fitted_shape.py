@@ -1,6 +1,7 @@
 """The shape model behind a bone that has no CT."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +12,16 @@ from osteoshape.registration.trial import Bone
 from osteoshape.scene.nodes import Node, remove_node, required_node
 from osteoshape.scene.parameters import get_parameter, set_parameters
 from osteoshape.scene.shape_models import add_shape_model, read_shape_model
-from osteoshape.scene.surfaces import model_mesh, set_model_mesh
+from osteoshape.scene.surfaces import kept_mesh, model_mesh, set_model_mesh
 from osteoshape.shapes.model import ShapeModel
 
 _ROLE = "shapeModel"
 _REMEDY = "remove the bone and add it again"
+
+
+class ShapeState(NamedTuple):
+    mesh: Mesh
+    settled: bool
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,14 @@ class FittedShape:
         if model is None:
             raise InputError(f"the shape model of {bone.name!r} was edited: {_REMEDY}")
         return replace(modelled_bone(bone.name, model), start=bone.start)
+
+    @property
+    def state(self) -> ShapeState | None:
+        """None for a bone that is not a shape model."""
+        if (shape := get_parameter(self.bone, "shape")) is None:
+            return None
+        mesh = kept_mesh(required_node(self.bone, "model", _REMEDY), "LPS")
+        return ShapeState(mesh, shape == "settled")
 
     def show(self, mesh: Mesh, settled: bool) -> None:
         set_model_mesh(required_node(self.bone, "model", _REMEDY), mesh)

@@ -1,9 +1,10 @@
-"""Undo for poses and pins."""
+"""Undo for poses, pins, outlines and fitted shapes."""
 
 from collections import deque
 from dataclasses import dataclass
 
-from GMMRegistrationLib.pose_table import PoseTable
+from GMMRegistrationLib.fitted_shape import ShapeState
+from GMMRegistrationLib.pose_table import Row
 from GMMRegistrationLib.scene_trial import SceneTrial
 from osteoshape.errors import InputError
 from osteoshape.scene.nodes import modifying
@@ -13,8 +14,12 @@ _DEPTH = 30
 
 @dataclass(frozen=True)
 class _Checkpoint:
+    """The lists follow the trial's bones and views."""
+
     revision: str
-    tables: dict[str, PoseTable]
+    rows: list[list[Row]]
+    shapes: list[ShapeState | None]
+    outlines: list[dict[str, str]]
 
 
 class UndoStack:
@@ -24,8 +29,18 @@ class UndoStack:
         self._checkpoints: deque[_Checkpoint] = deque(maxlen=_DEPTH)
 
     def push(self, trial: SceneTrial) -> None:
-        tables = {bone.name: bone.results.copy() for bone in trial.bones}
-        self._checkpoints.append(_Checkpoint(trial.revision, tables))
+        self._checkpoints.append(
+            _Checkpoint(
+                trial.revision,
+                [bone.results.rows() for bone in trial.bones],
+                [bone.shape.state for bone in trial.bones],
+                [view.outline_texts for view in trial.views],
+            )
+        )
+
+    def drop(self) -> None:
+        """Take back `push`, when nothing came of the action."""
+        self._checkpoints.pop()
 
     def can_undo(self, trial: SceneTrial) -> bool:
         return bool(self._checkpoints) and self._checkpoints[-1].revision == trial.revision
@@ -33,12 +48,10 @@ class UndoStack:
     def undo(self, trial: SceneTrial) -> None:
         if not self.can_undo(trial):
             raise InputError("there is nothing to undo")
-        tables = self._checkpoints.pop().tables
+        trial.check()
+        earlier = self._checkpoints.pop()
+        for view, texts in zip(trial.views, earlier.outlines, strict=True):
+            view.set_outline_texts(texts)
         with modifying(trial.browser):
-            for bone in trial.bones:
-                earlier = tables[bone.name]
-                for frame in earlier.frames_unlike(bone.results):
-                    if fit := earlier.fit(frame):
-                        bone.record(fit, pinned=earlier.pin(frame) is not None)
-                    else:
-                        bone.forget(frame)
+            for bone, rows, shape in zip(trial.bones, earlier.rows, earlier.shapes, strict=True):
+                bone.restore(rows, shape)

@@ -5,9 +5,10 @@ import numpy as np
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_trial import SceneTrial
 from osteoshape.errors import InputError
+from osteoshape.registration.fit import Status
 from osteoshape.report.history import History
 from osteoshape.scene.charts import draw_chart
-from osteoshape.scene.nodes import Node, plain_name
+from osteoshape.scene.nodes import Node, plain_name, referenced_nodes
 
 _AXIS_TITLES = {
     "translation": "Shift of the centre (mm)",
@@ -22,12 +23,26 @@ def plot_bone(trial: SceneTrial, bone: SceneBone, quantity: str) -> Node:
     if quantity not in PLOTTED:
         raise InputError(f"{quantity!r} cannot be plotted; choose from {', '.join(PLOTTED)}")
     history = History(bone.to_bone(), bone.results.fits(), {})
-    frames = np.array([fit.frame for fit in history.fits], float)
     column = PLOTTED.index(quantity)
     if column < 2:
-        curves = dict(zip("xyz", history.motion()[:, column].T, strict=True))
+        names, known = ["x", "y", "z"], history.motion()[:, column]
     else:
-        curves = {quantity: history.quality()[:, column - 2]}
+        names, known = [quantity], history.quality()[:, column - 2, None]
+    frames = np.arange(bone.table.GetNumberOfRows(), dtype=float)
+    values = np.full((len(frames), len(names)), np.nan)
+    values[[fit.frame for fit in history.fits]] = known
+    curves = {name: (frames, each) for name, each in zip(names, values.T, strict=True)}
+    if unsure := [fit.frame for fit in history.fits if fit.status != Status.OK]:
+        curves["not ok"] = frames[unsure].repeat(len(names)), values[unsure].ravel()
     axes = "Frame", _AXIS_TITLES[quantity]
-    by_frame = {name: (frames, values) for name, values in curves.items()}
-    return draw_chart(trial.node, "tracking", plain_name(bone.name), axes, by_frame)
+    chart = draw_chart(trial.node, "tracking", plain_name(bone.name), axes, curves)
+    if unsure:
+        show_as_marks(referenced_nodes(chart, "plotSeries")[-1])
+    return chart
+
+
+def show_as_marks(series: Node) -> None:
+    """For the frames that are not ok."""
+    series.SetLineStyle(series.LineStyleNone)
+    series.SetColor(0.9, 0.62, 0)
+    series.SetMarkerSize(8)

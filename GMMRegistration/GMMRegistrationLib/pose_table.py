@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from osteoshape.arrays import Floats
-from osteoshape.geometry.rigid import make_pose
 from osteoshape.registration.fit import Fit, Status
+from osteoshape.scene.memo import remember, remembered
 from osteoshape.scene.nodes import Node, Scene, modifying
-from osteoshape.scene.tables import Cell, add_table, read_column, read_row, write_row
+from osteoshape.scene.tables import Cell, add_table, read_column, read_row, write_columns, write_row
 
 _POSE_COLUMNS = [f"m{row}{column}" for row in range(3) for column in range(4)]
 _BLANK: dict[str, Cell] = {
@@ -24,6 +25,13 @@ _BLANK: dict[str, Cell] = {
 }
 
 
+class Row(NamedTuple):
+    """A row that has not been written to since compares equal."""
+
+    fit: Fit | None = None
+    pinned: bool = False
+
+
 def add_pose_table(scene: Scene, name: str) -> Node:
     return add_table(scene, name, _BLANK)
 
@@ -36,11 +44,10 @@ class PoseTable:
     bone: str
 
     def reset(self, frame_count: int) -> None:
+        columns = {title: [cell] * frame_count for title, cell in _BLANK.items()}
         with modifying(self.node):
-            self.node.GetTable().SetNumberOfRows(0)
-            self.node.GetTable().Modified()
-            for frame in range(frame_count):
-                self.clear(frame)
+            write_columns(self.node, columns | {"frame": list(range(frame_count))})
+            remember(self.node, "rows", self._stamp, [Row()] * frame_count)
 
     def write(self, fit: Fit, pinned: bool) -> None:
         numbers = [""] * 12 if fit.pose is None else map(repr, fit.pose[:3].ravel().tolist())
@@ -53,68 +60,80 @@ class PoseTable:
             "pinned": int(pinned),
             "covariance": " ".join(map(repr, spread)),
         }
-        write_row(self.node, fit.frame, cells | dict(zip(_POSE_COLUMNS, numbers, strict=True)))
-
-    def fit(self, frame: int) -> Fit | None:
-        row = read_row(self.node, frame)
-        if not row["status"]:
-            return None
-        spread = str(row["covariance"]).split()
-        return Fit(
-            frame,
-            self.bone,
-            Status(str(row["status"])),
-            _pose(row),
-            str(row["reason"]),
-            float(row["support"]),
-            float(row["residual_mm"]),
-            covariance=np.array(spread, float).reshape(6, 6) if spread else None,
-        )
-
-    def fits(self) -> list[Fit]:
-        return [fit for frame in self._frames_with("status") if (fit := self.fit(frame))]
+        self._write(fit.frame, cells | dict(zip(_POSE_COLUMNS, numbers, strict=True)))
 
     def clear(self, frame: int) -> None:
-        write_row(self.node, frame, _BLANK | {"frame": frame})
+        self._write(frame, _BLANK | {"frame": frame})
 
-    def copy(self) -> "PoseTable":
-        """A copy outside the scene."""
-        node = self.node.CreateNodeInstance()
-        node.UnRegister(None)
-        node.GetTable().DeepCopy(self.node.GetTable())
-        return PoseTable(node, self.bone)
+    def rows(self) -> list[Row]:
+        return list(self._rows)
 
-    def frames_unlike(self, other: "PoseTable") -> list[int]:
-        ours, theirs = (
-            zip(*(map(str, read_column(table.node, title)) for title in _BLANK), strict=True)
-            for table in (self, other)
-        )
-        return [frame for frame, (a, b) in enumerate(zip(ours, theirs, strict=True)) if a != b]
+    def fit(self, frame: int) -> Fit | None:
+        """Its arrays are read-only."""
+        return self._rows[frame].fit
+
+    def fits(self) -> list[Fit]:
+        return [row.fit for row in self._rows if row.fit]
+
+    def pose(self, frame: int) -> Floats | None:
+        fit = self.fit(frame)
+        return None if fit is None or fit.pose is None else fit.pose.copy()
+
+    def pin(self, frame: int) -> Floats | None:
+        return self.pose(frame) if self._rows[frame].pinned else None
+
+    def pins(self) -> dict[int, Floats]:
+        fits = (row.fit for row in self._rows if row.pinned and row.fit)
+        return {fit.frame: fit.pose.copy() for fit in fits if fit.pose is not None}
+
+    def frames_with_pose(self) -> list[int]:
+        return [fit.frame for fit in self.fits() if fit.pose is not None]
+
+    def has_poses(self) -> bool:
+        return any(row.fit and row.fit.pose is not None for row in self._rows)
 
     def exact_columns(self) -> list[list[Cell]]:
         """What kinematics depend on, all of which a saved scene keeps to the last digit."""
         return [read_column(self.node, title) for title in ("status", *_POSE_COLUMNS, "covariance")]
 
-    def pose(self, frame: int) -> Floats | None:
-        return _pose(read_row(self.node, frame))
+    @property
+    def _stamp(self) -> int:
+        return int(self.node.GetTable().GetMTime())
 
-    def pin(self, frame: int) -> Floats | None:
-        row = read_row(self.node, frame)
-        return _pose(row) if row["pinned"] else None
+    @property
+    def _rows(self) -> list[Row]:
+        return remembered(self.node, "rows", self._stamp, self._read)
 
-    def frames_with_pose(self) -> list[int]:
-        return self._frames_with(_POSE_COLUMNS[0])
+    def _read(self) -> list[Row]:
+        rows = zip(*(read_column(self.node, title) for title in _BLANK), strict=True)
+        return [self._parse(k, dict(zip(_BLANK, row, strict=True))) for k, row in enumerate(rows)]
 
-    def pins(self) -> dict[int, Floats]:
-        frames = self._frames_with("pinned")
-        return {frame: pose for frame in frames if (pose := self.pose(frame)) is not None}
+    def _write(self, frame: int, cells: dict[str, Cell]) -> None:
+        rows = self._rows
+        with modifying(self.node):
+            write_row(self.node, frame, cells)
+            rows[frame] = self._parse(frame, read_row(self.node, frame))
+            remember(self.node, "rows", self._stamp, rows)
 
-    def _frames_with(self, title: str) -> list[int]:
-        return [frame for frame, cell in enumerate(read_column(self.node, title)) if cell]
+    def _parse(self, frame: int, cells: dict[str, Cell]) -> Row:
+        if not cells["status"]:
+            return Row()
+        top, spread = [cells[title] for title in _POSE_COLUMNS], str(cells["covariance"]).split()
+        fit = Fit(
+            frame,
+            self.bone,
+            Status(str(cells["status"])),
+            _square([*top, 0, 0, 0, 1], 4) if top[0] else None,
+            str(cells["reason"]),
+            float(cells["support"]),
+            float(cells["residual_mm"]),
+            covariance=_square([*spread], 6) if spread else None,
+        )
+        return Row(fit, bool(cells["pinned"]))
 
 
-def _pose(row: dict[str, Cell]) -> Floats | None:
-    if not row[_POSE_COLUMNS[0]]:
-        return None
-    top = np.array([row[title] for title in _POSE_COLUMNS], float).reshape(3, 4)
-    return make_pose(top[:, :3], top[:, 3])
+def _square(numbers: list[Cell], side: int) -> Floats:
+    """Read-only, since every reader of the row gets this one."""
+    matrix = np.array([*map(float, numbers)]).reshape(side, side)
+    matrix.flags.writeable = False
+    return matrix

@@ -1,29 +1,33 @@
 """One tracked bone, as nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from GMMRegistrationLib.bone_ct import BoneCt
-from GMMRegistrationLib.fitted_shape import FittedShape
+from GMMRegistrationLib.fitted_shape import FittedShape, ShapeState
 from GMMRegistrationLib.kinematics.axes import BoneAxes
 from GMMRegistrationLib.playback import Playback
-from GMMRegistrationLib.pose_table import PoseTable, add_pose_table
+from GMMRegistrationLib.pose_table import PoseTable, Row, add_pose_table
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.rigid import transform_points
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Bone
-from osteoshape.scene.coordinates import Space, pose_from_ras, pose_to_ras
+from osteoshape.scene.coordinates import Space, pose_from_ras, pose_to_ras, to_ras
 from osteoshape.scene.nodes import Node, add_node, modifying, remove_node, required_node
 from osteoshape.scene.parameters import add_parameter_node, get_parameter
 from osteoshape.scene.sequences import add_sequence
-from osteoshape.scene.surfaces import Surface, add_model, model_mesh
+from osteoshape.scene.surfaces import Surface, add_model, kept_mesh
 from osteoshape.scene.transforms import read_matrix
 
 Color = tuple[float, float, float]
 
-_REMEDY = "remove the bone and add it again"
+_REMEDY = "export the poses if you need them, then remove the bone and add it again"
+_NO_BROWSER = "export the poses, and load the trial again"
+_RESHAPED = "the bone's shape has been fitted anew since: track this frame again"
 _PARTS = ("sequence", "looks", "model", "transform", "table")
 
 
@@ -78,6 +82,15 @@ class SceneBone:
         return required_node(self.node, "model", _REMEDY)
 
     @property
+    def mesh(self) -> Mesh:
+        return kept_mesh(self.model, self.space)
+
+    @property
+    def centre_in_ras(self) -> Floats:
+        """Of the model, before any pose."""
+        return transform_points(to_ras(self.space), self.mesh.centre)
+
+    @property
     def transform(self) -> Node:
         """The pose in the browser's current frame."""
         return required_node(self.node, "transform", _REMEDY)
@@ -89,6 +102,10 @@ class SceneBone:
     @property
     def table(self) -> Node:
         return required_node(self.node, "table", _REMEDY)
+
+    @property
+    def has_table(self) -> bool:
+        return self.node.GetNodeReference("table") is not None
 
     @property
     def results(self) -> PoseTable:
@@ -106,6 +123,16 @@ class SceneBone:
     def is_whole(self) -> bool:
         """Whether none of its nodes has been deleted."""
         return all(map(self.node.GetNodeReference, ("browser", *_PARTS)))
+
+    def check(self) -> None:
+        for role in _PARTS:
+            required_node(self.node, role, _REMEDY)
+        required_node(self.node, "browser", _NO_BROWSER)
+
+    @property
+    def color(self) -> Color:
+        color: Color = self.model.GetDisplayNode().GetColor()
+        return color
 
     @property
     def visible(self) -> bool:
@@ -131,8 +158,8 @@ class SceneBone:
         if self.model.GetParentTransformNode() is not self._playback.transform:
             raise InputError(f"the model of {self.name!r} was hardened or moved: {_REMEDY}")
         material = get_parameter(self.node, "material")
-        mesh, ct = model_mesh(self.model, self.space), BoneCt(self.node).read(self.space)
-        return Bone(self.name, mesh, self.start, material, ct=ct)
+        ct = BoneCt(self.node).read(self.space)
+        return Bone(self.name, self.mesh, self.start, material, ct=ct)
 
     def reset(self, frame_count: int) -> None:
         """Forget every result, and show the start in the first frame."""
@@ -145,7 +172,7 @@ class SceneBone:
 
     def record(self, fit: Fit, pinned: bool) -> None:
         if fit.surface is not None:
-            self.shape.show(fit.surface, settled=fit.status == Status.OK)
+            self._take_shape(fit.surface, settled=fit.status == Status.OK)
         self.results.write(fit, pinned)
         with modifying(self._browser):
             if fit.pose is None:
@@ -161,6 +188,15 @@ class SceneBone:
                 self._playback.show(0, pose_to_ras(self.start, self.space), sure=False)
             else:
                 self._playback.hide(frame)
+
+    def restore(self, rows: list[Row], shape: ShapeState | None) -> None:
+        if shape is not None and shape != self.shape.state:
+            self.shape.show(*shape)
+        for frame, (row, now) in enumerate(zip(rows, self.results.rows(), strict=True)):
+            if row != now and row.fit:
+                self.record(row.fit, row.pinned)
+            elif row != now:
+                self.forget(frame)
 
     def set_pinned(self, frame: int, pinned: bool) -> None:
         fit = self.results.fit(frame)
@@ -181,9 +217,16 @@ class SceneBone:
         pose = self.results.pose(min(frames, key=lambda other: abs(other - frame)))
         return self.start if pose is None else pose
 
+    def _take_shape(self, surface: Mesh, settled: bool) -> None:
+        if not np.array_equal(surface.vertices, self.mesh.vertices):
+            for fit, pinned in self.results.rows():
+                if fit and fit.status == Status.OK:
+                    self.record(replace(fit, status=Status.DOUBTFUL, reason=_RESHAPED), pinned)
+        self.shape.show(surface, settled)
+
     @property
     def _browser(self) -> Node:
-        return required_node(self.node, "browser", "export the poses, and load the trial again")
+        return required_node(self.node, "browser", _NO_BROWSER)
 
     @property
     def _playback(self) -> Playback:

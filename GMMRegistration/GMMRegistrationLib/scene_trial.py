@@ -1,11 +1,12 @@
 """A trial, as nodes hung on one parameter node."""
 
-import math
 import operator
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar, get_args
+
+import numpy as np
 
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_view import SceneView
@@ -28,7 +29,6 @@ from osteoshape.scene.parameters import add_parameter_node, get_parameter, set_p
 
 MODULE_NAME = "GMMRegistration"
 FORMAT_VERSION = 1
-MAX_VIEW_GB = 8
 
 # Okabe and Ito's colours, which stand out on grey and to colour-blind eyes.
 _COLORS = [(0.9, 0.62, 0), (0.34, 0.71, 0.91), (0, 0.62, 0.45), (0.8, 0.47, 0.65), (0.84, 0.37, 0)]
@@ -114,27 +114,34 @@ class SceneTrial:
     def bone(self, name: str) -> SceneBone:
         return _named(self.bones, name, "bone")
 
+    def check(self) -> None:
+        """Say what to do if a node of the trial was deleted, or its frames were edited."""
+        counts = {view.sequence.GetNumberOfDataNodes() for view in self.views if view.volume}
+        for bone in self.bones:
+            bone.check()
+            counts.add(bone.table.GetNumberOfRows())
+        if len(counts) > 1:
+            raise InputError(
+                "frames were added to a view's sequence, or removed from it, and the poses no "
+                "longer match them: remove the views and add them again"
+            )
+
     def to_trial(self) -> Trial:
+        self.check()
         views = [view.to_view() for view in self.views]
         bones = [bone.to_bone() for bone in self.bones]
         return Trial(views, bones, self.side)
 
-    def add_view(self, source: View, detector_mm: float) -> SceneView:
-        others, name, frames = self.views, source.name, source.frames
+    def add_view(self, source: View, sequence: Node) -> SceneView:
+        """`sequence` is from `copy_frames`."""
+        others, name, count = self.views, source.name, len(source.frames)
         _check_name(name, others, "view")
-        if not 0 < detector_mm < math.inf:
-            raise InputError("the detector's distance from the source must be positive")
-        if others and len(frames) != self.frame_count:
+        if others and count != self.frame_count:
             raise InputError(
-                f"{name!r} has {len(frames)} frames, but {others[0].name!r} has {self.frame_count}"
-            )
-        if (size := len(frames) * frames[0].nbytes / 2**30) > MAX_VIEW_GB:
-            raise InputError(
-                f"the frames of {name!r} take {size:.1f} GB, and a scene holds at most "
-                f"{MAX_VIEW_GB} GB a view; the command line has no such limit"
+                f"{name!r} has {count} frames, but {others[0].name!r} has {self.frame_count}"
             )
         browser = self.browser
-        view = SceneView.create(self.node.GetScene(), source, detector_mm)
+        view = SceneView.create(self.node.GetScene(), source, sequence)
         with modifying(self.node), modifying(browser):
             browser.AddProxyNode(view.volume, view.sequence, False)
             self.node.AddNodeReferenceID("view", view.node.GetID())
@@ -147,7 +154,9 @@ class SceneTrial:
     def add_bone(self, bone: Bone, space: Space = "LPS") -> SceneBone:
         others, frame_count = self.bones, self.frame_count
         _check_name(bone.name, others, "bone")
-        added = SceneBone.create(self.browser, bone, space, _COLORS[len(others) % len(_COLORS)])
+        taken = [other.color for other in others if other.is_whole]
+        color = min(_COLORS, key=lambda each: sum(np.allclose(each, k, atol=0.01) for k in taken))
+        added = SceneBone.create(self.browser, bone, space, color)
         if frame_count:
             added.reset(frame_count)
         with modifying(self.node):

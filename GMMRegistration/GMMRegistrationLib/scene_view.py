@@ -1,5 +1,7 @@
 """One calibrated view, as nodes."""
 
+import math
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,21 +10,24 @@ from typing import Self
 import numpy as np
 
 from osteoshape.arrays import Array
+from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.registration.trial import Outline, View
 from osteoshape.scene.frames import detector_ijk_to_ras, fill_sequence, read_frames
+from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import (
     Node,
     Scene,
     add_node,
     modifying,
     remove_node,
-    removed_on_failure,
     required_node,
 )
 from osteoshape.scene.outline_text import EncodedOutlines, decode_outline, encode_outline
 from osteoshape.scene.parameters import add_parameter_node, get_parameter, load_fields, store_fields
-from osteoshape.scene.sequences import add_sequence
+from osteoshape.scene.sequences import add_sequence, new_sequence
+from osteoshape.scene.steps import Steps
+from osteoshape.scene.view_job import check_size
 
 _REMEDY = "remove the view and add it again"
 _OUTLINE = "outline"
@@ -35,22 +40,26 @@ class SceneView:
     node: Node
 
     @classmethod
-    def create(cls, scene: Scene, view: View, detector_mm: float) -> Self:
-        name, frames, camera = view.name, view.frames, view.camera
-        sequence = add_sequence(scene, f"{name} frames")
-        with removed_on_failure(lambda: remove_node(sequence)):
-            fill_sequence(sequence, frames, detector_ijk_to_ras(camera, detector_mm))
+    def create(cls, scene: Scene, view: View, sequence: Node) -> Self:
+        """`sequence` is from `copy_frames`."""
+        name = view.name
+        add_sequence(scene, f"{name} frames", sequence)
         volume = add_node(scene, "vtkMRMLScalarVolumeNode", name)
         volume.CopyContent(sequence.GetNthDataNode(0))
         volume.CreateDefaultSequenceDisplayNodes()
-        _set_window(volume.GetDisplayNode(), read_frames(sequence))
+        _set_window(volume.GetDisplayNode(), view.frames)
         node = add_parameter_node(
             scene, f"{name} view", view=name, times=view.times, clinical=view.clinical
         )
-        store_fields(node, camera)
+        store_fields(node, view.camera)
         node.SetNodeReferenceID("sequence", sequence.GetID())
         node.SetNodeReferenceID("volume", volume.GetID())
-        return cls(node)
+        created = cls(node)
+        with modifying(node):
+            for bone, outlines in view.outlines.items():
+                for frame, outline in outlines.items():
+                    created.set_outline(bone, frame, outline)
+        return created
 
     @property
     def name(self) -> str:
@@ -70,17 +79,23 @@ class SceneView:
         """The browser's current frame."""
         return required_node(self.node, "volume", _REMEDY)
 
+    @property
+    def frames(self) -> list[Array]:
+        """Read-only. It is the same list until the sequence is edited."""
+        sequence = self.sequence
+        return remembered(sequence, "frames", sequence.GetMTime(), lambda: read_frames(sequence))
+
     def remove(self) -> None:
         for role in ("sequence", "volume"):
             remove_node(self.node.GetNodeReference(role))
         remove_node(self.node)
 
     def to_view(self) -> View:
-        outlines = {bone: EncodedOutlines(texts) for bone, texts in self._outline_texts().items()}
+        outlines = {bone: EncodedOutlines(texts) for bone, texts in self._texts_by_bone().items()}
         times = get_parameter(self.node, "times")
         return View(
             self.camera,
-            read_frames(self.sequence),
+            self.frames,
             outlines,
             self.name,
             times=None if times is None else np.array(times),
@@ -99,21 +114,45 @@ class SceneView:
 
     def remove_outlines(self, bone: str) -> None:
         with modifying(self.node):
-            for frame in self._outline_texts()[bone]:
+            for frame in self._texts_by_bone()[bone]:
                 self.remove_outline(bone, frame)
 
-    def _outline_texts(self) -> defaultdict[str, dict[int, str]]:
+    @property
+    def outline_texts(self) -> dict[str, str]:
+        """Interned, so that the steps of Undo share those that have not changed."""
+        keys = (key for key in self.node.GetParameterNames() if key.startswith(f"{_OUTLINE}/"))
+        return {key: sys.intern(self.node.GetParameter(key)) for key in keys}
+
+    def set_outline_texts(self, texts: dict[str, str]) -> None:
+        with modifying(self.node):
+            for key in self.outline_texts.keys() - texts.keys():
+                self.node.UnsetParameter(key)
+            for key, text in texts.items():
+                self.node.SetParameter(key, text)
+
+    def _texts_by_bone(self) -> defaultdict[str, dict[int, str]]:
         texts: defaultdict[str, dict[int, str]] = defaultdict(dict)
-        for key in self.node.GetParameterNames():
-            if key.startswith(f"{_OUTLINE}/"):
-                _, frame, bone = key.split("/", 2)
-                texts[bone][int(frame)] = self.node.GetParameter(key)
+        for key, text in self.outline_texts.items():
+            _, frame, bone = key.split("/", 2)
+            texts[bone][int(frame)] = text
         return texts
+
+
+def copy_frames(view: View, detector_mm: float) -> Steps[Node]:
+    """A sequence of the view's frames, which is in no scene yet."""
+    if not 0 < detector_mm < math.inf:
+        raise InputError("the detector's distance from the source must be positive")
+    check_size(view.frames, view.name)
+    sequence = new_sequence()
+    yield from fill_sequence(sequence, view.frames, detector_ijk_to_ras(view.camera, detector_mm))
+    return sequence
 
 
 def _set_window(display: Node, frames: Sequence[Array]) -> None:
     """One window for the whole trial, whose first frames may be blank."""
-    sample = np.nan_to_num([frame[::3, ::3] for frame in frames[:: max(1, len(frames) // 4)]])
+    chosen = range(0, len(frames), max(1, len(frames) // 4))
+    step = max(3, len(frames[0]) // 256)
+    sample = np.nan_to_num([frames[frame][::step, ::step] for frame in chosen])
     low, high = sample.min(), sample.max()
     # Saturated air and the collimator's shadow would leave few greys for the bones.
     unclipped = sample[(low < sample) & (sample < high)]

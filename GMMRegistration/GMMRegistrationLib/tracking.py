@@ -1,12 +1,14 @@
 """The two steps of tracking that touch the scene: making a job, and applying its results."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
 from GMMRegistrationLib.scene_trial import SceneTrial
 from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.volume import Volume
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.scene.nodes import modifying
@@ -64,8 +66,10 @@ def neighbour_runs(source: SceneTrial, bone: str, frame: int) -> list[range]:
 
 
 def apply_fits(target: SceneTrial, job: TrackingJob, fits: Iterable[Fit]) -> None:
-    if job.revision != target.revision:
+    counts = len(target.views), len(target.bones)  # Deleting their nodes makes no new revision.
+    if job.revision != target.revision or counts != (len(job.trial.views), len(job.trial.bones)):
         raise InputError("the trial was closed, or its views or bones changed, during tracking")
+    _check_unedited(target, job)
     bones = {bone.name: bone for bone in target.bones}
     with modifying(target.browser):
         for fit in fits:
@@ -76,6 +80,23 @@ def apply_fits(target: SceneTrial, job: TrackingJob, fits: Iterable[Fit]) -> Non
             # A fit says nothing of a pose that was pinned after the job was made.
             elif np.array_equal(pin, job.pinned.get((fit.frame, fit.bone), ())):
                 bone.record(replace(fit, pose=pin), pinned=True)
+
+
+def _check_unedited(target: SceneTrial, job: TrackingJob) -> None:
+    """Results of a model or a CT as it was would pass for those of the edited one."""
+    target.check()
+    for bone, then in zip(target.bones, job.trial.bones, strict=True):
+        now = bone.to_bone()
+        # The job itself changes the surface of a bone that has modes.
+        if then.modes is None and not (_same(now.mesh, then.mesh) and _same(now.ct, then.ct)):
+            raise InputError(f"the model or the CT of {bone.name!r} was edited during tracking")
+
+
+def _same(now: Mesh | Volume | None, then: Mesh | Volume | None) -> bool:
+    """A job that has been pickled holds equal copies."""
+    if now is then or now is None or then is None:
+        return now is then
+    return all(np.array_equal(getattr(now, k.name), getattr(then, k.name)) for k in fields(now))
 
 
 def take_poses(target: SceneTrial, fits: Iterable[Fit]) -> list[Fit]:

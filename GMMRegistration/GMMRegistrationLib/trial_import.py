@@ -1,25 +1,30 @@
 """From a plain trial to nodes."""
 
 from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.scene_view import copy_frames
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.registration.trial import Trial
+from osteoshape.scene.nodes import Scene, removed_on_failure
+from osteoshape.scene.steps import Steps
 
 # A calibration does not say where along the rays the detector is, and no pose depends on it.
 DETECTOR_MM = 1200.0
 _CLEARANCE_MM = 150.0
 
 
-def import_trial(trial: Trial, target: SceneTrial) -> None:
+def import_trial(trial: Trial, scene: Scene) -> Steps[SceneTrial]:
+    sequences = []
     for view in trial.views:
-        distance = _detector_mm(view.camera, trial)
-        added = target.add_view(view, distance)
-        for bone_name, outlines in view.outlines.items():
-            for frame, outline in outlines.items():
-                added.set_outline(bone_name, frame, outline)
-    for bone in trial.bones:
-        target.add_bone(bone)
-    target.set_side(trial.side)
+        sequences.append((yield from copy_frames(view, _detector_mm(view.camera, trial))))
+    added = SceneTrial.create(scene)
+    with removed_on_failure(added.remove):
+        for view, sequence in zip(trial.views, sequences, strict=True):
+            added.add_view(view, sequence)
+        for bone in trial.bones:
+            added.add_bone(bone)
+        added.set_side(trial.side)
+    return added
 
 
 def _detector_mm(camera: Camera, trial: Trial) -> float:

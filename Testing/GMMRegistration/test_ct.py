@@ -68,8 +68,10 @@ def test_the_worker_notices_a_ct_that_was_edited(logic, demo_trial):
     for name in "femur", "tibia":
         logic.removeBone(name)
     logic.track([0])
-    voxels = slicer.util.arrayFromVolume(logic.getBones()["patella"].node.GetNodeReference("CT"))
+    ct = logic.getBones()["patella"].node.GetNodeReference("CT")
+    voxels = slicer.util.arrayFromVolume(ct)
     voxels[:] = voxels.max() - voxels
+    slicer.util.arrayFromVolumeModified(ct)
     with pytest.raises(InputError, match="no denser"):
         logic.track([0])
 

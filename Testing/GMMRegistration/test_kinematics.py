@@ -81,9 +81,11 @@ def user(session, desktop):
 def test_a_curve_is_plotted_with_its_band_and_listed_for_the_frame(session, user):
     user.press("compute")
     values, upper, lower, doubtful = plotted(session)
-    assert values == pytest.approx([0, 2, 4, 8, 10]) and doubtful == pytest.approx([8])
+    assert values == pytest.approx([0, 2, 4, np.nan, 8, 10], nan_ok=True)
+    assert doubtful == pytest.approx([8])
     # The errors of two bones add.
-    assert [*(upper - values), *(values - lower)] == pytest.approx([1.96 * SD * 2**0.5] * 10, 1e-3)
+    bands = np.delete([upper - values, values - lower], 3, axis=1).ravel()
+    assert bands == pytest.approx([1.96 * SD * 2**0.5] * 10, 1e-3)
     user.go_to(2)
     assert "Flexion (degrees): 4.00 ± 0.28" in user.ui.jointSummary.text
     user.go_to(3)
@@ -107,7 +109,7 @@ def test_any_bone_can_be_the_reference(session, user):
     user.choose("reference", "tibia")
     user.press("compute")
     assert user.ui.jointCombo.currentText == "femur on tibia"
-    assert plotted(session)[0] == pytest.approx([0, 2, 4, 8, 10])
+    assert plotted(session)[0] == pytest.approx([0, 2, 4, np.nan, 8, 10], nan_ok=True)
     assert "no clinical angles" in user.ui.jointSummary.text
     user.logic.removeBone("tibia")
     assert "two bones" in user.why_not("compute")

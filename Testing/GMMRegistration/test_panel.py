@@ -201,7 +201,7 @@ def test_the_plot_view_follows_the_choice_and_the_results(session, reviewer, sma
     assert arrayFromTableColumn(series.GetTableNode(), series.GetXColumnName())[-1] == 5
 
 
-def test_a_curve_is_drawn_on_one_view_used_and_removed(session, reviewer, small):
+def test_a_curve_is_drawn_on_one_view_used_removed_and_undone(session, reviewer, small):
     user, corners = reviewer, [[4.0, 3], [40, 6]]
     user.choose("outlineView", "side")
     user.press("drawCurve")
@@ -220,6 +220,10 @@ def test_a_curve_is_drawn_on_one_view_used_and_removed(session, reviewer, small)
     user.choose("outlineView", "side")
     user.press("removeOutline")
     assert small.getOutline("femur", "side", 0) is None
+    for outlined in True, False:
+        user.press("undo")
+        assert (small.getOutline("femur", "side", 0) is not None) == outlined
+    assert "nothing to undo" in user.why_not("undo")
 
 
 def test_a_chosen_segment_becomes_the_outline(session, reviewer, small):

@@ -190,9 +190,12 @@ def test_the_3d_view_shows_each_frame_on_its_detector_and_the_bone_between(sessi
         top_right, bottom_right = camera.back_project(np.array([[79.0, 4], [79.5, 55.5]]), 1200)
         assert colour_at(top_right).min() > 230
         assert colour_at(bottom_right) == pytest.approx([85] * 3, abs=10)
-        for point in camera.source, transform_points(pose(0), MESH.vertices.mean(axis=0)):
-            red, _, blue = colour_at(point)
-            assert red > 2 * blue
+        red, _, blue = colour_at(transform_points(pose(0), MESH.vertices.mean(axis=0)))
+        assert red > 2 * blue
+        screen.renderer.ResetCamera()
+        picture = screen.picture()
+        red, _, blue = colour_at(camera.source)
+        assert red > 2 * blue
 
 
 @pytest.mark.parametrize(("name", "degrees"), [("front", 0), ("side", 70)])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,8 +8,10 @@ pytest.importorskip("slicer")
 import slicer
 
 from osteoshape.errors import InputError
+from osteoshape.geometry.mesh import Mesh
 from osteoshape.registration.fit import Status
 from Testing.GMMRegistration.small_trial import MESH, expected_points, fit, pose, record, shown
+from Testing.support.plot_view import PlotView
 
 
 def test_undo_brings_back_poses_pins_and_what_is_shown(small):
@@ -52,7 +56,7 @@ def test_neighbours_are_tracked_again_up_to_a_pin_or_an_untracked_frame(small):
     ]
 
 
-def test_the_chart_plots_the_frames_with_a_pose_and_survives_saving(session, small, tmp_path):
+def test_the_chart_has_a_gap_where_the_bone_is_lost_and_survives_saving(session, small, tmp_path):
     record(small, fit(0), fit(1, Status.LOST), fit(2))
     small.getChart("femur", "support")
     chart_id = small.getChart("femur", "translation").GetID()
@@ -60,9 +64,9 @@ def test_the_chart_plots_the_frames_with_a_pose_and_survives_saving(session, sma
     table = chart.GetNthPlotSeriesNode(0).GetTableNode()
     centre = np.append(MESH.centre * [-1, -1, 1], 1)
     frames, shifts = (slicer.util.arrayFromTableColumn(table, title) for title in "xy")
-    assert chart.GetNumberOfPlotSeriesNodes() == 3
-    assert list(frames) == [0, 2]
-    np.testing.assert_allclose(shifts, [0, ((pose(2) - pose(0)) @ centre)[0]], atol=1e-4)
+    assert chart.GetNumberOfPlotSeriesNodes() == 4
+    assert list(frames) == [0, 1, 2]
+    np.testing.assert_allclose(shifts, [0, np.nan, ((pose(2) - pose(0)) @ centre)[0]], atol=1e-4)
 
 
 def test_removing_the_trial_removes_its_chart(session, small):
@@ -70,3 +74,37 @@ def test_removing_the_trial_removes_its_chart(session, small):
     small.removeTrial()
     for kind in "vtkMRMLPlotChartNode", "vtkMRMLPlotSeriesNode", "vtkMRMLTableNode":
         assert session.scene.GetNumberOfNodesByClass(kind) == 0
+
+
+def test_the_drawn_axes_follow_the_plotted_quantity(small):
+    record(small, fit(0), fit(1), fit(2))
+    view = PlotView((200, 150))
+    for quantity, value in ("support", 75), ("residual", 0.25):
+        view.picture(small.getChart("femur", quantity))
+        axis = view.chart.GetAxis(0)
+        assert value / 2 < axis.GetMinimum() <= value <= axis.GetMaximum() < 2 * value
+
+
+def reshaped(logic, frame, scale, status):
+    record(
+        logic, replace(fit(frame, status, "tibia"), surface=Mesh(MESH.vertices * scale, MESH.faces))
+    )
+
+
+def test_a_fitted_shape_and_its_ok_poses_come_and_go_together(small):
+    small.setSide("left")
+    tibia = small.addShippedBone("tibia")
+    reshaped(small, 0, 1, Status.DOUBTFUL)
+    record(small, fit(1, bone="tibia"))
+    small.checkpoint()
+    reshaped(small, 2, 2, Status.OK)
+    assert [each.status for each in small.getFits()] == ["doubtful", "doubtful", "ok"]
+    small.undo()
+    assert [each.status for each in small.getFits()] == ["doubtful", "ok"]
+    np.testing.assert_array_equal(tibia.to_bone().mesh.vertices, MESH.vertices)
+
+
+def test_a_pose_that_the_caller_changes_stays_as_recorded(small):
+    record(small, fit(0))
+    small.getPose("femur", 0)[0, 3] += 1
+    np.testing.assert_array_equal(small.getPose("femur", 0), pose(0))

@@ -32,18 +32,30 @@ def render(session, node, size=(480, 360)):
         return screen.picture()
 
 
+def new_window(renderer, size):
+    if not ctypes.util.find_library("OSMesa"):
+        pytest.skip("rendering off screen needs libosmesa6")
+    window = vtk.vtkOSOpenGLRenderWindow()
+    window.SetMultiSamples(0)
+    window.SetSize(*size)
+    window.AddRenderer(renderer)
+    return window
+
+
+def pixels_of(window):
+    width, height = window.GetSize()
+    pixels = vtk.vtkUnsignedCharArray()
+    window.GetPixelData(0, 0, width - 1, height - 1, True, pixels, False)
+    return vtk_to_numpy(pixels).reshape(height, width, 3)[::-1].copy()
+
+
 class Screen:
     """Stands in for a view's widget. Positions are (column, row) of `picture`."""
 
     def __init__(self, session, node, size=(480, 360)):
-        if not ctypes.util.find_library("OSMesa"):
-            pytest.skip("rendering off screen needs libosmesa6")
         self._node, self._session = node, session
         self.renderer = vtk.vtkRenderer()
-        self._window = vtk.vtkOSOpenGLRenderWindow()
-        self._window.SetMultiSamples(0)
-        self._window.SetSize(*size)
-        self._window.AddRenderer(self.renderer)
+        self._window = new_window(self.renderer, size)
         self._interactor = vtk.vtkGenericRenderWindowInteractor()
         self._interactor.SetRenderWindow(self._window)
         self._interactor.SetInteractorStyle(vtk.vtkInteractorStyleUser())
@@ -75,10 +87,7 @@ class Screen:
         else:
             self.renderer.ResetCameraClippingRange()
         self._window.Render()
-        width, height = self._window.GetSize()
-        pixels = vtk.vtkUnsignedCharArray()
-        self._window.GetPixelData(0, 0, width - 1, height - 1, True, pixels, False)
-        return vtk_to_numpy(pixels).reshape(height, width, 3)[::-1].copy()
+        return pixels_of(self._window)
 
     def send(self, event, position):
         """An interactor's event, such as "LeftButtonPressEvent"."""

@@ -9,11 +9,15 @@ from slicer.i18n import tr as _
 # PythonQt's classes have no type information.
 Control: TypeAlias = Any
 
-_OWN_TOOLTIP = "ownToolTip"
+_OWN_TOOLTIP, _MISSING = "ownToolTip", "missing"
 
 
 def enable(control: Control, missing: str | None) -> None:
     """Enable a control, or disable it and add to its tooltip what is `missing`."""
+    control.enabled = not missing
+    if (control.property(_MISSING) or None) == (missing or None):
+        return  # Every frame of a playback comes here, for every control.
+    control.setProperty(_MISSING, missing or "")
     if control.property(_OWN_TOOLTIP) is None:
         control.setProperty(_OWN_TOOLTIP, control.toolTip)
     tooltip = control.property(_OWN_TOOLTIP)
@@ -21,7 +25,6 @@ def enable(control: Control, missing: str | None) -> None:
         reason = _("Not available: {reason}").format(reason=missing)
         tooltip = f"<p>{_as_html(tooltip)}</p><p><b>{_as_html(reason)}</b></p>"
     control.toolTip = tooltip
-    control.enabled = not missing
 
 
 def set_choices(combo: Control, choices: Mapping[str, str]) -> None:

@@ -1,8 +1,10 @@
 """Runs a panel's long work in the worker, with a progress bar and Cancel."""
 
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from collections import deque
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,9 +15,12 @@ from slicer.i18n import tr as _
 from osteoshape.errors import InputError
 from osteoshape.panels.messages import confirm, show_error, showing_errors
 from osteoshape.panels.progress import Progress
+from osteoshape.scene.steps import Steps
 from osteoshape.scene.worker import Job, Run, shared_worker
 
 _POLL_MS = 15
+_TURN_SECONDS = 0.04
+_OVER = object()
 
 
 @dataclass
@@ -26,6 +31,13 @@ class _Work:
     total: int | None
     label: str
     done: int = 0
+    cancelled: bool = False
+    results: deque[Any] = field(default_factory=deque)
+    steps: Steps[object] | None = None
+
+    @property
+    def has_backlog(self) -> bool:
+        return bool(self.results or self.steps)
 
 
 class JobRunner:
@@ -39,7 +51,6 @@ class JobRunner:
         # Started anew after each poll, so that a dialog's event loop cannot poll within a poll.
         self._timer = qt.QTimer(self.progress.widget)
         self._timer.setSingleShot(True)
-        self._timer.interval = _POLL_MS
         self._timer.timeout.connect(self._poll)
         self._worker = shared_worker()
         self._worker.configure(shutil.which("PythonSlicer"), slicer.util.startupEnvironment())
@@ -56,7 +67,7 @@ class JobRunner:
         total: int | None = None,
         label: str = "",
     ) -> None:
-        """Hand each of about `total` results to `on_result`.
+        """Hand each of about `total` results to `on_result`, which may return `Steps`.
 
         `on_done` follows only a job that neither failed nor was cancelled. It may start the next.
         """
@@ -75,6 +86,7 @@ class JobRunner:
     def cancel(self) -> None:
         """Stop, and keep the results that are finished."""
         if self._work:
+            self._work.cancelled = True
             self._work.run.cancel()
             self._poll()
 
@@ -94,7 +106,7 @@ class JobRunner:
 
     def _continue(self, work: _Work) -> None:
         self.progress.show(work.run.note or work.label, work.done, work.total)
-        self._timer.start()
+        self._timer.start(0 if work.has_backlog else _POLL_MS)
 
     def _end(self) -> None:
         work, self._work = self._work, None
@@ -115,23 +127,31 @@ class JobRunner:
                 raise
             if self._work is not work:
                 return
-            if work.run.finished:
+            if work.run.finished and not work.has_backlog:
                 self._finish(work)
             else:
                 self._continue(work)
 
     def _deliver(self, work: _Work) -> None:
-        for result in work.run.poll():
-            if self._work is work:
-                work.on_result(result)
+        """For one short turn. A cancelled job hands over all its results, and takes no steps."""
+        work.results += work.run.poll()
+        until = time.monotonic() + _TURN_SECONDS
+        while self._work is work and work.has_backlog:
+            if work.steps is None:
+                outcome = work.on_result(work.results.popleft())
+                work.steps = outcome if isinstance(outcome, Generator) else None
                 work.done += 1
                 self._on_change()
+            elif work.cancelled or next(work.steps, _OVER) is _OVER:
+                work.steps = None
+            if time.monotonic() > until and not work.cancelled:
+                return
 
     def _finish(self, work: _Work) -> None:
         self._end()
         if work.run.error is not None:
             show_error(work.run.error)
-        elif work.on_done and not work.run.cancelled:
+        elif work.on_done and not (work.cancelled or work.run.cancelled):
             work.on_done()
 
 

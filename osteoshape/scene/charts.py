@@ -18,6 +18,7 @@ from osteoshape.scene.nodes import (
 _COLORS = [(0, 0.45, 0.7), (0, 0.62, 0.45), (0.8, 0.47, 0.65), (0.9, 0.62, 0), (0.84, 0.37, 0)]
 _MARKERS = [f"MarkerStyle{name}" for name in ("Circle", "Cross", "Square", "Plus", "Diamond")]
 _SERIES = "plotSeries"
+_EXTENT = "OsteoShape.Extent"
 
 # The x and y values of each curve, by its name.
 Curves = Mapping[str, tuple[Array, Array]]
@@ -28,18 +29,23 @@ def draw_chart(
 ) -> Node:
     """The chart that `owner` refers to as `role`, made if need be, and filled with `curves`.
 
-    NaNs are left out. Points are marked, so that a line across a gap cannot pass for data.
+    NaNs are left out, and break a line.
     """
     chart = owner.GetNodeReference(role)
     if chart is None:
         chart = add_node(owner.GetScene(), "vtkMRMLPlotChartNode", f"{role} plot")
         owner.SetNodeReferenceID(role, chart.GetID())
+        _style(chart)
+    # Slicer's view fits its axes to the curves only when it meets a new series.
+    extent = repr([len(curves), _extent(curves)])
+    stay = len(curves) if chart.GetAttribute(_EXTENT) == extent else 0
     with modifying(chart):
         chart.SetTitle(title)
         chart.SetXAxisTitle(axes[0])
         chart.SetYAxisTitle(axes[1])
         chart.SetLegendVisibility(len(curves) > 1)
-        for series in referenced_nodes(chart, _SERIES)[len(curves) :]:
+        chart.SetAttribute(_EXTENT, extent)
+        for series in referenced_nodes(chart, _SERIES)[stay:]:
             _remove_series(series)
         existing = referenced_nodes(chart, _SERIES)
         for index, (name, curve) in enumerate(curves.items()):
@@ -47,7 +53,7 @@ def draw_chart(
             series.SetColor(_COLORS[index % len(_COLORS)])
             series.SetMarkerStyle(getattr(series, _MARKERS[index // len(_COLORS) % len(_MARKERS)]))
             series.SetLineStyle(series.LineStyleSolid if lines else series.LineStyleNone)
-            _fill(series, name, *curve)
+            _fill(series, name, *curve, lines)
     return chart
 
 
@@ -56,6 +62,25 @@ def remove_chart(chart: Node) -> None:
         for series in referenced_nodes(chart, _SERIES):
             _remove_series(series)
         remove_node(chart)
+
+
+def _style(chart: Node) -> None:
+    """The legend lies over the curves, so it is small."""
+    chart.SetTitleFontSize(14)
+    chart.SetAxisTitleFontSize(14)
+    chart.SetLegendFontSize(11)
+    chart.SetEnablePointMoveAlongX(False)
+    chart.SetEnablePointMoveAlongY(False)
+
+
+def _extent(curves: Curves) -> list[str]:
+    """To two digits, so that a small correction leaves the user's zoom alone."""
+    points = np.vstack([np.empty((0, 2)), *map(np.column_stack, curves.values())])
+    points = points[np.isfinite(points).all(axis=1)]
+    if not len(points):
+        return []
+    low, span = points.min(axis=0), np.ptp(points, axis=0)
+    return [f"{value:.2g}" for value in (*low, *span)]
 
 
 def _add_series(chart: Node) -> Node:
@@ -71,9 +96,11 @@ def _remove_series(series: Node) -> None:
     remove_node(series)
 
 
-def _fill(series: Node, name: str, x: Array, y: Array) -> None:
+def _fill(series: Node, name: str, x: Array, y: Array, lines: bool) -> None:
     table = series.GetTableNode() or add_node(series.GetScene(), "vtkMRMLTableNode", "curve values")
     known = np.isfinite(x) & np.isfinite(y)
+    if lines:
+        known[np.flatnonzero(known)[:-1] + 1] = True  # VTK lifts its pen at a NaN.
     with modifying(table):
         table.RemoveAllColumns()
         for title, values in (("x", x), ("y", y)):

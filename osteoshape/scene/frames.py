@@ -14,6 +14,7 @@ from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import make_pose
 from osteoshape.scene.coordinates import to_ras
 from osteoshape.scene.nodes import Node, describe, is_a, nodes_of_class
+from osteoshape.scene.steps import Steps
 
 _VOLUME = "vtkMRMLScalarVolumeNode"
 
@@ -53,7 +54,7 @@ def read_frames(node: Node) -> list[Array]:
     return frames
 
 
-def fill_sequence(sequence: Node, frames: Iterable[Array], ijk_to_ras: Floats) -> None:
+def fill_sequence(sequence: Node, frames: Iterable[Array], ijk_to_ras: Floats) -> Steps[None]:
     """Copy grey images (height, width) into a sequence, by frame number."""
     image = vtkImageData()
     points = image.GetPointData()
@@ -62,8 +63,9 @@ def fill_sequence(sequence: Node, frames: Iterable[Array], ijk_to_ras: Floats) -
     volume.SetAndObserveImageData(image)
     for frame, pixels in enumerate(frames):
         image.SetDimensions(pixels.shape[1], pixels.shape[0], 1)
-        points.SetScalars(numpy_to_vtk(pixels.ravel(), deep=True))
-        sequence.SetDataNodeAtValue(volume, str(frame))
+        points.SetScalars(numpy_to_vtk(pixels.ravel()))
+        sequence.SetDataNodeAtValue(volume, str(frame))  # It takes a copy.
+        yield
 
 
 def _frame_volumes(node: Node) -> list[Node]:

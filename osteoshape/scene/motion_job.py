@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from osteoshape.arrays import Floats
+from osteoshape.io.poses import read_poses
+from osteoshape.io.reading import naming
+from osteoshape.kinematics.agreement import Agreement, compare_tracks
 from osteoshape.kinematics.analysis import Motion, Pair, analyse_motion, default_reference
 from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.fit import Fit
@@ -51,3 +55,21 @@ class MotionJob:
         fits = smooth_fits(self.trial, self.fits) if smoothed else self.fits
         pairs = self.options.pairs([bone.name for bone in self.trial.bones])
         yield analyse_motion(self.trial, fits, self.axes, pairs, "smoothed" if smoothed else "raw")
+
+
+@dataclass(frozen=True, eq=False)
+class CompareJob:
+    """`fits` less the poses in the file `other`."""
+
+    trial: Trial
+    fits: Sequence[Fit]
+    smoothed: bool
+    other: Path
+
+    def run(self) -> Iterator[list[Agreement]]:
+        theirs = read_poses(self.other)
+        ours = smooth_fits(self.trial, self.fits) if self.smoothed else self.fits
+        centres = {bone.name: bone.mesh.centre for bone in self.trial.bones}
+        with naming(self.other):
+            agreements = compare_tracks(ours, theirs, centres)
+        yield agreements

@@ -1,13 +1,22 @@
 """Sequences indexed by frame number."""
 
-from osteoshape.scene.nodes import Node, Scene, add_node, nodes_of_class
+import slicer
+
+from osteoshape.scene.nodes import Node, Scene, nodes_of_class, plain_name
 
 
-def add_sequence(scene: Scene, name: str) -> Node:
-    sequence = add_node(scene, "vtkMRMLSequenceNode", name)
+def new_sequence() -> Node:
+    """One that is in no scene yet."""
+    sequence = slicer.vtkMRMLSequenceNode()
     sequence.SetIndexName("frame")
     sequence.SetIndexUnit("")
     return sequence
+
+
+def add_sequence(scene: Scene, name: str, sequence: Node = None) -> Node:
+    sequence = new_sequence() if sequence is None else sequence
+    sequence.SetName(scene.GenerateUniqueName(plain_name(name)))
+    return scene.AddNode(sequence)
 
 
 def item_at(sequence: Node, frame: int) -> Node | None:

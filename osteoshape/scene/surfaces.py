@@ -13,6 +13,7 @@ from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.scene.coordinates import Space, from_ras, to_ras
+from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, Scene, add_node, describe, is_a
 from osteoshape.scene.segments import describe_segment, find_segment, segment_mask
 from osteoshape.scene.transforms import to_world
@@ -69,6 +70,13 @@ def set_model_mesh(model: Node, mesh: Mesh, space: Space = "LPS") -> None:
 def model_mesh(model: Node, space: Space) -> Mesh:
     """A model's mesh in `space`, before its parent transforms."""
     return _mesh(model.GetPolyData(), from_ras(space), describe(model))
+
+
+def kept_mesh(model: Node, space: Space) -> Mesh:
+    """`model_mesh`, as the same object until the model is edited. Leave its arrays alone."""
+    polydata = model.GetPolyData()
+    stamp = space, None if polydata is None else polydata.GetMeshMTime()
+    return remembered(model, "mesh", stamp, lambda: model_mesh(model, space))
 
 
 def _file_space(model: Node) -> Space:

@@ -1,6 +1,6 @@
 """Table nodes that survive saving."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from vtkmodules.vtkCommonCore import vtkDoubleArray, vtkIntArray, vtkStringArray
 
@@ -28,7 +28,7 @@ def add_table(scene: Scene, name: str, example: Mapping[str, Cell]) -> Node:
 
 def read_column(table: Node, title: str) -> list[Cell]:
     column = table.GetTable().GetColumnByName(title)
-    return [column.GetValue(row) for row in range(column.GetNumberOfValues())]
+    return list(map(column.GetValue, range(column.GetNumberOfValues())))
 
 
 def read_row(table: Node, row: int) -> dict[str, Cell]:
@@ -43,6 +43,18 @@ def write_row(table: Node, row: int, cells: Mapping[str, Cell]) -> None:
     for title, cell in cells.items():
         column = data.GetColumnByName(title)
         column.InsertValue(row, _savable(cell) if isinstance(cell, str) else cell)
+        column.Modified()
+    data.Modified()
+
+
+def write_columns(table: Node, columns: Mapping[str, Sequence[Cell]]) -> None:
+    """Replace every column."""
+    data = table.GetTable()
+    for title, cells in columns.items():
+        column = data.GetColumnByName(title)
+        column.SetNumberOfValues(len(cells))
+        for row, cell in enumerate(cells):
+            column.SetValue(row, _savable(cell) if cell and isinstance(cell, str) else cell)
         column.Modified()
     data.Modified()
 

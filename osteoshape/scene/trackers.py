@@ -2,10 +2,14 @@
 
 import copy
 import hashlib
+from dataclasses import fields
 from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.volume import Volume
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Trial
@@ -13,6 +17,7 @@ from osteoshape.registration.warmup import warm_up
 from osteoshape.scene.worker.notes import note
 
 _prepared: dict[object, Tracker] = {}
+_digests: WeakKeyDictionary[Mesh | Volume, bytes] = WeakKeyDictionary()
 
 
 def new_tracker(trial: Trial, options: TrackingOptions) -> Tracker:
@@ -35,13 +40,20 @@ def kept_tracker(trial: Trial, options: TrackingOptions, revision: str) -> Track
 
 def _bones_key(trial: Trial) -> object:
     """A model or a CT can be edited in the scene without a new revision."""
-    digest = hashlib.sha256()
-    for bone in trial.bones:
-        ct = () if bone.ct is None else (bone.ct.voxels, bone.ct.affine)
-        for array in bone.mesh.vertices, bone.mesh.faces, *ct:
+    return [
+        (bone.name, bone.material, _digest(bone.mesh), bone.ct and _digest(bone.ct))
+        for bone in trial.bones
+    ]
+
+
+def _digest(part: Mesh | Volume) -> bytes:
+    if part not in _digests:
+        digest = hashlib.sha256()
+        for array in (getattr(part, field.name) for field in fields(part)):
             digest.update(f"{array.shape} {array.dtype}".encode())
             digest.update(np.ascontiguousarray(array).data)
-    return digest.digest(), [(bone.name, bone.material) for bone in trial.bones]
+        _digests[part] = digest.digest()
+    return _digests[part]
 
 
 @cache

@@ -15,6 +15,7 @@ from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.trial import Trial, View
 from osteoshape.scene.motion_job import MotionJob
 from osteoshape.scene.outline_text import EncodedOutlines, encode_outline
+from osteoshape.scene.view_job import check_size
 from osteoshape.scene.worker.loans import read_ahead
 from osteoshape.scene.worker.mailbox import Spooled
 from osteoshape.scene.worker.notes import note
@@ -57,6 +58,8 @@ class ReadTrialJob:
         from osteoshape.io.trial_file import read_trial
 
         trial = read_trial(Path(self.path))
+        for view in trial.views:
+            check_size(view.frames, view.name)
         yield replace(trial, views=[_with_encoded_outlines(view) for view in trial.views])
 
 
@@ -68,7 +71,9 @@ class ReadFramesJob:
         """Yield the frames of a folder or a file. From the worker, they arrive as a list."""
         from osteoshape.io.frames import open_frames
 
-        yield Spooled(open_frames(Path(self.path)))
+        frames = open_frames(Path(self.path))
+        check_size(frames, "the view")
+        yield Spooled(frames)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from osteoshape.arrays import Array
+from osteoshape.errors import InputError
 from osteoshape.registration.trial import View
+
+MAX_VIEW_GB = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,4 +28,15 @@ class ReadViewJob:
             yield calibrated_view(self.calibration, self.frames, self.name, **self.settings)
             return
         view = read_view(self.calibration, self.frames, **self.settings)
-        yield view if view.clinical else replace(view, name=self.frames.stem)
+        view = view if view.clinical else replace(view, name=self.frames.stem)
+        check_size(view.frames, view.name)
+        yield view
+
+
+def check_size(frames: Sequence[Array], name: str) -> None:
+    """Refuse frames that a scene cannot hold, having decoded only the first."""
+    if len(frames) and (size := len(frames) * frames[0].nbytes / 2**30) > MAX_VIEW_GB:
+        raise InputError(
+            f"the frames of {name!r} take {size:.1f} GB, and a scene holds at most "
+            f"{MAX_VIEW_GB} GB a view; the command line has no such limit"
+        )

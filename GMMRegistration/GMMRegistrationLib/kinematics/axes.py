@@ -13,7 +13,7 @@ from osteoshape.kinematics.axes import POINT_NAMES, frame_from_named_points, fra
 from osteoshape.scene.coordinates import Space, from_ras, to_ras
 from osteoshape.scene.nodes import Node, add_node, describe, is_a, modifying, remove_node
 from osteoshape.scene.parameters import get_parameter
-from osteoshape.scene.surfaces import model_mesh
+from osteoshape.scene.surfaces import kept_mesh
 
 _ROLE = "axes"
 # Holds the points as they were found, so that any move shows.
@@ -83,7 +83,7 @@ class BoneAxes:
         return space
 
     def _check_origin(self, origin: Floats) -> None:
-        vertices = model_mesh(self.bone.GetNodeReference("model"), self._space).vertices
+        vertices = kept_mesh(self.bone.GetNodeReference("model"), self._space).vertices
         low, high = vertices.min(axis=0), vertices.max(axis=0)
         if np.linalg.norm(origin - origin.clip(low, high)) > np.linalg.norm(high - low) / 2:
             raise InputError(

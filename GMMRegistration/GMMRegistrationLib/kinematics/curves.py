@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
+from GMMRegistrationLib.plots import show_as_marks
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.io.kinematics import joint_columns
 from osteoshape.kinematics.analysis import Motion
 from osteoshape.registration.fit import Status
 from osteoshape.scene.charts import draw_chart
-from osteoshape.scene.nodes import Node, Scene, modifying, plain_name, referenced_nodes
-from osteoshape.scene.tables import Cell, add_table, read_column, write_row
+from osteoshape.scene.nodes import Node, Scene, plain_name, referenced_nodes
+from osteoshape.scene.tables import Cell, add_table, read_column, read_row, write_columns
 
 CHART = "joint"
 _DEVIATIONS_IN_95 = 1.96
 _UNITS = {"deg": "degrees", "mm": "mm"}
+_KEY = " (dashed: 95% limits, orange: not ok)"
 _ABOUT = "OsteoShape.Kinematics"
 
 
@@ -43,17 +46,20 @@ class JointTable:
         tables = [joint_columns(motion, joint) for joint in motion.joints]
         blank: dict[str, Cell] = {"frame": 0, "reference": "", "moving": "", "status": ""}
         blank |= {"filled": 0} | {name: math.nan for table in tables for name in table}
-        node, joints, first = add_table(scene, "Kinematics", blank), {}, 0
-        with modifying(node):
-            for joint, table in zip(motion.joints, tables, strict=True):
-                bones = blank | {"reference": joint.reference, "moving": joint.moving}
-                for row, frame in enumerate(joint.frames.tolist()):
-                    cells: dict[str, Cell] = {name: float(table[name][row]) for name in table}
-                    cells |= {"status": str(joint.status[row]), "filled": int(joint.filled[row])}
-                    write_row(node, first + row, bones | cells | {"frame": frame})
-                curves = [name for name in table if not name.endswith("_sd")]
-                joints[joint.moving] = joint.reference, first, len(joint.frames), curves
-                first += len(joint.frames)
+        columns: dict[str, list[Cell]] = {title: [] for title in blank}
+        joints = {}
+        for joint, table in zip(motion.joints, tables, strict=True):
+            count = len(joint.frames)
+            curves = [name for name in table if not name.endswith("_sd")]
+            joints[joint.moving] = joint.reference, len(columns["frame"]), count, curves
+            known = {name: values.tolist() for name, values in table.items()}
+            known |= {"frame": joint.frames.tolist(), "status": list(map(str, joint.status))}
+            known |= {"filled": list(map(int, joint.filled))}
+            constants = blank | {"reference": joint.reference, "moving": joint.moving}
+            for title, cells in columns.items():
+                cells += known.get(title, [constants[title]] * count)
+        node = add_table(scene, "Kinematics", blank)
+        write_columns(node, columns)
         about = {"inputs": inputs, "joints": joints, "notes": list(motion.notes)}
         node.SetAttribute(_ABOUT, json.dumps(about))
         return cls(node)
@@ -85,6 +91,20 @@ class JointTable:
         rows = self.joints[bone]
         return read_column(self.node, title)[rows.first : rows.first + rows.count]
 
+    def in_frame(
+        self, bone: str, frame: int
+    ) -> tuple[Status, dict[str, tuple[float, float]]] | None:
+        """The status, and each curve's value and band, unless the frame has no row."""
+        rows, frames = self.joints[bone], self.node.GetTable().GetColumnByName("frame")
+        found = np.flatnonzero(vtk_to_numpy(frames)[rows.first : rows.first + rows.count] == frame)
+        if not len(found):
+            return None
+        cells = read_row(self.node, rows.first + found[0])
+        return Status(str(cells["status"])), {
+            name: (float(cells[name]), _DEVIATIONS_IN_95 * float(cells.get(f"{name}_sd", math.nan)))
+            for name in rows.curves
+        }
+
     def plot(self, owner: Node, bone: str, name: str) -> Node:
         values, band = self.curve(bone, name)
         frames = np.array(self.column(bone, "frame"), float)
@@ -96,14 +116,15 @@ class JointTable:
             "doubtful": (frames[~ok], values[~ok]),
         }
         title = plain_name(f"{bone} on {self.joints[bone].reference}")
-        chart = draw_chart(owner, CHART, title, ("Frame", curve_title(name)), curves)
+        chart = draw_chart(owner, CHART, title + _KEY, ("Frame", curve_title(name)), curves)
         line, *limits, doubtful = referenced_nodes(chart, "plotSeries")
         for limit in limits:
             limit.SetColor(line.GetColor())
+            limit.SetLineWidth(1)
             limit.SetLineStyle(limit.LineStyleDash)
             limit.SetMarkerStyle(limit.MarkerStyleNone)
-        doubtful.SetLineStyle(doubtful.LineStyleNone)
-        doubtful.SetMarkerSize(2 * line.GetMarkerSize())
+        show_as_marks(doubtful)
+        chart.SetLegendVisibility(False)  # It would hide the end of a rising curve.
         return chart
 
     @property

@@ -6,7 +6,6 @@ from GMMRegistrationLib.views.detector import Detector
 from osteoshape.arrays import Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import transform_points
-from osteoshape.geometry.simplify import area_vectors, tidy
 
 _NEAREST_MM = 1.0
 _DASHES_ACROSS_FRAME = 100
@@ -15,10 +14,9 @@ _DASHES_ACROSS_FRAME = 100
 class Contours:
     """Finds the edges between triangles that face a source and triangles that do not."""
 
-    def __init__(self, mesh: Mesh) -> None:
-        mesh = tidy(mesh)
+    def __init__(self, mesh: Mesh, normals: Floats) -> None:
+        """For a welded mesh, and its triangles' normals."""
         self._vertices = mesh.vertices
-        normals = area_vectors(mesh)
         self._normals = np.ascontiguousarray(normals.T)
         self._heights = np.einsum("ij,ij->i", normals, mesh.vertices[mesh.faces[:, 0]])
         ends = np.sort(np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], -1).reshape(-1, 2))

@@ -7,9 +7,14 @@ import numpy as np
 
 from GMMRegistrationLib.scene_view import SceneView
 from osteoshape.arrays import Floats
+from osteoshape.geometry.rays import meeting_equations
 from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.scene.coordinates import to_ras
 from osteoshape.scene.transforms import read_matrix
+
+_USUAL_SHARE_OF_THE_WAY = 0.8
+# Two rays less than about 6° apart say too little of where they meet.
+_PARALLEL = 0.0025
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,3 +67,13 @@ class Detector:
     def shadow(self, points: Floats) -> Floats:
         """Where the rays through points (..., 3) meet the detector."""
         return self.along_rays(points, self.depth(self.middle))
+
+
+def middle_of(detectors: list[Detector]) -> Floats:
+    """The point nearest to every central ray, and to the usual depth if they leave that open."""
+    first = detectors[0]
+    usual = first.source + _USUAL_SHARE_OF_THE_WAY * (first.middle - first.source)
+    rays = ((each.source - usual, each.middle - each.source) for each in detectors)
+    system, target = meeting_equations(rays)
+    middle: Floats = usual + np.linalg.lstsq(system, target, rcond=_PARALLEL)[0]
+    return middle

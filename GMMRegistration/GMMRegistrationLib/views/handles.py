@@ -13,7 +13,6 @@ from GMMRegistrationLib.views.xray_view import XrayView
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.scene.nodes import Node, remove_node
-from osteoshape.scene.surfaces import model_mesh
 from osteoshape.scene.transforms import read_matrix
 
 
@@ -34,7 +33,7 @@ class Handles:
 
     def __init__(self, bone: SceneBone, browser: Node, xrays: list[XrayView], space: Node) -> None:
         self.bone, self._browser, self._transform = bone, browser, bone.transform
-        self._centre = model_mesh(bone.model, "RAS").centre
+        self._centre = bone.centre_in_ras
         self._drag: _Drag | None = None
         self._grips: dict[Node, Detector | None] = {_add_grip(space): None}
         self._grips |= {_add_grip(view.node): view.detector for view in xrays}

@@ -3,16 +3,16 @@
 import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonDataModel import vtkPolyData
 
 from GMMRegistrationLib.scene_bone import SceneBone
+from GMMRegistrationLib.views.gap_field import GapField
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.props import add_prop
+from GMMRegistrationLib.views.sketch import sketch_of
 from osteoshape.arrays import Floats
-from osteoshape.geometry.rigid import transform_points
-from osteoshape.kinematics.proximity import Proximity
+from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, remove_node
-from osteoshape.scene.surfaces import model_mesh
+from osteoshape.scene.surfaces import set_model_mesh
 
 GAP = "Joint space (mm)"
 WIDEST_MM = 10.0
@@ -44,20 +44,19 @@ class JointSpace:
         remove_node(self.model)
 
     def _prepare(self) -> None:
-        self._vertices = model_mesh(self.bone.model, self.bone.space).vertices
-        self._surfaces = []
-        for other in self._others:
-            mesh = model_mesh(other.model, other.space)
-            box = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
-            self._surfaces.append((Proximity(mesh, *box), *box))
-        coat = vtkPolyData()
-        coat.DeepCopy(self.bone.model.GetPolyData())
+        if not self.is_whole:
+            return
+        mesh = sketch_of(self.bone)
+        self._vertices = mesh.vertices
+        self._fields = [_field_of(other) for other in self._others]
+        set_model_mesh(self.model, mesh, self.bone.space)
+        coat = self.model.GetPolyData()
         points = vtk_to_numpy(coat.GetPoints().GetData())
         points += _LIFT_MM * vtk_to_numpy(coat.GetPointData().GetNormals())
         gaps = numpy_to_vtk(np.full(len(points), 2 * WIDEST_MM), deep=True)
         gaps.SetName(GAP)
         coat.GetPointData().SetScalars(gaps)
-        self.model.SetAndObservePolyData(coat)
+        slicer.util.arrayFromModelPointsModified(self.model)
         self._painted: object = None
         self._paint()
 
@@ -78,12 +77,16 @@ class JointSpace:
 
     def _gaps(self, pose: Floats, others: list[Floats | None]) -> Floats:
         gaps = np.full(len(self._vertices), 2 * WIDEST_MM)
-        for (surface, low, high), other in zip(self._surfaces, others, strict=True):
+        for field, other in zip(self._fields, others, strict=True):
             if other is not None:
-                points = transform_points(np.linalg.solve(other, pose), self._vertices)
-                near = np.linalg.norm(points - points.clip(low, high), axis=1) < 1.2 * WIDEST_MM
-                gaps[near] = np.minimum(gaps[near], surface.distances(points[near]))
+                to_other = np.linalg.solve(other, pose)
+                gaps = np.minimum(gaps, field.distances(self._vertices, to_other))
         return gaps
+
+
+def _field_of(bone: SceneBone) -> GapField:
+    mesh = sketch_of(bone)
+    return remembered(bone.model, "gaps", mesh, lambda: GapField(mesh, 1.2 * WIDEST_MM))
 
 
 def _add_coat(bone: SceneBone, space: Node) -> Node:

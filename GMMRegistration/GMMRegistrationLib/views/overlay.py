@@ -7,10 +7,13 @@ from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.views.contours import Contours, dashed
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.props import add_unlit_model
+from GMMRegistrationLib.views.sketch import sketch_of, smooth_normals
 from GMMRegistrationLib.views.xray_view import XrayView
+from osteoshape.geometry.simplify import area_vectors, tidy
+from osteoshape.scene.coordinates import to_ras
 from osteoshape.scene.lines import line_polydata
+from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, remove_node
-from osteoshape.scene.surfaces import model_mesh
 from osteoshape.scene.transforms import to_world
 
 _LINE_PX = 2
@@ -22,8 +25,8 @@ class Overlay:
     """Follows the bone's model: absent where that is hidden, dashed where it is translucent."""
 
     def __init__(self, bone: SceneBone, xrays: list[XrayView], space: Node) -> None:
-        self.model = bone.model
-        self._contours = Contours(model_mesh(self.model, "RAS"))
+        self._bone, self.model, self._to_ras = bone, bone.model, to_ras(bone.space)
+        self._contours = _contours_of(bone)
         self._drawn: object = None
         self._lines = {}
         for view in xrays:
@@ -45,17 +48,18 @@ class Overlay:
             remove_node(lines)
 
     def _reshape(self) -> None:
-        if self.model.GetPolyData() is not None:
-            self._contours, self._drawn = Contours(model_mesh(self.model, "RAS")), None
+        if self._bone.is_whole and self.model.GetPolyData() is not None:
+            self._contours, self._drawn = _contours_of(self._bone), None
             self._draw()
 
     def _draw(self) -> None:
-        look, matrix = self.model.GetDisplayNode(), to_world(self.model)
+        look, matrix = self.model.GetDisplayNode(), to_world(self.model) @ self._to_ras
         if look is None:
             return
         visible, sure = look.GetVisibility() and look.GetVisibility3D(), look.GetOpacity() == 1
-        # The browser announces the pose and the look one by one, changed or not.
-        state = visible, sure, look.GetColor(), matrix.tobytes()
+        # The browser announces the pose and the look one by one, changed or not, and a
+        # dragged pose comes back from its record with other last digits.
+        state = visible, sure, look.GetColor(), matrix.round(9).tobytes()
         if state == self._drawn:
             return
         self._drawn = state
@@ -65,3 +69,13 @@ class Overlay:
             lines = lines if sure else dashed(lines, detector)
             model.GetDisplayNode().SetColor(look.GetColor())
             model.GetPolyData().ShallowCopy(line_polydata(lines + _LIFT_MM * detector.normal))
+
+
+def _contours_of(bone: SceneBone) -> Contours:
+    def prepare() -> Contours:
+        if (sketch := sketch_of(bone)) is not bone.mesh:
+            return Contours(sketch, smooth_normals(sketch))
+        mesh = tidy(bone.mesh)
+        return Contours(mesh, area_vectors(mesh))
+
+    return remembered(bone.model, "contours", bone.mesh, prepare)

@@ -3,7 +3,7 @@
 import numpy as np
 from vtkmodules.vtkFiltersSources import vtkPlaneSource, vtkSphereSource
 
-from GMMRegistrationLib.views.detector import Detector
+from GMMRegistrationLib.views.detector import Detector, middle_of
 from GMMRegistrationLib.views.layout import singleton
 from GMMRegistrationLib.views.props import add_unlit_model
 from GMMRegistrationLib.views.xray_view import XrayView
@@ -42,14 +42,18 @@ def add_rig(view: XrayView, space: Node) -> list[Node]:
 
 
 def look_at_rig(space: Node, detectors: list[Detector]) -> None:
-    """From above and behind the sources, so that the bones stand in front of their frames."""
+    """From above and behind the sources, so that the bones stand in front of their frames.
+
+    With the sources in view too, the bones would be specks.
+    """
     camera = singleton(space.GetScene(), "vtkMRMLCameraNode", space.GetLayoutName())
     right, up, first = detectors[0].plane[:3, :3].T
     back = np.mean([each.normal for each in detectors], axis=0) + 0.3 * (first + up) + 0.1 * right
     back /= np.linalg.norm(back)
     # The view turns about, and zooms to, the place where bones usually are.
-    focus = np.mean([0.8 * each.middle + 0.2 * each.source for each in detectors], axis=0)
-    points = np.vstack([[each.source, *each.corners] for each in detectors])
+    focus = middle_of(detectors)
+    beams = [each.along_rays(each.corners, each.depth(focus)) for each in detectors]
+    points = np.vstack([*beams, *(each.corners for each in detectors)])
     nearness = (points - focus) @ back
     aside = np.linalg.norm(points - focus - np.outer(nearness, back), axis=1)
     distance = (nearness + aside / np.tan(np.radians(camera.GetViewAngle() / 2))).max()

@@ -29,10 +29,12 @@ class CompareSection(Section):
             self.panel.parent, _("Compare with poses"), "", _("Tables (*.csv)")
         )
         if path:
-            self._texts = {}
-            agreements = self.logic.comparePoses(path)
-            self._texts = {each.bone: _describe(each, Path(path)) for each in agreements}
-            self._compared = self._inputs()
+            self._texts, self._compared = {}, self._inputs()
+
+            def show(agreements: list[Agreement]) -> None:
+                self._texts = {each.bone: _describe(each, Path(path)) for each in agreements}
+
+            self.panel.jobs.start(self.logic.createCompareJob(path), show, label=_("Comparing"))
 
     def _inputs(self) -> object:
         changes = [bone.table.GetMTime() for bone in self.logic.getBones().values()]

@@ -24,7 +24,10 @@ class ExportSection(Section):
 
     def refresh(self, state: State) -> None:
         missing = state.missing("idle", "view", "results")
-        enable(self.ui.exportPosesButton, missing)
+        enable(
+            self.ui.exportPosesButton,
+            state.missing("idle") or (None if state.has_results else missing),
+        )
         enable(self.ui.exportSmoothedButton, missing)
         enable(self.ui.exportKinematicsButton, missing or state.missing("joint"))
         enable(self.ui.exportReportButton, missing)
@@ -40,8 +43,8 @@ class ExportSection(Section):
 
     def _export_smoothed(self) -> None:
         if path := self._ask(_("Export smoothed poses"), "smoothed.csv", _("Tables (*.csv)")):
-            self.logic.exportPoses(path, smoothed=True)
-            self._announce(path)
+            job = self.logic.createSmoothingJob(path)
+            self.panel.jobs.start(job, self._announce, label=_("Smoothing"))
 
     def _export_kinematics(self) -> None:
         if path := self._ask(_("Export kinematics"), "kinematics.csv", _("Tables (*.csv)")):
@@ -56,11 +59,8 @@ class ExportSection(Section):
 
     def _export_report(self) -> None:
         if path := self._ask(_("Export report"), "report.html", _("Web pages (*.html)")):
-            self.panel.jobs.start(
-                self.logic.createReportJob(path),
-                lambda _result: self._announce(path),
-                label=_("Drawing the report"),
-            )
+            job = self.logic.createReportJob(path)
+            self.panel.jobs.start(job, self._announce, label=_("Drawing the report"))
 
     def _save_scene(self) -> None:
         if path := self._ask(_("Save scene"), "trial.mrb", _("Slicer scenes (*.mrb)")):

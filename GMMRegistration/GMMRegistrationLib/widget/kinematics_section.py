@@ -11,7 +11,6 @@ from GMMRegistrationLib.kinematics.curves import JointTable, curve_title
 from GMMRegistrationLib.widget.choices import offer
 from GMMRegistrationLib.widget.state import Section, State, status_text
 from osteoshape.panels.controls import enable
-from osteoshape.registration.fit import Status
 from osteoshape.scene.motion_job import KinematicsOptions
 
 
@@ -89,14 +88,11 @@ class KinematicsSection(Section):
 
 
 def _values(table: JointTable, bone: str, frame: int) -> list[str]:
-    frames = table.column(bone, "frame")
-    if frame not in frames:
+    if (row := table.in_frame(bone, frame)) is None:
         return [_("Not tracked in this frame.")]
-    row = frames.index(frame)
-    status = status_text(Status(str(table.column(bone, "status")[row])))
-    lines = [_("This frame is {status}. With 95% limits:").format(status=status)]
-    for name in table.joints[bone].curves:
-        value, band = (each[row] for each in table.curve(bone, name))
+    status, curves = row
+    lines = [_("This frame is {status}. With 95% limits:").format(status=status_text(status))]
+    for name, (value, band) in curves.items():
         if np.isfinite(value):
             limits = f" ± {band:.2f}" if np.isfinite(band) else ""
             lines.append(f"{curve_title(name)}: {value:z.2f}{limits}")

@@ -60,10 +60,13 @@ class OutlineSection(Section):
         segment = self.ui.outlineSegmentCombo.currentData
         if segment and sequence_of(drawing):
             if confirm(_("This segmentation follows the frames. Use it in all of them?")):
-                self.logic.setOutlines(state.bone, self._view, drawing, segment)
+                with self.logic.undoable():
+                    self.logic.setOutlines(state.bone, self._view, drawing, segment)
         else:
-            self.logic.setOutline(state.bone, self._view, state.frame, drawing, segment)
+            with self.logic.undoable():
+                self.logic.setOutline(state.bone, self._view, state.frame, drawing, segment)
         slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
 
     def _remove(self) -> None:
+        self.logic.checkpoint()
         self.logic.removeOutline(self.panel.state.bone, self._view, self.panel.state.frame)

@@ -1,11 +1,12 @@
 """What the sections show, read from the scene once for each refresh."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.logic import GMMRegistrationLogic
+from GMMRegistrationLib.scene_trial import SceneTrial
 from osteoshape.errors import InputError
 from osteoshape.panels.section import PanelSection, first_remedy
 from osteoshape.registration.fit import Fit, Status
@@ -39,28 +40,20 @@ class State:
     def read(cls, logic: GMMRegistrationLogic, chosen: str, busy: bool) -> Self:
         views, bones = list(logic.getViews()), logic.getBones()
         bone = chosen if chosen in bones else next(iter(bones), "")
+        # Poses can be exported even from a trial that is damaged.
+        has_results = any(each.has_table and each.results.has_poses() for each in bones.values())
+        state = cls(busy, views, list(bones), bone, has_results=has_results)
         try:
-            for each in bones.values():
-                if not each.is_whole:
-                    text = _("A node of {bone} was deleted: remove the bone and add it again.")
-                    raise InputError(text.format(bone=each.name))
-            count = logic.getFrameCount()
-            frame = logic.getCurrentFrame() if count else 0
-            if not count or not bone:
-                return cls(busy, views, list(bones), bone, count, frame)
-            return cls(
-                busy,
-                views,
-                list(bones),
-                bone,
-                count,
-                frame,
-                fit=logic.getFit(bone, frame),
-                pinned=bones[bone].results.pin(frame) is not None,
-                has_results=any(each.results.frames_with_pose() for each in bones.values()),
-            )
+            SceneTrial(logic.getParameterNode()).check()
+            if count := logic.getFrameCount():
+                state = replace(state, frame_count=count, frame=logic.getCurrentFrame())
         except InputError as error:
-            return cls(busy, views, list(bones), bone, damage=str(error))
+            return replace(state, damage=str(error))
+        if not count or not bone:
+            return state
+        results = bones[bone].results
+        pinned = results.pin(state.frame) is not None
+        return replace(state, fit=results.fit(state.frame), pinned=pinned)
 
     def missing(self, *needs: Need) -> str | None:
         """What the user must do for the first of `needs` that is not met."""

@@ -61,7 +61,9 @@ class TrialSection(Section):
         )
 
     def _open(self, path: Path) -> None:
-        self.panel.jobs.start(ReadTrialJob(path), self.logic.addTrial, label=_("Reading the trial"))
+        self.panel.jobs.start(
+            ReadTrialJob(path), self.logic.addTrialInSteps, label=_("Reading the trial")
+        )
 
     def _close(self) -> None:
         if confirm(_("Remove this trial and its poses from the scene?")):

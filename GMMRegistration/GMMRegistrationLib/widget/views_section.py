@@ -12,6 +12,7 @@ from osteoshape.panels.controls import enable
 from osteoshape.panels.messages import confirm
 from osteoshape.registration.trial import View
 from osteoshape.scene.nodes import Node
+from osteoshape.scene.steps import Steps
 
 
 class ViewsSection(Section):
@@ -53,8 +54,8 @@ class ViewsSection(Section):
             job = self.logic.createViewJob(frames, calibration, **self._settings.read())
             self.panel.jobs.start(job, self._add, label=_("Reading the frames"))
 
-    def _add(self, view: View) -> None:
-        self.logic.applyView(view, detectorMm=self.ui.detectorSpin.value)
+    def _add(self, view: View) -> Steps[None]:
+        yield from self.logic.addViewInSteps(view, detectorMm=self.ui.detectorSpin.value)
         # Left in place, they would be taken for the next view's without a word.
         self.ui.calibrationPath.currentPath = ""
         self.ui.framesSelector.setCurrentNode(None)

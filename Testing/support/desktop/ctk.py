@@ -48,8 +48,8 @@ class ctkSliderWidget(Sealed, qt.QWidget):
     tracking = True
     decimals = shared_property("decimals", "_box")
     singleStep = shared_property("singleStep", "_box")
-    minimum = shared_property("minimum", "_box")
-    maximum = shared_property("maximum", "_box")
+    minimum = property(lambda self: self._box.minimum, lambda self, n: self._limit("minimum", n))
+    maximum = property(lambda self: self._box.maximum, lambda self, n: self._limit("maximum", n))
     value = shared_property("value", "_box")
     suffix = shared_property("suffix", "_box")
 
@@ -63,8 +63,11 @@ class ctkSliderWidget(Sealed, qt.QWidget):
     def setValue(self, value):
         self.value = value
 
-    def _changed(self):
+    def _limit(self, end, number):
+        setattr(self._box, end, number)
         self._slider.setRange(int(self.minimum), int(self.maximum))
+
+    def _changed(self):
         self._slider.value = int(self.value)
         self.valueChanged.emit(self.value)
 

@@ -102,8 +102,14 @@ class qMRMLNodeComboBox(Sealed, qt.QWidget):
         self._choice.choose(key)
 
     def _nodes(self):
-        count = 0 if self._scene is None else self._scene.GetNumberOfNodes()
-        return list(filter(self._accepts, (self._scene.GetNthNode(n) for n in range(count))))
+        if self._scene is None:
+            return []
+        nodes = {node for kind in self.nodeTypes for node in self._of_class(kind)}
+        return sorted(filter(self._accepts, nodes), key=self._scene.IsNodePresent)
+
+    def _of_class(self, kind):
+        count = self._scene.GetNumberOfNodesByClass(kind)
+        return [self._scene.GetNthNodeByClass(n, kind) for n in range(count)]
 
     def _accepts(self, node):
         if node.GetHideFromEditors() and not self.showHidden:
@@ -114,8 +120,7 @@ class qMRMLNodeComboBox(Sealed, qt.QWidget):
                 return False
         if not self.showChildNodeTypes:
             return node.GetClassName() in self.nodeTypes
-        hidden = any(map(node.IsA, self.hideChildNodeTypes))
-        return any(map(node.IsA, self.nodeTypes)) and not hidden
+        return not any(map(node.IsA, self.hideChildNodeTypes))
 
     def _list(self, *_event):
         none = {"": self.noneDisplay} if self.noneEnabled else {}

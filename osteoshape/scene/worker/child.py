@@ -12,6 +12,7 @@ from typing import Any
 from osteoshape.errors import InputError
 from osteoshape.notices import show_notices
 from osteoshape.scene.worker import notes
+from osteoshape.scene.worker.keeping import forget
 from osteoshape.scene.worker.loans import Borrowed, Desk, spooling
 from osteoshape.scene.worker.mailbox import Mailbox
 from osteoshape.scene.worker.messages import CANCEL, GRACE_SECONDS, End, Give, Note, Result
@@ -59,7 +60,12 @@ class _Server:
 
     def work(self) -> None:
         while True:
-            error = self._run(self._jobs.get())
+            job, threads = self._jobs.get(), set(threading.enumerate())
+            error = self._run(job)
+            if self._desk.closed:
+                # A cancelled study's other trials would go on unseen. `_cancel` limits the wait.
+                for thread in set(threading.enumerate()) - threads:
+                    thread.join()
             self._desk.close()
             self._ended.set()
             self.send(End(error))
@@ -69,6 +75,7 @@ class _Server:
         if isinstance(message, Give):
             self._desk.deliver(message)
         else:
+            forget(message.dropped)
             self._desk = Borrowed.desk = Desk(self.send)
             self._ended.clear()
             self._jobs.put(message.job)

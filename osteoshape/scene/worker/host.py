@@ -106,7 +106,9 @@ class Worker:
             self._process = self._process or Process(
                 self._python, self._environment, self._packages
             )
-            self._process.send(Start(task.job), lending(task.loans))
+            keeping = self._process.keeping
+            start = Start(task.job, keeping.take_dropped())
+            self._process.send(start, {**lending(task.loans), **keeping.reducers})
         except BaseException as error:
             self._abandon(task, "The worker process could not be started", error)
 

@@ -7,7 +7,8 @@ import mmap
 import os
 import pickle
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +16,7 @@ from typing import IO, Any
 import numpy as np
 
 from osteoshape.arrays import Array
+from osteoshape.cores import thread_count
 
 Reducers = Mapping[type, Callable[[Any], Any]]
 _ALIGNMENT = 64
@@ -76,10 +78,10 @@ class _Pickler(pickle.Pickler):
             return None
         places = []
         with self._arrays.open("ab") as file:
-            for array in value.arrays:
+            for array in _decoded(value.arrays):
                 file.write(bytes(_ALIGNMENT - file.tell() % _ALIGNMENT))
                 places.append((array.shape, array.dtype.str, file.tell()))
-                file.write(array.tobytes())
+                file.write(np.ascontiguousarray(array).data)
         return places
 
 
@@ -94,6 +96,14 @@ class _Unpickler(pickle.Unpickler):
             with open(self._arrays, "rb", opener=_open_and_delete) as file:
                 self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return [np.ndarray(shape, dtype, self._map, offset) for shape, dtype, offset in places]
+
+
+def _decoded(arrays: Sequence[Array]) -> Iterator[Array]:
+    """Each in turn, read on every core, and only a few ahead."""
+    threads = thread_count()
+    with ThreadPoolExecutor(threads) as pool:
+        for first in range(0, len(arrays), 4 * threads):
+            yield from pool.map(arrays.__getitem__, range(len(arrays))[first : first + 4 * threads])
 
 
 def _open_and_delete(path: str, flags: int) -> int:

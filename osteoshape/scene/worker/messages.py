@@ -12,7 +12,10 @@ GRACE_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class Start:
+    """`dropped` are the numbers of kept meshes and CTs that no job will name again."""
+
     job: Any
+    dropped: set[int]
 
 
 @dataclass(frozen=True)

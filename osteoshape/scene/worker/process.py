@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import osteoshape
+from osteoshape.scene.worker.keeping import Keeping
 from osteoshape.scene.worker.mailbox import Mailbox, Reducers
 from osteoshape.scene.worker.messages import MAIL
 
@@ -33,6 +34,7 @@ class Process:
         self._log = self._folder / "log"
         self._outbox = Mailbox(self._folder, "to-worker")
         self.inbox = Mailbox(self._folder, "to-host")
+        self.keeping = Keeping()
         source = Path(osteoshape.__file__).parent.parent
         try:
             with self._log.open("wb") as log:

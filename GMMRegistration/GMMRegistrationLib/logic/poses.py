@@ -1,0 +1,170 @@
+"""The part of the Logic that places, tracks and corrects bones."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from numpy.typing import ArrayLike
+
+from GMMRegistrationLib.history import UndoStack
+from GMMRegistrationLib.inputs import (
+    drawn_outline,
+    sequence_outlines,
+)
+from GMMRegistrationLib.logic.trials import TrialLogic
+from GMMRegistrationLib.plots import plot_bone
+from GMMRegistrationLib.tracking import (
+    apply_fits,
+    make_job,
+    neighbour_runs,
+    without_starts,
+)
+from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
+from osteoshape.geometry.rigid import as_pose
+from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.trial import Outline
+from osteoshape.report.history import worst_first
+from osteoshape.scene.nodes import Node, Scene, modifying, removed_on_failure
+from osteoshape.scene.tracking_job import TrackingJob
+from osteoshape.scene.worker import run_job
+
+
+class PoseLogic(TrialLogic):
+    def __init__(self, scene: Scene = None) -> None:
+        super().__init__(scene)
+        self._undo = UndoStack()
+
+    # Poses and outlines
+
+    def getPose(self, bone: str, frame: int) -> Floats | None:
+        """None if the bone is lost, or neither tracked nor placed, in that frame."""
+        return self._trial.bone(bone).results.pose(self._frame(frame))
+
+    def setPose(self, bone: str, frame: int, pose: ArrayLike, pinned: bool = False) -> None:
+        """Place a bone. Tracking from that frame refines the pose, unless it is pinned."""
+        pose = as_pose(pose, f"the pose of {bone!r}")
+        fit = Fit(self._frame(frame), bone, Status.DOUBTFUL, pose, "placed, and not yet fitted")
+        self._trial.bone(bone).record(fit, pinned)
+
+    def getPinnedFrames(self, bone: str) -> list[int]:
+        return list(self._trial.bone(bone).results.pins())
+
+    def setPinned(self, bone: str, frame: int, pinned: bool) -> None:
+        self._trial.bone(bone).set_pinned(self._frame(frame), pinned)
+
+    def getOutline(self, bone: str, view: str, frame: int) -> Outline | None:
+        return self._trial.view(view).outline(self._trial.bone(bone).name, self._frame(frame))
+
+    def setOutline(
+        self,
+        bone: str,
+        view: str,
+        frame: int,
+        drawing: Node | Sequence[Node],
+        segmentId: str | None = None,
+        drawnOn: Node = None,
+    ) -> None:
+        """Use a copy of curves or a segment in place of automatic edges.
+
+        `drawnOn` is the volume under the drawing, if that was not the view's own.
+        """
+        target = self._trial.view(view)
+        volume = target.volume if drawnOn is None else drawnOn
+        outline = drawn_outline(drawing, segmentId, volume, target.camera)
+        target.set_outline(self._trial.bone(bone).name, self._frame(frame), outline)
+
+    def setOutlines(
+        self,
+        bone: str,
+        view: str,
+        segmentation: Node,
+        segmentId: str | None = None,
+        drawnOn: Node = None,
+    ) -> None:
+        """`setOutline` for each frame in which a segmentation's sequence has the segment."""
+        target, name = self._trial.view(view), self._trial.bone(bone).name
+        volume = target.volume if drawnOn is None else drawnOn
+        outlines = sequence_outlines(segmentation, segmentId, volume, target.camera)
+        self._frame(max(outlines))
+        with modifying(target.node):
+            for frame, outline in outlines.items():
+                target.set_outline(name, frame, outline)
+
+    def removeOutline(self, bone: str, view: str, frame: int) -> None:
+        self._trial.view(view).remove_outline(self._trial.bone(bone).name, self._frame(frame))
+
+    # Tracking
+
+    def track(
+        self, frames: Iterable[int] | None = None, bones: Sequence[str] | None = None
+    ) -> None:
+        """Track `frames` in the given order, or all. Finished frames survive an interruption."""
+        job = self.createJob(frames, bones)
+        for fits in run_job(job):
+            self.applyFits(job, fits)
+
+    def createJob(
+        self, frames: Iterable[int] | None = None, bones: Sequence[str] | None = None
+    ) -> TrackingJob:
+        """Each bone starts from its pose nearest in time to the first of `frames`.
+
+        A bone that has none is searched for.
+        """
+        return make_job(self._trial, frames, bones)
+
+    def createSearchJob(self, bone: str, frame: int) -> TrackingJob:
+        """A job that looks for a bone all over one frame, whatever poses it has."""
+        return without_starts(self.createJob([frame], [bone]))
+
+    def createNeighbourJobs(self, bone: str, frame: int) -> list[TrackingJob]:
+        """Jobs that track a bone again outwards from a corrected frame, until it was ok before."""
+        runs = neighbour_runs(self._trial, bone, self._frame(frame))
+        return [self.createJob(run, [bone]) for run in runs]
+
+    def applyFits(self, job: TrackingJob, fits: Iterable[Fit]) -> None:
+        """Put results of `job.run()` into the scene, one frame's or many."""
+        apply_fits(self._trial, job, fits)
+
+    def getFit(self, bone: str, frame: int) -> Fit | None:
+        return self._trial.bone(bone).results.fit(self._frame(frame))
+
+    def getFits(self) -> list[Fit]:
+        """Every result, by frame and then by bone."""
+        bones = (bone for bone in self._trial.bones if bone.has_table)
+        fits = [fit for bone in bones for fit in bone.results.fits()]
+        return sorted(fits, key=lambda fit: fit.frame)
+
+    def clearResults(self) -> None:
+        """Forget tracked, placed and pinned poses, and go back to the bones' starts."""
+        self._trial.clear_results()
+
+    # Review
+
+    def getWorstFits(self, count: int = 20) -> list[Fit]:
+        return worst_first(self.getFits())[:count]
+
+    def getChart(self, bone: str, quantity: str) -> Node:
+        """The trial's chart node, redrawn to show one of `plots.PLOTTED` by frame."""
+        return plot_bone(self._trial, self._trial.bone(bone), quantity)
+
+    def checkpoint(self) -> None:
+        """Remember the poses, pins and outlines as they are now, for `undo`."""
+        self._undo.push(self._trial)
+
+    @contextmanager
+    def undoable(self) -> Iterator[None]:
+        """Make a checkpoint, unless what follows refuses its input."""
+        self.checkpoint()
+        with removed_on_failure(self._undo.drop):
+            yield
+
+    def canUndo(self) -> bool:
+        return self._undo.can_undo(self._trial)
+
+    def undo(self) -> None:
+        self._undo.undo(self._trial)
+
+    def _requiredFits(self) -> list[Fit]:
+        if not (fits := self.getFits()):
+            raise InputError("there are no poses yet: track first")
+        return fits

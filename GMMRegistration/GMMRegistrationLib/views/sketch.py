@@ -1,0 +1,39 @@
+"""A bone's mesh, thinned where it is too fine to go through in every frame of a playback."""
+
+import numpy as np
+from vtkmodules.vtkFiltersCore import vtkBinnedDecimation
+
+from GMMRegistrationLib.scene_bone import SceneBone
+from osteoshape.arrays import Floats
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
+from osteoshape.geometry.simplify import area_vectors, surface_area, vertex_normals
+from osteoshape.scene.memo import remembered
+
+_TRIANGLES = 120_000
+
+
+def sketch_of(bone: SceneBone) -> Mesh:
+    """Only for drawing: tracking and kinematics get the bone's own mesh."""
+    mesh = bone.mesh
+    return remembered(bone.model, "sketch", mesh, lambda: _thinned(mesh))
+
+
+def _thinned(mesh: Mesh) -> Mesh:
+    """On a grid, which is twenty times quicker than `simplify`."""
+    if len(mesh.faces) < 1.5 * _TRIANGLES:
+        return mesh
+    # A surface crosses about 1.5 cells for each cell's face of area, with two triangles a cell.
+    cell = np.sqrt(3 * surface_area(mesh) / _TRIANGLES)
+    bins = vtkBinnedDecimation()
+    bins.AutoAdjustNumberOfDivisionsOff()
+    bins.SetNumberOfDivisions(*(int(side / cell) + 2 for side in np.ptp(mesh.vertices, axis=0)))
+    bins.SetPointGenerationModeToBinAverages()
+    thin = from_polydata(run_filter(bins, to_polydata(mesh)))
+    overturned = np.einsum("ij,ij->i", area_vectors(thin), smooth_normals(thin)) < 0
+    return Mesh(thin.vertices, np.where(overturned[:, None], thin.faces[:, ::-1], thin.faces))
+
+
+def smooth_normals(mesh: Mesh) -> Floats:
+    """Each triangle's, from those around it: thinning leaves slivers that face any way."""
+    return np.asarray(vertex_normals(mesh)[mesh.faces].sum(axis=1))
