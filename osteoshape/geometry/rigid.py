@@ -65,11 +65,12 @@ def move_pose(pose: Floats, centre: Floats, shift: ArrayLike, turn: ArrayLike) -
 
 
 def pose_motion(first: Floats, second: Floats, centre: Floats) -> tuple[Floats, Floats]:
-    """The shift and turn that `move_pose` needs to take `first` to `second`."""
+    """The shift and turn that `move_pose` needs to take `first` to `second`, or to many."""
     from scipy.spatial.transform import Rotation
 
-    turn = Rotation.from_matrix(second[:3, :3] @ first[:3, :3].T).as_rotvec(degrees=True)
-    return transform_points(second, centre) - transform_points(first, centre), turn
+    turn = Rotation.from_matrix(second[..., :3, :3] @ first[:3, :3].T).as_rotvec(degrees=True)
+    moved = second[..., :3, :3] @ centre + second[..., :3, 3]
+    return moved - transform_points(first, centre), turn
 
 
 def pose_error(first: Floats, second: Floats, centre: Floats) -> tuple[float, float]:

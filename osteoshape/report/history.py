@@ -37,10 +37,10 @@ class History:
     def motion(self) -> Floats:
         """The centre's shift (mm) and the turn (a rotation vector in degrees), (n, 2, 3)."""
         motion = np.full((len(self.fits), 2, 3), np.nan)
-        origin = self.origin.pose if self.origin else None
-        for row, fit in zip(motion, self.fits, strict=True):
-            if origin is not None and fit.pose is not None:
-                row[:] = pose_motion(origin, fit.pose, self.bone.mesh.centre)
+        if (origin := self.origin) and origin.pose is not None:
+            poses = np.array([fit.pose for fit in self.fits if fit.pose is not None])
+            moved = pose_motion(origin.pose, poses, self.bone.mesh.centre)
+            motion[[fit.pose is not None for fit in self.fits]] = np.stack(moved, axis=1)
         return motion
 
     def deviations(self) -> Floats:
