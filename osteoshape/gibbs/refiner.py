@@ -1,13 +1,13 @@
 """A small network that places the borders at full size, given the field's coarse answer."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage, special
 
 from osteoshape.arrays import Array, Bools, Floats, Ints
-from osteoshape.gibbs.boxes import places_by_tile
 from osteoshape.gibbs.cells import interpolated, nearest
 from osteoshape.gibbs.channels import pixel_channels
 from osteoshape.gibbs.grey import Grey
@@ -51,26 +51,31 @@ def open_pixels(coarse: Floats, shape: tuple[int, ...]) -> Bools:
     return nearest(ndimage.maximum_filter(coarse[..., 0] < _CLEAR, 3), shape)
 
 
-def refiner_inputs(
-    grey: Sequence[Grey],
-    pixel: Floats,
-    coarse: Floats,
-    wanted: Bools,
-    shake: np.random.Generator | None = None,
-) -> Iterator[tuple[Array, Floats]]:
-    """Tile by tile, the places (d, n) of the wanted pixels and their (inputs, n).
+class RefinerInputs:
+    """What the network is told of an image. `pixel` is that of `pixel_channels`."""
 
-    `shake` varies the cells' place and the contrast, as they will vary in new images.
-    """
-    # Blurred, so that the network trusts the cells for what is there and not for its outline.
-    hints = ndimage.gaussian_filter(coarse, 0.7, axes=range(wanted.ndim))
-    cell = np.divide(wanted.shape, coarse.shape[:-1])[:, None]
-    for places in places_by_tile(wanted):
+    def __init__(self, grey: Sequence[Grey], pixel: Floats, coarse: Floats) -> None:
+        self._grey, self._pixel = grey, pixel
+        # Blurred, so that the network trusts the cells for what is there and not for its outline.
+        self._hints = ndimage.gaussian_filter(coarse, 0.7, axes=range(len(pixel)))
+
+    def at(self, places: Array, shake: np.random.Generator | None = None) -> Floats:
+        """(inputs, n) at `places` (d, n), which should lie close together.
+
+        `shake` varies the cells' place and the contrast, as they will vary in new images.
+        """
+        shape = self._grey[0].shape
+        cell = np.divide(shape, self._hints.shape[:-1])[:, None]
         shifts = cell * shake.normal(0, _SHAKE_CELLS, places.shape) if shake else 0.0
-        near = interpolated(hints, wanted.shape, places + shifts)
-        channels = pixel_channels(grey, pixel, places)
-        channels *= 2 * np.exp(shake.normal(0, _SHAKE_GAIN, places.shape[1])) if shake else 2
-        yield places, np.vstack([np.arcsinh(channels, out=channels), near])
+        gain = 2 * np.exp(shake.normal(0, _SHAKE_GAIN, places.shape[1])) if shake else 2
+        rows = [_arcsinh(gain * row) for row in pixel_channels(self._grey, self._pixel, places)]
+        near = interpolated(self._hints, shape, places + shifts)
+        return np.vstack([*rows, near], dtype=np.float32)
+
+
+def _arcsinh(values: Floats) -> Floats:
+    """NumPy's own is not vectorised on most processors, and took a fifth of all the time."""
+    return np.asarray(np.copysign(np.log(np.abs(values) + np.sqrt(values**2 + 1)), values))
 
 
 def learn_refiner(inputs: Floats, classes: Ints, class_count: int, seed: int) -> Refiner:
@@ -88,7 +93,9 @@ def learn_refiner(inputs: Floats, classes: Ints, class_count: int, seed: int) ->
     )
     history = []
     for rows in draws:
-        network.partial_fit(standard[rows], classes[rows], classes=present)
+        with warnings.catch_warnings():  # scikit-learn would take Ctrl+C as "trained enough".
+            warnings.filterwarnings("error", "Training interrupted")
+            network.partial_fit(standard[rows], classes[rows], classes=present)
         history.append([*map(np.vstack, zip(network.coefs_, network.intercepts_, strict=True))])
     # The weights of late passes are averaged, to remove the jitter of single batches.
     first, second, last = (np.mean(w, axis=0) for w in zip(*history[-_PASSES // 3 :], strict=True))
