@@ -20,7 +20,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, config, serialize
+from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,6 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = ["reassoc", "contract", "arcp", "nsz"]
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _SEAL_BYTES = 32
+_core: Any = numba.core  # Its internals have no type annotations.
 
 
 def kernel(function: Function) -> Function:
@@ -50,14 +51,14 @@ class _Cache(caching.NullCache):
                 stored = path.read_bytes()
                 seal, code = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
                 if seal == self._seal(signature, code):
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+                    return _core.compiler.CompileResult._rebuild(context, *pickle.loads(code))
         _say_once(logging.INFO, "Compiling for this computer, to keep for later runs.")
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:
             raise TypeError(f"{self._function.__name__} holds an address: pass it as an argument")
-        code = serialize.dumps(result._reduce())
+        code = _core.serialize.dumps(result._reduce())
         for path in self._paths(signature, result.target_context):
             with suppress(OSError):
                 return _store(path, self._seal(signature, code) + code)
@@ -70,7 +71,7 @@ class _Cache(caching.NullCache):
     def _paths(self, signature: Any, context: Any) -> list[Path]:
         """Where Numba would keep it. A read-only install may hold what its owner compiled."""
         locators: list[Any] = [caching.InTreeCacheLocator, caching.UserWideCacheLocator]
-        if config.CACHE_DIR:
+        if _core.config.CACHE_DIR:
             locators = [caching.UserProvidedCacheLocator]
         function, source = self._function, inspect.getfile(self._function)
         versions = sys.implementation.cache_tag, numba.__version__, np.__version__
@@ -104,7 +105,7 @@ def _sources(value: Any, seen: set[object]) -> Iterator[object]:
             yield from _sources(item, seen)
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.shape, value.tobytes()
-    elif isinstance(value, numba.types.BaseTuple):
+    elif isinstance(value, _core.types.BaseTuple):
         yield from _sources((getattr(value, "fields", ()), tuple(value)), seen)
     elif isinstance(value, EnumType) or hasattr(value, "_fields"):
         yield [getattr(value, name, ()) for name in ("__members__", "_fields", "_field_defaults")]

@@ -58,12 +58,12 @@ def write_text(path: Path, text: str) -> None:
 
 def remove_result(folder: Path, kind: str) -> None:
     """Remove a result's unedited files, and its folder if no others are left."""
-    if (folder / LEDGER).is_file():
-        with naming_output(folder):
-            _clear_abandoned(folder)
+    with naming_output(folder):
+        _clear_abandoned(folder)
+        if (folder / LEDGER).is_file():
             publish(folder, folder, {}, [kind])
-            if list(folder.iterdir()) == [folder / LEDGER]:
-                shutil.rmtree(folder)
+        if folder.is_dir() and set(folder.iterdir()) <= {folder / LEDGER}:
+            shutil.rmtree(folder)
 
 
 @contextmanager
