@@ -83,14 +83,21 @@ class Tracker:
         found = {
             k: as_pose(pose, f"the start of {k!r}") for k in names if (pose := given[k]) is not None
         }
+        yield from self._checked_fits(frames, names, found, pinned)
+
+    def _checked_fits(
+        self, frames: Sequence[int], names: list[str], found: dict[str, Floats], pinned: Pins
+    ) -> Iterator[list[Fit]]:
+        """Long work is checked beforehand. A few frames should be quick, so only if they fail."""
         finder = self._finder(frames)
-        # A whole trial is checked beforehand. A few frames should be quick, so only if they fail.
-        if len(frames) == self.trial.frame_count and self._check_views(finder, names, found):
+        fits_shape = any(b.name in names and b.modes is not None for b in self.trial.bones)
+        beforehand = fits_shape or len(frames) == self.trial.frame_count
+        if beforehand and self._check_views(finder, names, found):
             finder = self._finder(frames)
         results = self._fits(finder, names, dict(found), pinned)
         first = next(results)
         failed = all(fit.status is not Status.OK for fit in first)
-        if failed and self._check_views(finder, names, found):
+        if failed and not beforehand and self._check_views(finder, names, found):
             results = self._fits(self._finder(frames), names, found, pinned)
             first = next(results)
         yield first

@@ -40,9 +40,11 @@ class KneePhantom:
         """Where the bones go from their place in the CT, with the femur held still."""
         return {n: pose @ self._from_ct[n] for n, pose in self._joint.poses(flexion).items()}
 
-    def scan(self, spacing: Floats, rng: np.random.Generator) -> tuple[Volume, Volume]:
-        """A CT in Hounsfield units, and its label map."""
-        grid = Grid.between(_CT_BOX[0], _CT_BOX[1], spacing)
+    def scan(
+        self, spacing: Floats, rng: np.random.Generator, box: Floats = _CT_BOX
+    ) -> tuple[Volume, Volume]:
+        """A CT in Hounsfield units between the two corners of `box`, and its label map."""
+        grid = Grid.between(box[0], box[1], spacing)
         units = self._flesh.sample(grid, self.poses(0))
         labels = np.zeros(grid.shape, np.uint8)
         for name, tissue in self._tissues.items():
