@@ -18,6 +18,20 @@ def covariance_at(covariance: Floats, pivot: Floats, centre: Floats) -> Floats:
     return change @ covariance @ change.T
 
 
+def jackknife(blocks: Floats) -> Floats:
+    """The covariance of a least-squares fit, from the systems [JᵀWJ | JᵀWr] of its blocks.
+
+    To the noise that the weights state, it adds how far the fit moves without each block in turn.
+    So it grows when parts of the data disagree, whatever the reason.
+    """
+    whole = blocks.sum(axis=0)
+    whole[:, :-1] += 1e-6 * np.eye(len(whole))
+    systems = np.concatenate([whole[None], whole - blocks])
+    solutions = np.linalg.solve(systems[..., :-1], systems[..., -1:])[..., 0]
+    moves = solutions[1:] - solutions[0]
+    return moves.T @ moves + np.linalg.inv(whole[:, :-1])
+
+
 def looseness(covariance: Floats, position: Floats, sources: Sequence[Floats]) -> str:
     """Why a pose with this covariance cannot be ok, if so. One view is not asked for depth."""
     shift = covariance[:3, :3]

@@ -1,7 +1,7 @@
 """One view's frame beside the projections of the bones' CTs, both band-passed.
 
 Flesh, scatter and beam hardening change a frame slowly from place to place. So only fine detail is
-compared, with a gain and a noise level that vary slowly too.
+compared, with a gain and a noise level that vary slowly too, and at the frame's own sharpness.
 """
 
 from collections.abc import Mapping
@@ -18,16 +18,19 @@ from osteoshape.registration.edges import Window, blur
 from osteoshape.registration.evidence import FrameEvidence
 from osteoshape.registration.grey.density import Density
 from osteoshape.registration.grey.equations import normal_equations
+from osteoshape.registration.grey.sharpness import UNCHANGED, match_sharpness, resharpened
 
 _PIXEL_MM = 0.55
 # Lengths are in pixels of the level.
 _MARGIN = 12
 _WIDE_PASSES = 4
 _CUT_MARGIN = 4
-_GAIN_SPAN = 31
+# At each level. A gain that varies quickly leaves less bias, but explains a rough pose away.
+_GAIN_SPANS = (15, 31, 31)
 _NOISE_SPAN = 15
 _PATCH = 9
 _ROBUST_SIGMAS = 2.0
+_BLOCKS_IN_A_SHADOW = 14
 # Shares of the whole window's values, which steady the local ones.
 _GAIN_POOLING = 0.1
 _LEAST_GAIN = 0.2
@@ -76,7 +79,8 @@ class Comparison:
         self._shadows: dict[str, _Shadow] = {}
         for name, pose in poses.items():
             self.draw(name, pose)
-        self._reweigh()
+        self._softness = UNCHANGED
+        self._reweigh(self._predicted())
 
     def draw(self, name: str, pose: Floats) -> None:
         images = np.zeros((2, *self._mask.shape), np.float32)
@@ -86,22 +90,33 @@ class Comparison:
         self._shadows[name] = _Shadow(detail, moment, images[0] * self._mask > 0)
 
     def systems(self, pivots: Mapping[str, Floats]) -> dict[str, Floats]:
-        """[JᵀWJ | JᵀWr] for each bone's shift, and its turn in radians about its pivot."""
-        self._reweigh()
+        """[JᵀWJ | JᵀWr] for each bone's shift, and its turn in radians about its pivot.
+
+        They are (n, 6, 7): one for each block of the bone's shadow.
+        """
+        predicted = self._predicted()
+        self._softness = match_sharpness(predicted, self._gain, self._weights, self._observed)
+        self._reweigh(resharpened(predicted, self._softness))
         projection = self._camera.projection
         rays = np.linalg.inv(projection[:, :3])
-        images = self._gain, self._weights, self._residual
-        return {
-            name: normal_equations(
-                *self._shadows[name][:2],
-                *images,
+
+        def blocks(shadow: _Shadow, pivot: Floats) -> Floats:
+            systems = normal_equations(
+                resharpened(shadow.detail, self._softness),
+                resharpened(shadow.moment, self._softness),
+                self._gain,
+                self._weights,
+                self._residual,
                 projection,
                 rays,
                 self._camera.source - pivot,
                 self._depth,
+                int(np.sqrt(np.count_nonzero(shadow.covered) / _BLOCKS_IN_A_SHADOW + _PATCH**2)),
             )
-            for name, pivot in pivots.items()
-        }
+            used: Floats = systems[systems.any(axis=(2, 3))]
+            return used
+
+        return {name: blocks(self._shadows[name], pivot) for name, pivot in pivots.items()}
 
     def likeness(self, name: str) -> float:
         """The mean correlation of patches of a bone's projection with what the others leave of the
@@ -110,7 +125,8 @@ class Comparison:
         detail, _, covered = self._shadows[name]
         if covered.sum() < _NOISE_SPAN**2 / 4:
             return np.nan
-        own, left = self._mask * detail, self._mask * (self._residual + self._gain * detail)
+        own = self._mask * detail
+        left = self._mask * (self._residual + self._gain * resharpened(detail, self._softness))
         ours, theirs, both = (
             ndimage.uniform_filter(product, _PATCH)[covered]
             for product in (own * own, left * left, own * left)
@@ -118,12 +134,15 @@ class Comparison:
         weights = np.sqrt(np.abs(ours))
         return float(np.sum(both / (np.sqrt(np.abs(theirs)) + 1e-6)) / (weights.sum() + _TINY))
 
-    def _reweigh(self) -> None:
+    def _predicted(self) -> Floats:
+        total: Floats = np.sum([shadow.detail for shadow in self._shadows.values()], axis=0)
+        return total
+
+    def _reweigh(self, predicted: Floats) -> None:
         """Find the local gain and the residual, and from them the next Cauchy weights."""
-        predicted = np.sum([shadow.detail for shadow in self._shadows.values()], axis=0)
         weighted = self._weights * predicted
-        energy = ndimage.uniform_filter(weighted * predicted, _GAIN_SPAN)
-        match = ndimage.uniform_filter(weighted * self._observed, _GAIN_SPAN)
+        energy = ndimage.uniform_filter(weighted * predicted, _GAIN_SPANS[self._level])
+        match = ndimage.uniform_filter(weighted * self._observed, _GAIN_SPANS[self._level])
         usual = max(float(match.sum() / (energy.sum() + _TINY)), 0.0)
         pooling = _GAIN_POOLING * energy.mean() + _TINY
         gain = np.maximum((match + pooling * usual) / (energy + pooling), _LEAST_GAIN * usual)

@@ -17,13 +17,15 @@ def normal_equations(
     pixel_to_ray: Floats,
     source: Floats,
     depth: float,
+    block: int,
 ) -> Floats:
     """Derivatives come from the projection and its first moment in depth, not from more rays.
 
     A rigid motion moves the shadow of depth z at a speed that is nearly linear in z, so the change
     of a pixel is −∇(∫f)·v(depth) − ∇(∫f·(z − depth))·v′(depth). `source` is relative to the pivot.
+    Each square of `block` pixels has a system (6, 7) of its own.
     """
-    system = np.zeros((6, 7))
+    systems = np.zeros((detail.shape[0] // block + 1, detail.shape[1] // block + 1, 6, 7))
     row, ray, near, far = np.empty(7), np.empty(3), np.empty(3), np.empty(3)
     for v in range(1, detail.shape[0] - 1):
         for u in range(1, detail.shape[1] - 1):
@@ -46,8 +48,9 @@ def normal_equations(
                 ) * row[j]
                 row[3 + i] += ray[j] * far[k] - ray[k] * far[j]
             row[6] = residual[v, u]
+            top, left = v // block, u // block
             for i in range(6):
                 weighted = weights[v, u] * row[i]
                 for j in range(7):
-                    system[i, j] += weighted * row[j]
-    return system
+                    systems[top, left, i, j] += weighted * row[j]
+    return systems

@@ -30,12 +30,13 @@ _SAME_POSE = (1.0, 2.0)
 class GreyFit:
     """
     Attributes:
-        information: JᵀWJ (6, 6) of a shift, and a turn in radians about the model's centre.
+        blocks: [JᵀWJ | JᵀWr] (n, 6, 7) of a shift, and a turn in radians about the model's centre,
+            from each block of the bone's shadows.
         likeness: Of the projected CT to the frame in each view, up to 1; NaN where it is unseen.
     """
 
     pose: Floats
-    information: Floats
+    blocks: Floats
     likeness: Sequence[float]
 
     @property
@@ -71,11 +72,11 @@ class GreyFitter:
         for _ in range(_MOST_STEPS):
             by_view, earlier, steps = list(self.pool.map(linearise, views)), steps, {}
             for name in by_view[0]:
-                systems[name] = np.sum([each[name] for each in by_view], axis=0)
+                systems[name] = np.concatenate([each[name] for each in by_view])
                 density = self.densities[name]
                 # Steps are measured by how many voxels each of their parts moves the surface.
                 lever = np.repeat([1, density.radius], 3) / VOXEL_MM[level]
-                scaled = systems[name] / lever[:, None]
+                scaled = systems[name].sum(axis=0) / lever[:, None]
                 step = np.linalg.solve(scaled[:, :6] / lever + np.eye(6), scaled[:, 6])
                 shift, turn = np.split(_boosted(step, earlier.get(name)) / lever, 2)
                 poses[name] = move_pose(poses[name], density.centre, shift, np.degrees(turn))
@@ -84,9 +85,7 @@ class GreyFitter:
             if not steps:
                 break
         return {
-            name: GreyFit(
-                poses[name], systems[name][:, :6], [view.likeness(name) for view in views]
-            )
+            name: GreyFit(poses[name], systems[name], [view.likeness(name) for view in views])
             for name in moving
         }
 
@@ -114,7 +113,7 @@ class GreyFitter:
         fits, centre = [fit], self.densities[name].centre
         for _ in range(_CHALLENGES):
             best = fits[0]
-            covariance = np.linalg.inv(best.information + np.eye(6))
+            covariance = np.linalg.inv(best.blocks.sum(axis=0)[:, :6] + np.eye(6))
             variances, axes = np.linalg.eigh(covariance[3:, 3:])
             motion = (
                 covariance[:, 3:] @ axes[:, -1] / variances[-1] * np.radians(_CHALLENGE_DEGREES)

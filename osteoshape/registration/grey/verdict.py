@@ -13,6 +13,7 @@ from osteoshape.registration.judge import Verdict
 from osteoshape.registration.uncertainty import (
     covariance_at,
     depth_caveat,
+    jackknife,
     looseness,
     with_scale_error,
 )
@@ -25,9 +26,9 @@ _CONVINCING = (0.65, 0.76)
 # A rival counts if it is so many mm or degrees away and has this share of the best one's likeness.
 # A distant one may lie on another bone, which likeness tells from the right one only roughly.
 _RIVALS = ((1.0, 2.0, 0.985), (4.0, 15.0, 0.92))
-# Neighbouring pixels share their errors, and a CT is never quite the bone. These were set so that
-# the intervals cover the truth in simulations.
-_INFLATION = 2.5
+# Part of a bias is shared by all blocks. These were set so that the intervals cover the truth in
+# simulations.
+_INFLATION = 1.3
 _FLOOR = np.repeat([0.015, 0.03], 3)
 _SCALE_ERROR = 0.002
 
@@ -57,7 +58,7 @@ def judge_grey(
     """The verdict on the first of `fits`, given that on the contours at the same pose."""
     best, *rivals = fits
     position = transform_points(best.pose, centre)
-    covariance = np.linalg.inv(best.information + 1e-6 * np.eye(6)) * _INFLATION**2
+    covariance = jackknife(best.blocks) * _INFLATION**2
     covariance = covariance_at(covariance, position, position) + np.diag(_FLOOR**2)
     seeing = [
         source for source, each in zip(sources, best.likeness, strict=True) if np.isfinite(each)
