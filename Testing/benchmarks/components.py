@@ -1,15 +1,9 @@
-"""Figures for local components: python Testing/benchmarks/components.py [PART...]"""
+"""Local components: how good they are, and how fast beside the paper's algorithm."""
 
-import sys
 import time
-import tracemalloc
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
-from common import data_folder, row
-
-sys.path.insert(0, str(Path(__file__).parents[2]))
+from threadpoolctl import threadpool_limits
 
 from osteoshape.io.landmarks import read_ensemble
 from osteoshape.shapes.compatibility import measure_compatibility
@@ -19,6 +13,7 @@ from osteoshape.shapes.neighbours import neighbour_graph
 from osteoshape.shapes.options import METHODS, ComponentOptions
 from osteoshape.shapes.principal import count_reaching, principal_axes
 from osteoshape.shapes.procrustes import generalised_procrustes
+from Testing.benchmarks.common import data_folder, table
 from Testing.support.paper_loca import PaperLoca
 from Testing.support.planted import mean_cosine, planted
 
@@ -38,18 +33,24 @@ def callosum():
     for method in METHODS:
         found = decompose(ensemble, ComponentOptions(method, outline="closed"))
         count = count_reaching(found.model.variance_ratio, 0.9)
-        row(f"callosum, {method}", f"k90 {count}, locality {found.locality[:count].mean():.3f}")
+        yield f"`{method}`", count, f"{found.locality[:count].mean():.3f}"
 
 
 def recovery():
-    for dimensions, outline in ((2, "closed"), (3, None)):
-        for points in (100, 1000, 10_000):
-            cosines = []
-            for seed in range(3):
-                ensemble, modes = planted(points, dimensions=dimensions, seed=seed)
-                found = decompose(ensemble, ComponentOptions(outline=outline))
-                cosines.append(mean_cosine(modes, found.model.components))
-            row(f"planted, {points} points in {dimensions}-D", f"at least {min(cosines):.3f}")
+    for points in 100, 1000, 10_000:
+        yield f"Six on a ring of {points:,} points", least_cosine(points, 2, 6)
+        yield f"Six on a sphere of {points:,} points", least_cosine(points, 3, 6)
+    for rho in ComponentOptions.rho, 0.15:
+        yield f"Ten on a ring of 100 points, 0.2 apart; ρ = {rho}", least_cosine(100, 2, 10, rho)
+
+
+def least_cosine(points, dimensions, count, rho=ComponentOptions.rho):
+    options = ComponentOptions(outline="closed" if dimensions == 2 else None, rho=rho)
+    cosines = []
+    for seed in range(3):
+        ensemble, modes = planted(points, dimensions=dimensions, modes=count, seed=seed)
+        cosines.append(mean_cosine(modes, decompose(ensemble, options).model.components))
+    return f"{min(cosines):.3f}"
 
 
 def speed():
@@ -67,21 +68,12 @@ def speed():
         (ours, _), fast = timed(loca, start, compatibility, 1.5, weight)
         theirs, slow = timed(paper.optimise, start.axes)
         excess = paper.energy(ours) / paper.energy(theirs) - 1
-        row(f"speed, {name}", f"{slow / fast:.0f} times ({slow:.0f} s), energy {excess:+.2%}")
-
-
-def size():
-    decompose(planted(50)[0], ComponentOptions())
-    for points in (2500, 5000, 10_000, 20_000):
-        ensemble = planted(points, specimens=100, dimensions=3)[0]
-        tracemalloc.start()
-        seconds = timed(decompose, ensemble, ComponentOptions())[1]
-        peak = tracemalloc.get_traced_memory()[1] + np.asarray(ensemble.points).nbytes
-        tracemalloc.stop()
-        row(f"100 meshes of {points} vertices", f"{seconds:.1f} s, {peak / 1e6:.0f} MB of arrays")
+        yield name, count, weight, f"{slow:.0f}", f"{slow / fast:.0f} times", f"{excess:+.1%}"
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (callosum, recovery, speed, size)}
-    for chosen in sys.argv[1:] or PARTS:
-        PARTS[chosen]()
+    with threadpool_limits(1):
+        table("components-callosum", ["647 callosum outlines", "k90", "Locality"], callosum())
+        table("components-planted", ["Bumps", "Mean cosine, in the worst of 3 seeds"], recovery())
+        titles = "Set", "Axes", "λ", "Its CPU seconds", "LoCA here is faster by", "Energy here"
+        table("components-paper", titles, speed())

@@ -1,11 +1,15 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from osteoshape.cli.app import app
+from osteoshape.errors import InputError
 from osteoshape.io.meshes import read_mesh
 from osteoshape.io.shape_models import read_shape_model
 from osteoshape.io.surfaces import write_ply
+from osteoshape.registration.modelled_bone import modelled_bone
 from Testing.support.bones import people
 
 TIBIAS = people("tibia", 4)
@@ -26,6 +30,26 @@ def test_the_model_keeps_size_and_reproduces_its_specimens(command, tmp_path):
     scores = np.tensordot(model.components, written.vertices - model.mean, 2)
     assert model.shape(scores) == pytest.approx(written.vertices, abs=1e-3)
     assert written.vertices.var(axis=0).sum() == pytest.approx(TIBIAS[2].vertices.var(axis=0).sum())
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "side"),
+    [
+        ("0", [], None),
+        ("0_L", [], "left"),
+        ("0_L", ["--opposite-side"], "right"),
+        ("0", ["--first-side", "left"], "left"),
+    ],
+)
+def test_the_model_keeps_its_side_and_tracks_no_other(command, tmp_path, name, options, side):
+    (tmp_path / "bones/0.ply").rename(tmp_path / f"bones/{name}.ply")
+    assert CliRunner().invoke(app, [*command[:-1], *options]).exit_code == 0
+    model = read_shape_model(tmp_path / "tibia.npz")
+    assert model.side == side
+    for wanted in "left", "right":
+        refused = pytest.raises(InputError, match=f"is of a {side} bone")
+        with nullcontext() if side in (None, wanted) else refused:
+            modelled_bone("tibia", model, side=wanted)
 
 
 def test_the_specimens_are_never_overwritten(command, tmp_path):

@@ -1,13 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+from vtkmodules.vtkFiltersModeling import vtkLoopSubdivisionFilter
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
 from osteoshape.shapes.correspondence import CorrespondenceOptions, correspond
+from osteoshape.shapes.correspondence.remeshing import remesh
 from osteoshape.shapes.correspondence.sides import choose_sides
+from osteoshape.shapes.correspondence.surface import outer_shell, sample_surface
 from Testing.support.bones import cut, distances, folds, mirrored_names, people, scrambled
-from Testing.support.shapes import joined
+from Testing.support.shapes import ball, joined
 
 QUICK = CorrespondenceOptions(vertices=1500)
 FEMURS = people("femur", 3)
@@ -74,5 +80,37 @@ def test_meshes_with_the_same_triangles_keep_their_vertices_and_take_the_first_s
 
 def test_a_nearly_symmetric_bone_is_mirrored_only_on_the_word_of_its_name():
     flips, notes = choose_sides({"a_L": -1.0, "b": 0.05, "cRight": -0.05, "d": 1.0})
-    assert flips == {"a_L": False, "b": False, "cRight": True, "d": True}
-    assert [note.rpartition(": ")[2] for note in notes] == ["b.", "cRight.", "b, cRight."]
+    assert flips == {"a_L": False, "cRight": True, "d": True}
+    assert [note.rpartition(": ")[2] for note in notes] == ["cRight."]
+
+
+def test_a_bone_that_fits_in_two_poses_is_refused_until_its_pose_is_vouched_for():
+    """Ellipsoids are the same after a half turn."""
+    round_ = [ball(20, resolution=size) for size in (24, 26)]
+    meshes = {
+        name: Mesh(mesh.vertices * (1, height, 0.5), mesh.faces)
+        for name, mesh, height in zip("ab", round_, (0.7, 0.75), strict=True)
+    }
+    options = CorrespondenceOptions(500, mirror=False)
+    with pytest.raises(InputError, match="fits as well turned another way"):
+        correspond(meshes, options)
+    a, b = correspond(meshes, replace(options, same_pose=True)).points
+    assert np.linalg.norm(a * (1, 0.75 / 0.7, 1) - b, axis=1).max() < 2
+
+
+def test_a_very_fine_mesh_gives_a_closed_template_of_the_size_asked_for():
+    shell = outer_shell(
+        from_polydata(
+            run_filter(vtkLoopSubdivisionFilter(number_of_subdivisions=2), to_polydata(FEMURS[0]))
+        )
+    )
+    template = remesh(shell, sample_surface(shell), 1000)
+    assert len(template.vertices) == pytest.approx(1000, rel=0.01)
+    assert len(template.faces) == 2 * len(template.vertices) - 4  # Euler, for a sphere.
+    assert distances(template.vertices, shell).mean() < 0.5
+
+
+def test_too_many_points_in_all_are_refused_before_any_fitting():
+    meshes = {f"s{index}": ball(20, resolution=5 + index % 2) for index in range(1001)}
+    with pytest.raises(InputError, match="limit of 20,000,000 points"):
+        correspond(meshes, CorrespondenceOptions(20_000))

@@ -6,6 +6,7 @@ from osteoshape.shapes.compatibility import measure_compatibility
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.loca import loca, locality_cost
 from osteoshape.shapes.neighbours import neighbour_graph
+from osteoshape.shapes.paths import spread_sites
 from osteoshape.shapes.principal import principal_axes
 from Testing.support.paper_loca import PaperLoca
 from Testing.support.planted import planted, ring, sphere
@@ -46,3 +47,10 @@ def test_separate_curves_are_bridged_where_they_come_closest():
     points = np.array([[0.0, 0], [0, 5], [1, 5], [9, 5]])
     graph = neighbour_graph(points, Ensemble([], [], links=np.array([[0, 1], [2, 3]])), None)
     assert dijkstra(graph, indices=0) == pytest.approx([0, 5, 6, 14])
+
+
+def test_distances_over_a_mesh_are_dijkstras():
+    ensemble = planted(900, dimensions=3)[0]
+    graph = neighbour_graph(ensemble.points[0] * (1, 1, 5), ensemble, None)
+    sites, distances = spread_sites(graph, np.array([7]), 20)
+    np.testing.assert_allclose(distances, dijkstra(graph, indices=sites))

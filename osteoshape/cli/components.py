@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from osteoshape.cli.console import messages, results
-from osteoshape.cli.specimen_options import Covariates, Inputs, Label, Missing, label_value
+from osteoshape.cli.specimen_options import (
+    Covariates,
+    FirstSide,
+    Inputs,
+    Label,
+    Mirror,
+    Missing,
+    SamePose,
+    SkipMisfits,
+    Vertices,
+    label_value,
+)
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_folder
 from osteoshape.io.reading import naming
@@ -64,12 +75,11 @@ def components(
     covariates: Covariates = None,
     missing: Missing = DEFAULT_POLICY,
     label: Label = None,
-    vertices: Annotated[
-        int, _option("Specimens", "About how many points each surface gets.")
-    ] = CorrespondenceOptions.vertices,
-    skip_misfits: Annotated[
-        bool, _option("Specimens", "Leave out surfaces that do not fit the others.")
-    ] = CorrespondenceOptions.skip_misfits,
+    vertices: Vertices = CorrespondenceOptions.vertices,
+    mirror: Mirror = CorrespondenceOptions.mirror,
+    first_side: FirstSide = CorrespondenceOptions.first_side,
+    same_pose: SamePose = CorrespondenceOptions.same_pose,
+    skip_misfits: SkipMisfits = CorrespondenceOptions.skip_misfits,
     group: Annotated[
         str | None, _option("Results", "The covariate whose groups are compared.", "COLUMN")
     ] = None,
@@ -99,7 +109,9 @@ def components(
     )
     others: list[Any] = compare.replace(",", " ").split()
     extras = AnalysisOptions(permutations, others)
-    matching = CorrespondenceOptions(vertices=vertices, skip_misfits=skip_misfits)
+    matching = CorrespondenceOptions(
+        vertices, mirror, first_side=first_side, same_pose=same_pose, skip_misfits=skip_misfits
+    )
 
     from osteoshape.cli.specimens import read_corresponding
     from osteoshape.io.landmarks import read_links
@@ -114,8 +126,7 @@ def components(
             raise InputError("--outline, --links and --warp are for landmarks, not surfaces")
         if links:
             given = read_links(links, given)
-        # Correspondence has screened surfaces in its own way.
-        ensemble = screen(given, missing) if given.faces is None else given
+        ensemble = screen(given, missing)
         parts = read_regions(regions, given, ensemble) if regions else None
         template = _read_template(*warp, given, ensemble) if warp else None
         with messages.status("Finding components"):

@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from osteoshape.cli.console import messages, results
-from osteoshape.cli.specimen_options import label_value
+from osteoshape.cli.console import results
+from osteoshape.cli.specimen_options import (
+    FirstSide,
+    Label,
+    Mirror,
+    SamePose,
+    SkipMisfits,
+    Vertices,
+    label_value,
+)
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_folder
 from osteoshape.shapes.correspondence_options import CorrespondenceOptions
@@ -31,44 +39,43 @@ def model(
         Path | None,
         typer.Option(metavar="DIR", help="Also write the corresponding, aligned meshes here."),
     ] = None,
-    label: Annotated[
-        str | None, typer.Option(help="The bone's value or segment name, in label maps.")
-    ] = None,
-    vertices: Annotated[
-        int, typer.Option(help="About how many points the model has.")
-    ] = CorrespondenceOptions.vertices,
-    mirror: Annotated[
-        bool, typer.Option(help="Mirror bones of the other side to the first specimen's side.")
-    ] = CorrespondenceOptions.mirror,
+    label: Label = None,
+    vertices: Vertices = CorrespondenceOptions.vertices,
+    mirror: Mirror = CorrespondenceOptions.mirror,
+    first_side: FirstSide = CorrespondenceOptions.first_side,
+    same_pose: SamePose = CorrespondenceOptions.same_pose,
+    skip_misfits: SkipMisfits = CorrespondenceOptions.skip_misfits,
     opposite_side: Annotated[
         bool, typer.Option("--opposite-side", help="Model the side opposite to the first specimen.")
     ] = CorrespondenceOptions.opposite_side,
-    skip_misfits: Annotated[
-        bool, typer.Option("--skip-misfits", help="Leave out specimens that do not fit, and go on.")
-    ] = CorrespondenceOptions.skip_misfits,
     threads: Annotated[
         int, typer.Option(help="0 uses every core. It never changes the result.")
     ] = CorrespondenceOptions.threads,
 ) -> None:
     """Build a shape model that keeps size, for tracking without a CT."""
+    from osteoshape.cli.specimens import correspond_with_progress
     from osteoshape.geometry.mesh import Mesh
     from osteoshape.io.shape_models import write_shape_model
+    from osteoshape.io.specimens import read_specimens
     from osteoshape.io.surfaces import write_ply
     from osteoshape.shapes.principal import principal_model
     from osteoshape.shapes.procrustes import align, generalised_procrustes
     from osteoshape.shapes.quality import model_quality
 
-    options = CorrespondenceOptions(vertices, mirror, opposite_side, skip_misfits, threads)
+    options = CorrespondenceOptions(
+        vertices, mirror, opposite_side, first_side, same_pose, skip_misfits, threads
+    )
     _check_outputs(meshes, output, surfaces)
     with (
         atomic_folder(output.parent) as staging,
         atomic_folder(surfaces, "surfaces") if surfaces else nullcontext() as staged_surfaces,
     ):
-        ensemble = _correspond(meshes, label, options)
+        ensemble = correspond_with_progress(read_specimens(meshes, label_value(label)), options)
         aligned = generalised_procrustes(ensemble.points, scale=False)
         mean = align(aligned.mean(axis=0), ensemble.points[0], scale=False)
         aligned = align(aligned, mean, scale=False)
-        write_shape_model(staging / output.name, principal_model(aligned, ensemble.faces))
+        built = principal_model(aligned, ensemble.faces, ensemble.side)
+        write_shape_model(staging / output.name, built)
         if staged_surfaces and ensemble.faces is not None:
             for name, points in zip(ensemble.names, aligned, strict=True):
                 write_ply(staged_surfaces / f"{name}.ply", Mesh(points, ensemble.faces))
@@ -84,23 +91,9 @@ def _check_outputs(inputs: list[Path], output: Path, surfaces: Path | None) -> N
         raise InputError(f"{surfaces}: the specimens are here, and could be overwritten")
 
 
-def _correspond(paths: list[Path], label: str | None, options: CorrespondenceOptions) -> "Ensemble":
-    from rich.progress import Progress
-
-    from osteoshape.io.specimens import read_specimens
-    from osteoshape.shapes.correspondence import correspond
-
-    meshes = read_specimens(paths, label_value(label))
-    with Progress(console=messages, transient=True, disable=not messages.is_terminal) as bar:
-        task = bar.add_task("Fitting")
-        return correspond(
-            meshes, options, lambda done, total: bar.update(task, completed=done, total=total)
-        )
-
-
 def _print_summary(ensemble: "Ensemble", quality: "ModelQuality") -> None:
     results.print(f"{len(ensemble.names)} specimens of {ensemble.points.shape[1]} points.")
-    for note in ensemble.notes:
+    for note in (*ensemble.notes, *quality.notes):
         results.print(note)
     results.print("components  compactness  generalisation  specificity")
     most = len(quality.compactness)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from osteoshape.cli.console import messages, results
-from osteoshape.cli.specimen_options import Covariates, Inputs, Label, label_value
+from osteoshape.cli.specimen_options import Covariates, Inputs, Label, SamePose, label_value
 from osteoshape.errors import InputError
 
 
@@ -18,6 +18,7 @@ def project(
     ],
     covariates: Covariates = None,
     label: Label = None,
+    same_pose: SamePose = False,
 ) -> None:
     """Score new specimens on a model's components."""
     from osteoshape.cli.specimens import with_covariates
@@ -34,7 +35,9 @@ def project(
         raise InputError(f"{output}: this is an input; write the scores to another file")
     shapes = read_shape_model(model)
     if are_surfaces(inputs):
-        ensemble = correspond_to_model(shapes, read_specimens(inputs, label_value(label)))
+        ensemble = correspond_to_model(
+            shapes, read_specimens(inputs, label_value(label)), same_pose
+        )
     else:
         ensemble = read_ensemble(inputs)
     ensemble = with_covariates(ensemble, covariates)

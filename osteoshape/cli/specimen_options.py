@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from osteoshape.shapes.model import Side
 from osteoshape.shapes.problems import Policy
 
 _PANEL = "Specimens"
@@ -28,6 +29,28 @@ Missing = Annotated[
 Label = Annotated[
     str | None,
     typer.Option(help="The bone's value or segment name, in label maps.", rich_help_panel=_PANEL),
+]
+Vertices = Annotated[
+    int, typer.Option(help="About how many points each surface gets.", rich_help_panel=_PANEL)
+]
+Mirror = Annotated[
+    bool, typer.Option(help="Mirror bones to the first specimen's side.", rich_help_panel=_PANEL)
+]
+FirstSide = Annotated[
+    Side | None,
+    typer.Option(help="The first specimen's side, if no name says L or R.", rich_help_panel=_PANEL),
+]
+SamePose = Annotated[
+    bool,
+    typer.Option(
+        "--same-pose", help="The surfaces all face one way, as in scans.", rich_help_panel=_PANEL
+    ),
+]
+SkipMisfits = Annotated[
+    bool,
+    typer.Option(
+        "--skip-misfits", help="Leave out surfaces that do not fit.", rich_help_panel=_PANEL
+    ),
 ]
 
 

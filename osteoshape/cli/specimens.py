@@ -1,10 +1,13 @@
 """From a command's inputs to specimens whose points correspond."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from rich.progress import Progress
 
 from osteoshape.cli.console import messages
+from osteoshape.geometry.mesh import Mesh
 from osteoshape.io.covariates import join_covariates
 from osteoshape.io.input_kinds import are_surfaces
 from osteoshape.io.landmarks import read_ensemble
@@ -29,8 +32,17 @@ def read_corresponding(
     named = with_covariates(Ensemble(list(meshes), np.empty((len(meshes), 0, 3))), covariates)
     if group is not None:
         find_groups(named, group)
-    with messages.status(f"Putting {len(meshes)} surfaces in correspondence"):
-        return with_covariates(correspond(meshes, options), covariates)
+    return with_covariates(correspond_with_progress(meshes, options), covariates)
+
+
+def correspond_with_progress(
+    meshes: Mapping[str, Mesh], options: CorrespondenceOptions
+) -> Ensemble:
+    with Progress(console=messages, transient=True, disable=not messages.is_terminal) as bar:
+        task = bar.add_task(f"Putting {len(meshes)} surfaces in correspondence", total=None)
+        return correspond(
+            meshes, options, lambda done, total: bar.update(task, completed=done, total=total)
+        )
 
 
 def with_covariates(ensemble: Ensemble, path: Path | None) -> Ensemble:

@@ -22,6 +22,7 @@ _KINDS = {
     **dict.fromkeys((*_NUMBERS, "format_version"), "fiu"),
     "faces": "iu",
     "method": "U",
+    "side": "U",
     "size_removed": "b",
 }
 
@@ -48,6 +49,7 @@ def read_shape_model(path: Path) -> ShapeModel:
             faces=Mesh(mean, arrays["faces"]).faces if "faces" in arrays else None,
             method=str(arrays.get("method", ShapeModel.method)),
             size_removed=bool(np.all(arrays.get("size_removed", ShapeModel.size_removed))),
+            side=arrays["side"].tolist() if "side" in arrays else None,
         )
         _require_statistics(model)
         return model

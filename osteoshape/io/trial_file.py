@@ -57,7 +57,7 @@ def _modelled(table: Table, folder: Path, models: ModelReader, side: Side | None
                 raise InputError(f"{key!r} in {table.where} does not apply to a shape model")
         if model.startswith(_SHIPPED):
             return shipped_bone(name, model.removeprefix(_SHIPPED), side, start)
-        return modelled_bone(name, read_shape_model(table.path("model", folder)), start)
+        return modelled_bone(name, read_shape_model(table.path("model", folder)), start, side)
     path, label = table.path("model", folder), table.optional("label", int, str)
     scan = None if table.optional("ct", str) is None else table.path("ct", folder)
     mesh = models.read_masked(path) if path == scan and label is None else models.read(path, label)

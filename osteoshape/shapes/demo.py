@@ -25,6 +25,8 @@ def demo_ensemble(femur: ShapeModel) -> Ensemble:
         faces=femur.faces,
         covariates={DEMO_GROUP: ["plain"] * _PER_GROUP + ["bump"] * _PER_GROUP},
         notes=[f"Simulated: one group's medial epicondyle stands out by {_BUMP_MM:g} mm more."],
+        approved=True,
+        side="left",
     )
 
 

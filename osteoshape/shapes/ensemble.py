@@ -23,7 +23,8 @@ class Ensemble:
         covariates: Columns of text by their titles, with a cell for each specimen.
         notes: What was done to the data on the way here, in words for the report.
         unscaled: Specimens whose file gives no scale, though it does for others.
-        approved: Whether the user has found its suspects sound, so that it is not screened again.
+        approved: Whether it needs no more screening: correspondence has checked it in its own way,
+            or the user has found its suspects sound.
         side: The side of the body that all the specimens now have, where it is known.
     """
 

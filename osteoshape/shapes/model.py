@@ -10,6 +10,7 @@ from osteoshape.errors import InputError
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, ...] = get_args(Side)
+OTHER_SIDE: dict[Side, Side] = {"left": "right", "right": "left"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Laying the template on a specimen: smoothly at first, and then vertex by vertex."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.shapes.correspondence.pose import NORMAL_WEIGHT, find_poses
+from osteoshape.shapes.correspondence.sides import CLEAR
 from osteoshape.shapes.correspondence.surface import Surface
 from osteoshape.shapes.correspondence.template import Template
 from osteoshape.shapes.correspondence.topology import dots
@@ -18,6 +19,8 @@ _CANDIDATES = 3000
 _NOISES = (0.1, 0.1, 0.06, 0.04, 0.03, 0.02, 0.015, 0.015)
 _SIMILARITY_SPREAD = 0.3
 _LEAST_FACING = 0.3
+# How far apart two fits are that differ in pose, as a share of the size.
+_OTHER_POSE = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +30,25 @@ class RoughFit:
         vertices: The template's, smoothly deformed onto the specimen.
         strain: The root mean square distance left, with the deformation's own cost added in, as
             a share of the size. It tells the wrong side of the body, or the wrong bone.
+        ambiguous: Whether the template fits about as well in quite another pose.
     """
 
     vertices: Floats
     strain: float
+    ambiguous: bool = False
 
 
-def fit_roughly(template: Template, specimen: Surface) -> RoughFit:
-    fits = [_fit_from(pose, template, specimen) for pose in find_poses(template.surface, specimen)]
-    return min(fits, key=lambda fit: fit.strain)
+def fit_roughly(template: Template, specimen: Surface, same_pose: bool = False) -> RoughFit:
+    poses = find_poses(template.surface, specimen, same_pose)
+    fits = [_fit_from(pose, template, specimen) for pose in poses]
+    best = min(fits, key=lambda fit: fit.strain)
+    reached = specimen.reaches(best.vertices)
+    gaps = [
+        np.linalg.norm(fit.vertices - best.vertices, axis=1)[reached].sum()
+        for fit in fits
+        if fit.strain < np.exp(CLEAR) * best.strain
+    ]
+    return replace(best, ambiguous=max(gaps) > _OTHER_POSE * specimen.size * reached.sum())
 
 
 def _fit_from(pose: Floats, template: Template, specimen: Surface) -> RoughFit:
@@ -76,21 +89,22 @@ def _similarity_fields(vertices: Floats, size: float) -> Floats:
 
 def fit_closely(template: Template, specimen: Surface, start: Floats) -> Floats:
     """Draw the vertices onto the surface while the bending penalty on their offsets eases."""
-    vertices = start
+    vertices, tree = start, KDTree(specimen.points, balanced_tree=False, compact_nodes=False)
     for smoother in template.smoothers:
         for _ in range(3):
-            vertices = start + smoother(vertices + _pulls(template, specimen, vertices) - start)
+            pulled = vertices + _pulls(template, specimen, tree, vertices)
+            vertices = start + smoother(pulled - start)
     return template.unfolded(vertices)
 
 
-def _pulls(template: Template, specimen: Surface, vertices: Floats) -> Floats:
+def _pulls(template: Template, specimen: Surface, tree: KDTree, vertices: Floats) -> Floats:
     """For each vertex, the mean way to the planes of its nearest sample and of those nearest it."""
     count, normals = len(vertices), template.normals(vertices)
     forth = np.flatnonzero(specimen.reaches(vertices))
     back = KDTree(vertices, balanced_tree=False).query(specimen.points[:count], eps=0.2)[1]
     inside = np.flatnonzero(~template.near_rim[back])
     ours = np.concatenate([forth, back[inside]])
-    theirs = np.concatenate([specimen.tree.query(vertices[forth], eps=0.2)[1], inside])
+    theirs = np.concatenate([tree.query(vertices[forth], eps=0.2)[1], inside])
     facing = dots(normals[ours], specimen.normals[theirs])
     between = (normals[ours] + specimen.normals[theirs]) / 2
     heights = dots(specimen.points[theirs] - vertices[ours], between)

@@ -7,6 +7,7 @@ import numpy as np
 from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import area_vectors, surface_area
+from osteoshape.shapes.correspondence.deform import RoughFit
 from osteoshape.shapes.correspondence.surface import Surface
 from osteoshape.shapes.procrustes import align, centroid_sizes
 
@@ -16,11 +17,12 @@ _STRAIN_RATIO = 2.5
 _SIZE_RATIO = 3
 _MOST_OUTSIDE = 0.1
 _LEAST_COVERAGE = 0.25
+_MOST_COMPARED = 30
 
 
-def by_size(areas: Mapping[str, float]) -> dict[str, str]:
-    usual = sorted(areas.values())[len(areas) // 2]
-    ratios = {name: np.sqrt(area / usual) if area else 0 for name, area in areas.items()}
+def by_size(sizes: Mapping[str, float]) -> dict[str, str]:
+    usual = sorted(sizes.values())[len(sizes) // 2]
+    ratios = {name: size / usual if usual else 0 for name, size in sizes.items()}
     return {
         name: f"is {ratio:.2g} times the usual size (other units, another bone, or a fragment?)"
         for name, ratio in ratios.items()
@@ -30,6 +32,8 @@ def by_size(areas: Mapping[str, float]) -> dict[str, str]:
 
 def share_outside(mesh: Mesh, shell: Mesh) -> float:
     """The area of the other pieces that reach outside `shell`'s box, as a share of its own."""
+    if len(shell.faces) == len(mesh.faces):
+        return 0.0
     axes = np.linalg.eigh(np.cov(shell.vertices.T))[1]
     box, middles = shell.vertices @ axes, mesh.vertices[mesh.faces].mean(axis=1) @ axes
     outside = ((middles < box.min(axis=0)) | (middles > box.max(axis=0))).any(axis=1)
@@ -63,12 +67,23 @@ def by_shape(strains: Mapping[str, float], reference: str) -> dict[str, str]:
     return {name: cause for name, strain in strains.items() if strain > limit}
 
 
+def by_ambiguity(fits: Mapping[str, RoughFit | None]) -> dict[str, str]:
+    """`fits` are None where the side is unknown."""
+    side = "fits as well mirrored (put L or R in its name; for a midline bone, do not mirror)"
+    pose = "fits as well turned another way (if all lie as they were scanned, choose same pose)"
+    return {
+        name: side if fit is None else pose
+        for name, fit in fits.items()
+        if fit is None or fit.ambiguous
+    }
+
+
 def by_vertices(points: Mapping[str, Floats]) -> dict[str, str]:
     """For meshes with the same triangles, whose vertices ought to correspond."""
     shapes = np.array(list(points.values()))
     shapes = align(shapes, shapes[0], scale=True)
-    usual = np.median(shapes, axis=0)
-    distances = np.linalg.norm(shapes - usual, axis=(1, 2)) / centroid_sizes(usual)
+    usual = np.median(shapes[:: len(shapes) // _MOST_COMPARED + 1], axis=0)
+    distances = np.array([np.linalg.norm(each - usual) for each in shapes]) / centroid_sizes(usual)
     limit = max(0.15, 5 * float(np.median(distances)))
     cause = "has the others' triangles but a very different shape"
     return {name: cause for name, each in zip(points, distances, strict=True) if each > limit}

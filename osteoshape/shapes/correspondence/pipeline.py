@@ -10,16 +10,19 @@ from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.geometry.simplify import surface_area, turn_outwards
-from osteoshape.shapes.correspondence import misfits
+from osteoshape.geometry.simplify import turn_outwards
+from osteoshape.shapes.correspondence import misfits, shared
 from osteoshape.shapes.correspondence.deform import RoughFit, fit_closely, fit_roughly
-from osteoshape.shapes.correspondence.sides import choose_sides, named_side
+from osteoshape.shapes.correspondence.remeshing import remesh
+from osteoshape.shapes.correspondence.sides import choose_sides, common_side
 from osteoshape.shapes.correspondence.surface import MIRROR, Surface, outer_shell, sample_surface
-from osteoshape.shapes.correspondence.template import Template, remesh
+from osteoshape.shapes.correspondence.template import Template
 from osteoshape.shapes.correspondence.topology import largest_piece
 from osteoshape.shapes.correspondence_options import CorrespondenceOptions
 from osteoshape.shapes.ensemble import Ensemble
-from osteoshape.shapes.procrustes import align, generalised_procrustes
+from osteoshape.shapes.model import OTHER_SIDE, Side
+from osteoshape.shapes.problems import listed
+from osteoshape.shapes.procrustes import centroid_sizes, generalised_procrustes
 
 MAX_SPECIMENS = 2000
 _TEMPLATE_SPECIMENS = 6
@@ -35,24 +38,14 @@ def correspond(
     """Give every specimen the same triangles, with each vertex at the same anatomical place.
 
     The points stay in each specimen's own coordinates, with x negated where it was mirrored.
-    `progress` is told the steps done and their total.
+    `progress` is told the steps done and their total. No mesh is kept, so `meshes` may read each
+    when it is asked for.
     """
     if not 2 <= len(meshes) <= MAX_SPECIMENS:
         raise InputError(f"a model needs 2 to {MAX_SPECIMENS} specimens, not {len(meshes)}")
     run = _Run(meshes, options, progress)
-    run.drop(misfits.by_size({name: surface_area(mesh) for name, mesh in meshes.items()}))
-    return run.as_they_are() if _share_triangles(run.meshes.values()) else run.fitted()
-
-
-def _share_triangles(meshes: Iterable[Mesh]) -> bool:
-    first, *others = meshes
-    corners = np.sort(first.faces, axis=1)
-    # Unwelded meshes number their corners alike whenever they have as many triangles.
-    return 2 * len(np.unique(corners)) <= corners.size and all(
-        other.vertices.shape == first.vertices.shape
-        and np.array_equal(np.sort(other.faces, axis=1), corners)
-        for other in others
-    )
+    points = shared.shared_vertices(meshes)
+    return run.fitted() if points is None else run.as_they_are(points)
 
 
 class _Run:
@@ -61,7 +54,8 @@ class _Run:
     def __init__(
         self, meshes: Mapping[str, Mesh], options: CorrespondenceOptions, progress: Progress | None
     ) -> None:
-        self.meshes, self.options, self.progress = dict(meshes), options, progress
+        self.meshes, self.options, self.progress = meshes, options, progress
+        self.names = list(meshes)
         self.notes: list[str] = []
         self.done, self.total = 0, 3 * len(meshes) + min(len(meshes), _TEMPLATE_SPECIMENS)
 
@@ -79,67 +73,75 @@ class _Run:
         return results
 
     def drop(self, causes: Mapping[str, str]) -> None:
-        listed = "; ".join(f"{name} {cause}" for name, cause in causes.items())
-        if len(self.meshes) - len(causes) < 2:
-            raise InputError(f"fewer than two specimens fit together: {listed}")
+        faults = [f"{name} {cause}" for name, cause in causes.items()]
+        text = listed(faults, 5, "; ")
+        if len(self.names) - len(causes) < 2:
+            raise InputError(f"fewer than two specimens fit together: {text}")
         if causes and not self.options.skip_misfits:
-            raise InputError(f"{listed}. Remove these specimens, or choose to skip misfits")
-        self.notes += [f"Left out: {name} {cause}." for name, cause in causes.items()]
-        self.meshes = {name: mesh for name, mesh in self.meshes.items() if name not in causes}
+            raise InputError(f"{text}. Remove these specimens, or choose to skip misfits")
+        self.notes += [f"Left out: {fault}." for fault in faults]
+        self.names = [name for name in self.names if name not in causes]
 
-    def as_they_are(self) -> Ensemble:
+    def as_they_are(self, points: Floats) -> Ensemble:
         self.notes.append("The meshes share their triangles, so their vertices correspond already.")
-        points = np.array([mesh.vertices for mesh in self.meshes.values()])
-        given, mirrored = (
-            np.linalg.norm(align(each, points[0], False) - points[0], axis=(1, 2)) + 1e-9
-            for each in (points, points * MIRROR)
-        )
-        flips = self.sides(dict(zip(self.meshes, np.log(given / mirrored), strict=True)))
-        points[list(flips.values())] *= MIRROR
-        self.drop(misfits.by_vertices(dict(zip(self.meshes, points, strict=True))))
-        points = points[[name in self.meshes for name in flips]]
-        return self.finish(points, next(iter(self.meshes.values())).faces, flips)
+        shapes = dict(zip(self.names, points, strict=True))
+        self.drop(misfits.by_size({name: centroid_sizes(shapes[name]) for name in shapes}))
+        first = shapes[self.names[0]]
+        flips = self.sides({n: shared.mirror_evidence(shapes[n], first) for n in self.names})
+        for name in filter(flips.get, self.names):
+            shapes[name] *= MIRROR
+        self.drop(misfits.by_vertices({name: shapes[name] for name in self.names}))
+        points = points[np.isin(list(shapes), self.names)]
+        return self.finish(points, self.meshes[self.names[0]].faces, flips)
 
     def fitted(self) -> Ensemble:
-        surfaces = self.each(self.sample, self.meshes)
-        self.drop(misfits.by_pieces({name: share for name, (_, share) in surfaces.items()}))
-        self.drop(misfits.by_cuts({name: surfaces[name][0] for name in self.meshes}))
-        return self.fitted_to({name: surfaces[name][0] for name in self.meshes})
+        shared.require_few_points(len(self.names), self.options.vertices)
+        samples = self.each(self.sample, self.names)
+        self.drop(misfits.by_size({name: samples[name][1] for name in self.names}))
+        self.drop(misfits.by_pieces({name: samples[name][2] for name in self.names}))
+        self.drop(misfits.by_cuts({name: samples[name][0] for name in self.names}))
+        return self.fitted_to({name: samples[name][0] for name in self.names})
 
-    def sample(self, name: str) -> tuple[Surface, float]:
-        shell = outer_shell(self.meshes[name])
-        return sample_surface(shell), misfits.share_outside(self.meshes[name], shell)
+    def sample(self, name: str) -> tuple[Surface, float, float]:
+        """The outer surface, its size, and the share of other pieces outside it."""
+        mesh = self.meshes[name]
+        try:
+            shell = outer_shell(mesh)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+        surface = sample_surface(shell)
+        return surface, surface.size, misfits.share_outside(mesh, shell)
 
     def fitted_to(self, surfaces: Mapping[str, Surface]) -> Ensemble:
         template, reference = self.template(surfaces)
         both = self.each(lambda name: self.both_ways(template, surfaces[name]), surfaces)
         strains = {name: min(fit.strain for fit in fits) for name, fits in both.items()}
         self.drop(misfits.by_shape(strains, reference))
-        flips = self.sides(
-            {name: np.log(both[name][0].strain / both[name][-1].strain) for name in self.meshes}
-        )
+        flips = self.sides({n: np.log(both[n][0].strain / both[n][-1].strain) for n in self.names})
+        chosen = {name: both[name][flips[name]] if name in flips else None for name in self.names}
+        self.drop(misfits.by_ambiguity(chosen))
 
         def finish_fit(name: str) -> tuple[Floats, Bools]:
             surface = _facing(surfaces[name], flips[name])
             vertices = fit_closely(template, surface, both[name][flips[name]].vertices)
             return vertices, surface.reaches(vertices)
 
-        fits = self.each(finish_fit, self.meshes)
+        fits = self.each(finish_fit, self.names)
         self.drop(misfits.by_coverage({name: reached for name, (_, reached) in fits.items()}))
-        points, reached = map(np.array, zip(*(fits[name] for name in self.meshes), strict=True))
+        points, reached = map(np.array, zip(*(fits[name] for name in self.names), strict=True))
         common = np.asarray(reached.all(axis=0))
         kept, faces = largest_piece(Mesh(template.vertices, template.faces), common)
-        if cut := [name for name in self.meshes if surfaces[name].cuts]:
-            shortest = list(self.meshes)[reached.sum(axis=1).argmin()]
+        if cut := [name for name in self.names if surfaces[name].cuts]:
+            shortest = reference if common.all() else self.names[reached.sum(axis=1).argmin()]
             self.notes.append(
-                f"{len(cut)} specimens are cut, so all were trimmed to the part that they share. "
-                f"The shortest is {shortest if not common.all() else reference}."
+                f"Cut flat or open: {listed(cut, 5)}. All were trimmed to the part that they "
+                f"share, and the shortest is {shortest}."
             )
         return self.finish(points[:, kept], faces, flips)
 
     def both_ways(self, template: Template, surface: Surface) -> list[RoughFit]:
         flips = (False, True) if self.options.mirror else (False,)
-        return [fit_roughly(template, _facing(surface, flip)) for flip in flips]
+        return [fit_roughly(template, _facing(surface, f), self.options.same_pose) for f in flips]
 
     def template(self, surfaces: Mapping[str, Surface]) -> tuple[Template, str]:
         """The mean of a few specimens, on the triangles of the most typical one."""
@@ -150,7 +152,7 @@ class _Run:
         def fit(name: str) -> Floats | None:
             fits = self.both_ways(first, surfaces[name])
             flip = bool(fits[-1].strain < fits[0].strain)
-            if fits[flip].strain > misfits.MOST_STRAIN:
+            if fits[flip].strain > misfits.MOST_STRAIN or fits[flip].ambiguous:
                 return None
             return fit_closely(first, _facing(surfaces[name], flip), fits[flip].vertices)
 
@@ -167,21 +169,30 @@ class _Run:
 
     def finish(self, points: Floats, faces: Ints, flips: Mapping[str, bool]) -> Ensemble:
         """Turn shapes of the template's side to the side that was asked for."""
-        names = list(self.meshes)
-        opposite = self.options.opposite_side
-        reverse = bool(flips[names[0]]) != opposite
+        names, opposite = self.names, self.options.opposite_side
+        reverse = flips.get(names[0], False) != opposite
         if reverse:
-            points = points * MIRROR
-        side = named_side(names[0])
-        self.notes.insert(
-            0,
-            f"The shapes are of the {'opposite side to' if opposite else 'same side as'} "
-            f"{names[0]}{f', which is named as a {side} bone' if side else ''}.",
-        )
-        if mirrored := [name for name in names if flips[name] != reverse]:
-            self.notes.insert(1, f"Mirrored: {', '.join(mirrored)}.")
+            points *= MIRROR
+        mirrored = {name: flips.get(name, False) != reverse for name in names}
+        side = common_side(mirrored)
+        if stated := self.options.first_side:
+            side = self.stated_side(OTHER_SIDE[stated] if opposite else stated, side)
+        relation = "opposite side to" if opposite else "same side as"
+        notes = [f"The shapes are of the {relation} {names[0]}{f' ({side})' if side else ''}."]
+        if any(mirrored.values()):
+            notes.append(f"Mirrored: {', '.join(filter(mirrored.get, names))}.")
         faces = turn_outwards(Mesh(points[0], faces)).faces
-        return Ensemble(names, points, faces=faces, notes=self.notes)
+        return Ensemble(
+            names, points, faces=faces, notes=notes + self.notes, approved=True, side=side
+        )
+
+    def stated_side(self, stated: Side, named: Side | None) -> Side:
+        first = next(iter(self.meshes))
+        if first != self.names[0]:
+            raise InputError(f"{first}, whose side was given, is left out: put another first")
+        if named not in (None, stated):
+            raise InputError(f"the side given for {first} is not the one that the names imply")
+        return stated
 
 
 def _facing(surface: Surface, mirrored: bool) -> Surface:

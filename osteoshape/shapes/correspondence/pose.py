@@ -14,64 +14,70 @@ from osteoshape.shapes.procrustes import best_rotations
 
 _ROLLS = 12
 _FIXED_POINTS = 2000
-# For each round: the starts that survive, the points that they move, and the iterations.
-_ROUNDS = ((48, 100, 4), (8, 250, 8))
-_MOST_POSES = 3
-_RIVAL_COST = 1.3
+# For each round, the points that the starts move, and the iterations.
+_ROUNDS = ((100, 4), (250, 8))
+# The starts that survive the first round, the most poses returned, and how much more than the best
+# they may cost. A rigid fit says little about a compact bone, so it keeps more.
+_LONG_SEARCH, _COMPACT_SEARCH = (8, 3, 1.3), (24, 8, 2.5)
+_COMPACT_BELOW = 4  # The ratio of the two largest variances.
 _RIVAL_COSINE = 0.87
 # Opposite normals count as much as a distance of twice this share of the size.
 NORMAL_WEIGHT = 0.03
 
 
-def find_poses(template: Surface, specimen: Surface) -> list[Floats]:
+def find_poses(template: Surface, specimen: Surface, same_pose: bool) -> list[Floats]:
     """The 4×4 similarity that best lays the template on the specimen, and its close rivals."""
     if specimen.cuts and (not template.cuts or specimen.area < template.area):
-        return [np.linalg.inv(pose) for pose in _lay_on(specimen, template)]
-    return _lay_on(template, specimen)
+        return [np.linalg.inv(pose) for pose in _lay_on(specimen, template, same_pose)]
+    return _lay_on(template, specimen, same_pose)
 
 
-def _lay_on(moving: Surface, fixed: Surface) -> list[Floats]:
+def _lay_on(moving: Surface, fixed: Surface, same_pose: bool) -> list[Floats]:
     """All of `moving` must have its counterpart in `fixed`."""
     scale = 1.0 if moving.cuts else _radius(fixed) / _radius(moving)
-    rotations, shifts = _starts(moving, fixed, scale)
+    rotations, shifts = _starts(moving, fixed, scale, same_pose)
+    _, middle, most = np.linalg.eigvalsh(np.cov(moving.points.T))
+    survivors, poses, cost = _COMPACT_SEARCH if most < _COMPACT_BELOW * middle else _LONG_SEARCH
     weight = NORMAL_WEIGHT * fixed.size
     features = np.hstack([fixed.points, weight * fixed.normals])[:_FIXED_POINTS]
     tree = KDTree(features)
-    costs = np.zeros(len(rotations))
-    for survivors, count, iterations in _ROUNDS:
-        best = np.argsort(costs, kind="stable")[:survivors]
-        rotations, shifts = rotations[best], shifts[best]
+    for count, iterations in _ROUNDS:
         points, normals = scale * moving.points[:count], weight * moving.normals[:count]
-        middle = points.mean(axis=0)
+        centre = points.mean(axis=0)
         for _ in range(iterations):
             moved = np.concatenate([points @ rotations + shifts[:, None], normals @ rotations], 2)
             distances, nearest = tree.query(moved, eps=0.5)
             matches = features[nearest]
             rotations = best_rotations(
-                (points - middle).T @ matches[..., :3] + normals.T @ matches[..., 3:]
+                (points - centre).T @ matches[..., :3] + normals.T @ matches[..., 3:]
             )
-            shifts = matches[..., :3].mean(axis=1) - middle @ rotations
+            shifts = matches[..., :3].mean(axis=1) - centre @ rotations
             costs = np.mean(distances**2, axis=1)
-    return [make_pose(scale * rotations[i].T, shifts[i]) for i in _rivals(rotations, costs)]
+        best = np.argsort(costs, kind="stable")[:survivors]
+        rotations, shifts, costs = rotations[best], shifts[best], costs[best]
+    rivals = _distinct(rotations[costs <= cost * costs[0]])[:poses]
+    return [make_pose(scale * rotations[index].T, shifts[index]) for index in rivals]
 
 
-def _rivals(rotations: Floats, costs: Floats) -> list[int]:
+def _distinct(rotations: Floats) -> list[int]:
     kept: list[int] = []
-    for index in np.argsort(costs, kind="stable"):
-        cosines = (np.sum(rotations[kept] * rotations[index], axis=(1, 2)) - 1) / 2
-        if costs[index] <= _RIVAL_COST * costs.min() and (cosines < _RIVAL_COSINE).all():
-            kept.append(int(index))
-    return kept[:_MOST_POSES]
+    for index, rotation in enumerate(rotations):
+        if ((np.sum(rotations[kept] * rotation, axis=(1, 2)) - 1) / 2 < _RIVAL_COSINE).all():
+            kept.append(index)
+    return kept
 
 
-def _starts(moving: Surface, fixed: Surface, scale: float) -> tuple[Floats, Floats]:
+def _starts(
+    moving: Surface, fixed: Surface, scale: float, same_pose: bool
+) -> tuple[Floats, Floats]:
     """Rotations of row vectors, and shifts, that bring axis to axis and uncut end to end."""
     least, middle, most = np.linalg.eigvalsh(np.cov(moving.points.T))
     is_long = bool(moving.cuts) or most * least > middle**2
     axis = _axes(moving, is_long)[0]
     length = np.ptp(moving.points @ axis) if moving.cuts else np.inf
     rotations, shifts = [], []
-    for target, roll in product(_axes(fixed, is_long), np.arange(_ROLLS) * 2 * np.pi / _ROLLS):
+    rolls = np.arange(_ROLLS) * 2 * np.pi / _ROLLS
+    for target, roll in [(axis, 0.0)] if same_pose else product(_axes(fixed, is_long), rolls):
         turn = Rotation.from_rotvec(roll * target) * Rotation.align_vectors(target, axis)[0]
         heights = fixed.points[:_FIXED_POINTS] @ target
         anchor = fixed.points[:_FIXED_POINTS][heights > heights.max() - length].mean(axis=0)

@@ -1,16 +1,14 @@
 """A specimen's surface as even samples, so that its own triangulation does not matter."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.geometry.simplify import area_vectors, surface_area, tidy
+from osteoshape.geometry.simplify import area_vectors, tidy
 from osteoshape.shapes.correspondence.cuts import Cut, find_cuts
-from osteoshape.shapes.correspondence.topology import largest_piece, unit
+from osteoshape.shapes.correspondence.topology import dots, largest_piece, unit
 
 MIRROR = np.array([-1.0, 1.0, 1.0])
 _SAMPLES = 30_000
@@ -24,10 +22,6 @@ class Surface:
     normals: Floats
     area: float
     cuts: list[Cut]
-
-    @cached_property
-    def tree(self) -> KDTree:
-        return KDTree(self.points, balanced_tree=False, compact_nodes=False)
 
     @property
     def size(self) -> float:
@@ -55,9 +49,11 @@ def outer_shell(mesh: Mesh) -> Mesh:
 def sample_surface(mesh: Mesh) -> Surface:
     """A tidy mesh's surface, without the caps on its cuts."""
     random = np.random.default_rng(0)
-    vectors, area = area_vectors(mesh), surface_area(mesh)
+    vectors = area_vectors(mesh)
+    areas = np.cumsum(np.sqrt(dots(vectors, vectors)))
+    area = float(areas[-1])
     steps = (random.permutation(_SAMPLES) + 0.5) * area / _SAMPLES
-    chosen = np.searchsorted(np.cumsum(np.linalg.norm(vectors, axis=1)), steps)
+    chosen = np.searchsorted(areas, steps)
     weights = random.dirichlet(np.ones(3), _SAMPLES)
     points = np.einsum("ij,ijk->ik", weights, mesh.vertices[mesh.faces[chosen]])
     normals = unit(vectors[chosen])

@@ -4,15 +4,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 from scipy.spatial.distance import cdist
-from vtkmodules.vtkFiltersCore import vtkQuadricDecimation
-from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 
 from osteoshape.arrays import Floats
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
-from osteoshape.geometry.simplify import area_vectors, simplify, surface_area
+from osteoshape.geometry.simplify import area_vectors, surface_area
 from osteoshape.shapes.correspondence import topology
-from osteoshape.shapes.correspondence.surface import Surface, sample_surface
+from osteoshape.shapes.correspondence.surface import sample_surface
 
 _MODES = 60
 _CENTRES = 300
@@ -28,21 +25,6 @@ _SYMMETRIC = {
 _USUAL_VERTICES = 5000
 _SHARPEST_COSINE = -0.1
 _MOST_REPAIRS = 200
-
-
-def remesh(shell: Mesh, surface: Surface, vertices: int) -> Mesh:
-    """Evenly sized triangles on a specimen, open at its cuts."""
-    divide = vtkAdaptiveSubdivisionFilter()
-    divide.SetMaximumEdgeLength(surface.size / np.sqrt(vertices))
-    divide.SetMaximumTriangleArea(surface.area)
-    fine = from_polydata(run_filter(divide, to_polydata(simplify(shell, 12 * vertices))))
-    collapse = vtkQuadricDecimation()
-    collapse.SetTargetReduction(1 - 2 * vertices / len(fine.faces))
-    collapse.RegularizeOn()
-    collapse.SetRegularization(0.2)
-    even = from_polydata(run_filter(collapse, to_polydata(fine)))
-    kept, faces = topology.largest_piece(even, surface.reaches(even.vertices))
-    return Mesh(even.vertices[kept], faces)
 
 
 class Template:

@@ -23,14 +23,16 @@ def directed_edges(faces: Ints) -> Ints:
 
 
 def _edge_keys(faces: Ints) -> Ints:
-    edges = directed_edges(faces)
-    return np.asarray(edges.min(axis=1) * (faces.max() + 1) + edges.max(axis=1))
+    starts, ends = faces.ravel(), np.roll(faces, -1, axis=1).ravel()
+    return np.asarray(np.minimum(starts, ends) * (faces.max() + 1) + np.maximum(starts, ends))
 
 
 def open_edges(faces: Ints) -> Ints:
     """The directed edges that only one triangle has."""
-    _, first, counts = np.unique(_edge_keys(faces), return_index=True, return_counts=True)
-    return np.asarray(directed_edges(faces)[first[counts == 1]])
+    keys = _edge_keys(faces)
+    distinct, counts = np.unique(keys, return_counts=True)
+    rows, corners = np.divmod(np.flatnonzero(np.isin(keys, distinct[counts == 1])), 3)
+    return np.column_stack([faces[rows, corners], faces[rows, (corners + 1) % 3]])
 
 
 def adjacent_faces(faces: Ints) -> Ints:
@@ -48,15 +50,16 @@ def adjacency(edges: Ints, count: int) -> sparse.csr_array:
 
 def pieces(edges: Ints, count: int) -> Ints:
     """For each of `count` vertices, the number of its connected piece."""
-    return np.asarray(connected_components(adjacency(edges, count), directed=False)[1])
+    links = sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(count, count))
+    return np.asarray(connected_components(links, directed=False)[1])
 
 
 def largest_piece(mesh: Mesh, among: Bools | None = None) -> tuple[Ints, Ints]:
     """The vertices' indices and the renumbered faces of the largest piece `among` vertices."""
     faces = mesh.faces if among is None else mesh.faces[among[mesh.faces].all(axis=1)]
-    piece = pieces(directed_edges(faces), len(mesh.vertices))[faces[:, 0]]
-    areas = np.linalg.norm(area_vectors(Mesh(mesh.vertices, faces)), axis=1)
-    kept, renumbered = np.unique(
-        faces[piece == np.bincount(piece, areas).argmax()], return_inverse=True
-    )
-    return kept, renumbered.reshape(-1, 3)
+    piece = pieces(faces[:, [0, 1, 1, 2]].reshape(-1, 2), len(mesh.vertices))[faces[:, 0]]
+    if np.ptp(piece):
+        areas = np.linalg.norm(area_vectors(Mesh(mesh.vertices, faces)), axis=1)
+        faces = faces[piece == np.bincount(piece, areas).argmax()]
+    used = np.bincount(faces.ravel()) > 0
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[faces]
