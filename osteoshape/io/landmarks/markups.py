@@ -10,7 +10,7 @@ import numpy as np
 
 from osteoshape.errors import InputError
 from osteoshape.io.landmarks.specimen import Specimen, chain
-from osteoshape.io.landmarks.table import coordinate
+from osteoshape.io.landmarks.table import coordinates
 from osteoshape.io.reading import read_text
 from osteoshape.io.tables import read_rows
 
@@ -51,12 +51,11 @@ def read_fcsv(path: Path) -> list[Specimen]:
     if not system:
         raise InputError("it does not say RAS or LPS; add a line such as # CoordinateSystem = LPS")
     rows = [row for row in read_rows(path) if row.cells and not row.text(0).startswith("#")]
+    if short := [row.line for row in rows if len(row.cells) < _LABEL]:
+        raise InputError(f"line {short[0]} is too short for a point of a markups file")
+    placed = [at for at, row in enumerate(rows) if row.text(_STATUS) in _PLACED]
     points = np.full((len(rows), 3), np.nan)
-    for point, row in zip(points, rows, strict=True):
-        if len(row.cells) < _LABEL:
-            raise InputError(f"line {row.line} is too short for a point of a markups file")
-        if row.text(_STATUS) in _PLACED:
-            point[:] = [coordinate(row, column) for column in (1, 2, 3)]
+    points[placed] = coordinates([rows[at] for at in placed], (1, 2, 3))
     return [Specimen(path.stem, points, [row.text(_LABEL) for row in rows], ras=_is_ras(system[1]))]
 
 

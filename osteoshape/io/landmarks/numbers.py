@@ -59,6 +59,8 @@ def points_of(lines: Sequence[Line]) -> Floats:
     """One point of 2 or 3 coordinates from each line."""
     if not lines:
         raise InputError("there are no points")
+    if (plain := _plain_points(lines)) is not None:
+        return plain
     rows = [[number_of(word, line) for word in words_of(line.text)] for line in lines]
     width = len(rows[0])
     if width not in (2, 3):
@@ -67,3 +69,12 @@ def points_of(lines: Sequence[Line]) -> Floats:
         if len(row) != width:
             raise line.error(f"{len(row)} coordinates, but line {lines[0].number} has {width}")
     return np.array(rows)
+
+
+def _plain_points(lines: Sequence[Line]) -> Floats | None:
+    """Many times faster for the usual file; any other needs a closer look, or a message."""
+    try:
+        points = np.loadtxt([line.text for line in lines], comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return points if points.shape[1] in (2, 3) and np.isfinite(points).all() else None

@@ -2,10 +2,13 @@
 
 import math
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.io.landmarks.numbers import MISSING_WORDS
 from osteoshape.io.landmarks.specimen import Specimen
@@ -22,7 +25,16 @@ _WIDE_TITLES = (
 )
 
 
-def coordinate(row: Row, column: int) -> float:
+def coordinates(rows: Sequence[Row], columns: Sequence[int]) -> Floats:
+    """(rows, columns), with NaN where a value is missing."""
+    with suppress(ValueError, IndexError):  # Plain numbers are many times faster all at once.
+        cells = [row.cells[column] for row in rows for column in columns]
+        if np.isfinite(values := np.array(cells, float)).all() and "_" not in "".join(cells):
+            return values.reshape(len(rows), len(columns))
+    return np.array([[_coordinate(row, column) for column in columns] for row in rows])
+
+
+def _coordinate(row: Row, column: int) -> float:
     text = row.text(column)
     return math.nan if not text or text.lower() in MISSING_WORDS else row.number(column)
 
@@ -48,8 +60,7 @@ def read_table(path: Path) -> list[Specimen]:
         )
     if widths == {3} and all(row.text(0) == str(at) for at, row in enumerate(rows, 1)):
         raise InputError("the first column may number the points or be x; add a row of titles")
-    points_read = [[coordinate(row, column) for column in range(len(row.cells))] for row in rows]
-    return [Specimen(path.stem, np.array(points_read))]
+    return [Specimen(path.stem, coordinates(rows, range(widths.pop())))]
 
 
 def _below(header: Row, rows: list[Row]) -> list[Row]:
@@ -86,7 +97,7 @@ def _point_rows(rows: list[Row], keys: list[str], axes: str, stem: str) -> list[
         labels = [] if label is None else [row.text(label) for row in ordered]
         if owner is None and labels and all(labels) and len(set(labels)) * 2 <= len(labels):
             raise InputError("the points' names repeat; title the column of specimens 'specimen'")
-        points = np.array([[coordinate(row, column) for column in columns] for row in ordered])
+        points = coordinates(ordered, columns)
         if defined is not None:
             points[[row.text(defined) == "0" for row in ordered]] = np.nan
         specimens.append(Specimen(name, points, labels, ras=axes == "ras"))
@@ -110,6 +121,8 @@ def _require_no_numbering(rows: list[Row], columns: set[int]) -> None:
 
 def _by_number(rows: list[Row], label: int) -> list[Row]:
     """Numbered points go in the order of their numbers, however the table was sorted."""
+    if all(row.text(label) == str(number) for number, row in enumerate(rows, 1)):
+        return rows
     numbered = [row for row in rows if row.is_number(label)]
     ordered = sorted(numbered, key=lambda row: row.number(label))
     if ordered == numbered:
@@ -146,10 +159,11 @@ def _specimen_rows(
     owner = _find(keys, _SPECIMEN)
     if owner is None and 0 in others:
         owner = 0
+    columns = [column for axes in points.values() for column in axes]
     return [
         Specimen(
             ("" if owner is None else row.text(owner)) or f"{stem} {number}",
-            np.array([[coordinate(row, column) for column in axes] for axes in points.values()]),
+            coordinates([row], columns).reshape(len(points), -1),
             list(points),
             covariates={header.text(at): row.text(at) for at in others if at != owner and keys[at]},
         )
