@@ -5,9 +5,9 @@ from PIL import Image
 
 from docs.make_pictures import draw_on_a_desktop, save, save_widget
 from Testing.LocalizedComponents.panel_user import ComponentsUser
-from Testing.support.rendering import render
+from Testing.support.rendering import Screen
 
-VIEW_SIZE = (280, 360)
+VIEW_SIZE = (320, 360)
 
 
 def draw(desktop, _home):
@@ -16,16 +16,22 @@ def draw(desktop, _home):
     view.SetLayoutName("1")
     view.SetBoxVisible(False)
     view.SetAxisLabelsVisible(False)
-    render(session, view)  # It makes the camera.
+    with Screen(session, view, VIEW_SIZE) as screen:
+        _draw_demo(person, screen)
+    assert not desktop.messages, desktop.messages
+
+
+def _draw_demo(person, screen):
+    desktop = person.desktop
     person.press("demo")
     person.press("analyse")
     person.show_component(person.logic.getResults().corrected_p.argmin())
     save_widget(person, person.panel.parent, "components-panel.png")
 
-    pictures = [render(session, view, VIEW_SIZE)]
+    pictures = [screen.picture()]
     points = person.shown_points()
     knee = points[points[:, 2] < points[:, 2].min() + 90].mean(axis=0)
-    camera = session.scene.GetFirstNodeByClass("vtkMRMLCameraNode")
+    camera = desktop.session.scene.GetFirstNodeByClass("vtkMRMLCameraNode")
     camera.SetFocalPoint(knee)
     camera.SetPosition(np.add(knee, [200, 220, 0]))
     for deviations in -3, 3, 0:
@@ -33,9 +39,8 @@ def draw(desktop, _home):
         if not deviations:
             desktop.click(person.ui.paintCheck)
             desktop.click(person.ui.arrowsCheck)
-        pictures.append(render(session, view, VIEW_SIZE))
+        pictures.append(screen.picture())
     save(Image.fromarray(np.hstack(pictures)), "components-views.png")
-    assert not desktop.messages, desktop.messages
 
 
 if __name__ == "__main__":

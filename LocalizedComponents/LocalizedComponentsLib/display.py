@@ -7,6 +7,7 @@ from LocalizedComponentsLib.shown_shape import Look, Motion
 from LocalizedComponentsLib.specimen_nodes import lps_mesh
 from osteoshape.arrays import Ints
 from osteoshape.scene.ensembles import markups_points
+from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, nodes_of_class, remove_node
 from osteoshape.shapes.model import ShapeModel
 from osteoshape.shapes.template import make_template
@@ -15,39 +16,37 @@ from osteoshape.shapes.thin_plate import thin_plate_warp
 _CAMERA_DISTANCE = 2.4  # In lengths of the shape, which then fills Slicer's 30° view.
 
 
-class Display:
+def show(owner: Node, model: ShapeModel, links: Ints | None, look: Look) -> None:
     """The nodes belong to `owner`, which also refers to the mesh to warp and to its landmarks."""
+    motion = Motion.of(model, look.component)
+    most = float(motion.lengths.max())
+    shown_shape.show_shape(owner, "shape", motion, look, most)
+    shown_shape.show_legend(owner, look)
+    shown_shape.show_arrows(owner, motion, look)
+    if links is None or model.faces is not None:
+        remove_node(owner.GetNodeReference("links"))
+    else:
+        shown_shape.show_links(owner, motion, look, links)
+    mesh, landmarks = map(owner.GetNodeReference, ("warpMesh", "warpLandmarks"))
+    if mesh is None or landmarks is None:
+        remove_node(owner.GetNodeReference("warp"))
+    else:
+        shown_shape.show_shape(owner, "warp", warp(mesh, landmarks, motion), look, most)
 
-    def __init__(self) -> None:
-        self._warp_key: object = None
-        self._warp: Motion | None = None
 
-    def show(self, owner: Node, model: ShapeModel, links: Ints | None, look: Look) -> None:
-        motion = Motion.of(model, look.component)
-        shown_shape.show_shape(owner, "shape", motion, look)
-        shown_shape.show_arrows(owner, motion, look)
-        if links is None or model.faces is not None:
-            remove_node(owner.GetNodeReference("links"))
-        else:
-            shown_shape.show_links(owner, motion, look, links)
-        mesh, landmarks = map(owner.GetNodeReference, ("warpMesh", "warpLandmarks"))
-        if mesh is None or landmarks is None:
-            remove_node(owner.GetNodeReference("warp"))
-        else:
-            shown_shape.show_shape(owner, "warp", self.warp(mesh, landmarks, motion), look)
+def warp(mesh_node: Node, landmarks: Node, motion: Motion) -> Motion:
+    """A spline is linear in its targets, so the slider needs no further solve."""
+    mesh, source = lps_mesh(mesh_node), markups_points(landmarks)
 
-    def warp(self, mesh_node: Node, landmarks: Node, motion: Motion) -> Motion:
-        """A spline is linear in its targets, so the slider needs no further solve."""
-        mesh, source = lps_mesh(mesh_node), markups_points(landmarks)
-        key = [array.tobytes() for array in (mesh.vertices, source, motion.rest, motion.step)]
-        if self._warp is None or key != self._warp_key:
-            mesh = make_template(mesh, source, motion.rest).mesh
-            rest, step = (
-                thin_plate_warp(source, target, mesh.vertices)
-                for target in (motion.rest, motion.step)
-            )
-            self._warp_key, self._warp = key, Motion(rest, step, mesh.faces)
-        return self._warp
+    def solve() -> Motion:
+        placed = make_template(mesh, source, motion.rest).mesh
+        rest, step = (
+            thin_plate_warp(source, to, placed.vertices) for to in (motion.rest, motion.step)
+        )
+        return Motion(rest, step, placed.faces)
+
+    stamp = [array.tobytes() for array in (mesh.vertices, source, motion.rest, motion.step)]
+    return remembered(mesh_node, "warp", stamp, solve)
 
 
 def clear(owner: Node) -> None:

@@ -7,22 +7,22 @@ from pathlib import Path
 from LocalizedComponentsLib import display, plots, results
 from LocalizedComponentsLib.regions import drawn_regions
 from LocalizedComponentsLib.results import Results
-from LocalizedComponentsLib.shown_shape import Look, Motion, in_space
+from LocalizedComponentsLib.shown_shape import Look, Motion, in_space, show_legend
 from LocalizedComponentsLib.study import FilePath, Study
 from osteoshape.arrays import Ints
 from osteoshape.errors import InputError
 from osteoshape.io.shape_models import read_shape_model as read_model_file
 from osteoshape.io.shape_models import write_shape_model
+from osteoshape.scene.array_store import has_arrays
 from osteoshape.scene.charts import remove_chart
 from osteoshape.scene.component_jobs import (
     AnalysisJob,
     EnsembleJob,
-    ExportJob,
     Findings,
     Projected,
     ProjectJob,
 )
-from osteoshape.scene.nodes import Node, Scene, describe, is_a, removed_on_failure
+from osteoshape.scene.nodes import Node, describe, is_a, removed_on_failure
 from osteoshape.scene.parameters import load_fields, store_fields
 from osteoshape.scene.shape_models import add_shape_model, read_shape_model
 from osteoshape.scene.worker import run_job
@@ -31,10 +31,6 @@ from osteoshape.shapes.model import ShapeModel
 
 class LocalizedComponentsLogic(Study):
     """Finds and shows the components of an ensemble. All its state is in the scene's nodes."""
-
-    def __init__(self, scene: Scene = None) -> None:
-        super().__init__(scene)
-        self._display = display.Display()
 
     # Finding components
 
@@ -82,9 +78,9 @@ class LocalizedComponentsLogic(Study):
         return read_shape_model(self.getModelNode())
 
     def getResults(self) -> Results | None:
-        """None for a model that came from a file."""
+        """None for a model that came from a file, or whose analysis was deleted."""
         node = self._part(results.ROLE)
-        return None if node is None else Results(node)
+        return Results(node) if node is not None and has_arrays(node) else None
 
     def getTable(self, kind: str) -> Node:
         """The "scores", "components", "tests" or "projected" table, or None."""
@@ -110,7 +106,11 @@ class LocalizedComponentsLogic(Study):
         if not 0 <= look.component < len(model.components):
             raise InputError(f"the components are numbered 0 to {len(model.components) - 1}")
         store_fields(self.getParameterNode(), look)
-        self._display.show(self.getParameterNode(), model, found.links if found else None, look)
+        display.show(self.getParameterNode(), model, found.links if found else None, look)
+
+    def showLegend(self) -> None:
+        """A saved scene lacks it."""
+        show_legend(self.getParameterNode(), self.getLook())
 
     def getLook(self) -> Look:
         return load_fields(self.getParameterNode(), Look)
@@ -118,7 +118,7 @@ class LocalizedComponentsLogic(Study):
     def setWarp(self, mesh: Node, landmarks: Node) -> None:
         """Show a copy of a model that follows its landmarks. Two Nones remove it."""
         if mesh is not None:
-            self._display.warp(mesh, landmarks, Motion.of(self._model(), self.getLook().component))
+            display.warp(mesh, landmarks, Motion.of(self._model(), self.getLook().component))
             mesh.SetDisplayVisibility(False)
             landmarks.SetDisplayVisibility(False)
         self._refer("warpMesh", mesh)
@@ -147,7 +147,7 @@ class LocalizedComponentsLogic(Study):
         return self.getTable("projected")
 
     def createProjectJob(self, specimens: EnsembleJob) -> ProjectJob:
-        return ProjectJob(self._model(), specimens.source)
+        return ProjectJob(self._model(), specimens.source, specimens.options.same_pose)
 
     def addProjection(self, model: Node, projected: Projected) -> None:
         if model.GetScene() is None:
@@ -155,10 +155,7 @@ class LocalizedComponentsLogic(Study):
         results.add_projection(model, projected)
 
     def exportResults(self, folder: FilePath) -> None:
-        list(run_job(self.createExportJob(folder)))
-
-    def createExportJob(self, folder: FilePath) -> ExportJob:
-        return ExportJob(self._results().job(), Path(folder).absolute())
+        self._results().export(Path(folder), self._model())
 
     def _model(self) -> ShapeModel:
         if (model := self.getShapeModel()) is None:

@@ -1,22 +1,26 @@
 """An analysis in the scene: a parameter node that its shape model refers to."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from osteoshape.arrays import Floats, Ints
-from osteoshape.scene.array_store import load_array, remove_arrays
+from osteoshape.errors import InputError
+from osteoshape.io.atomic import atomic_folder
+from osteoshape.io.shape_models import write_shape_model
+from osteoshape.scene.array_store import load_array, remove_arrays, store_arrays
 from osteoshape.scene.component_jobs import AnalysisJob, Findings, Projected, Rows
-from osteoshape.scene.ensembles import load_ensemble, load_indices, store_ensemble
-from osteoshape.scene.nodes import Node, modifying, remove_node
+from osteoshape.scene.ensembles import load_indices
+from osteoshape.scene.nodes import Node, remove_node
 from osteoshape.scene.parameters import (
     add_parameter_node,
     get_parameter,
-    load_fields,
     set_parameters,
-    store_fields,
 )
-from osteoshape.scene.tables import Cell, add_table, write_row
-from osteoshape.shapes.options import ComponentOptions
+from osteoshape.scene.tables import Cell, add_table, write_columns
+from osteoshape.shapes.model import ShapeModel
 
 ROLE = "results"
 TABLES = ("scores", "components", "tests", "projected")
@@ -25,7 +29,7 @@ _PROJECTED = "projected_scores"
 
 @dataclass(frozen=True)
 class Results:
-    """It has its own copy of the specimens and settings, so later changes cannot falsify it."""
+    """It holds all that it shows or exports, so later changes cannot falsify it."""
 
     node: Node
 
@@ -34,25 +38,25 @@ class Results:
         node = add_parameter_node(
             model.GetScene(),
             f"{model.GetName()} analysis",
-            group=job.group,
+            files=list(findings.files),
             groups=findings.groups,
             remarks=findings.remarks,
             errors=findings.errors,
         )
         model.SetNodeReferenceID(ROLE, node.GetID())
-        store_fields(node, job.options)
-        store_ensemble(node, job.ensemble, regions=job.regions, **findings.arrays)
+        files = {name: np.frombuffer(data, np.uint8) for name, data in findings.files.items()}
+        store_arrays(node, {"links": job.ensemble.links, **findings.arrays, **files})
         for role, rows in findings.tables.items():
             _set_table(model, role, rows)
         return cls(node)
 
-    def job(self) -> AnalysisJob:
-        return AnalysisJob(
-            load_ensemble(self.node),
-            load_fields(self.node, ComponentOptions),
-            get_parameter(self.node, "group"),
-            load_indices(self.node, "regions"),
-        )
+    def export(self, folder: Path, model: ShapeModel) -> None:
+        if not (names := get_parameter(self.node, "files")):
+            raise InputError("this analysis has no report in the scene: find components again")
+        with atomic_folder(folder, "components") as staging:
+            write_shape_model(staging / "model.npz", model)
+            for name in names:
+                (staging / Path(name).name).write_bytes(self._array(name).tobytes())
 
     @property
     def locality(self) -> Floats:
@@ -115,13 +119,11 @@ def remove_with_results(model: Node) -> None:
 
 
 def _set_table(model: Node, role: str, rows: Rows) -> None:
-    titles = [str(title) for title in rows[0]]
-    cells = [dict(zip(titles, map(_cell, row), strict=True)) for row in rows[1:]]
+    columns = {str(title): list(map(_cell, cells)) for title, *cells in zip(*rows, strict=True)}
     remove_node(model.GetNodeReference(role))
-    table = add_table(model.GetScene(), f"{model.GetName()} {role}", cells[0])
-    with modifying(table):
-        for index, row in enumerate(cells):
-            write_row(table, index, row)
+    first = {title: cells[0] for title, cells in columns.items()}
+    table = add_table(model.GetScene(), f"{model.GetName()} {role}", first)
+    write_columns(table, columns)
     model.SetNodeReferenceID(role, table.GetID())
 
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import slicer
 from scipy.interpolate import make_interp_spline
 from scipy.spatial import KDTree
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
-from vtkmodules.vtkFiltersCore import vtkGlyph3D, vtkPolyDataNormals
+from vtkmodules.vtkFiltersCore import vtkGlyph3D, vtkTriangleMeshPointNormals
+from vtkmodules.vtkFiltersGeneral import vtkVertexGlyphFilter
 from vtkmodules.vtkFiltersSources import vtkArrowSource, vtkSphereSource
 
 from LocalizedComponentsLib.specimen_nodes import OWN
@@ -18,7 +20,7 @@ from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import run_filter, to_polydata
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.scene.coordinates import to_ras
-from osteoshape.scene.nodes import Node, add_node, modifying, remove_node
+from osteoshape.scene.nodes import Node, add_node, is_a, modifying, referenced_nodes, remove_node
 from osteoshape.shapes.model import ShapeModel
 
 ROLES = ("shape", "arrows", "links", "warp", "colours")
@@ -29,6 +31,8 @@ _SHORTEST_ARROW = 0.1  # Of the longest.
 _BONE, _ARROW, _LINK = (0.89, 0.85, 0.75), (0.0, 0.45, 0.7), (0.25, 0.25, 0.3)
 _PAINTS = np.array([_BONE, (1.0, 0.6, 0.1), (0.7, 0.05, 0.1)])
 _SHADES = 64
+_MOST_SPHERES = 1000
+_LEGEND = "vtkMRMLColorLegendDisplayNode"
 
 
 @dataclass(frozen=True)
@@ -72,18 +76,37 @@ def in_space(points: Floats) -> Floats:
     return np.pad(points, [(0, 0), (0, 3 - points.shape[1])])
 
 
-def show_shape(owner: Node, role: str, motion: Motion, look: Look) -> None:
+def show_shape(owner: Node, role: str, motion: Motion, look: Look, most: float) -> None:
+    """`most` is the movement that takes the darkest paint."""
     places = motion.at(look.deviations)
     polydata = _cloud(places) if motion.faces is None else to_polydata(Mesh(places, motion.faces))
     polydata.GetPointData().SetScalars(_named(MOVEMENT, motion.lengths))
     polydata = _spheres(polydata, motion.rest) if motion.faces is None else _with_normals(polydata)
     display = _show(owner, role, polydata, _BONE)
     with modifying(display):
+        display.SetPointSize(4)
         display.SetActiveScalarName(MOVEMENT)
         display.SetAndObserveColorNodeID(_palette(owner).GetID())
         display.SetScalarRangeFlag(display.UseManualScalarRange)
-        display.SetScalarRange(0, motion.lengths.max())
+        display.SetScalarRange(0, most)
         display.SetScalarVisibility(look.painted)
+
+
+def show_legend(owner: Node, look: Look) -> None:
+    if (shape := owner.GetNodeReference("shape")) is None:
+        return
+    displays = referenced_nodes(shape, "display")
+    legend = next((node for node in displays if is_a(node, _LEGEND)), None)
+    if legend is None:
+        legend = slicer.vtkMRMLColorLegendDisplayNode()
+        legend.SetSaveWithScene(False)  # A scene without the Colors module could not load it.
+        legend.SetTitleText(MOVEMENT.replace(" ", "\n", 1))
+        legend.SetLabelFormat("%.2g")
+        owner.GetScene().AddNode(legend)
+        legend.SetAndObservePrimaryDisplayNode(shape.GetDisplayNode())
+        shape.AddAndObserveDisplayNodeID(legend.GetID())
+    legend.SetVisibility(look.painted)
+    legend.Modified()  # The view does not notice a new legend or range until then.
 
 
 def show_arrows(owner: Node, motion: Motion, look: Look) -> None:
@@ -107,8 +130,7 @@ def show_arrows(owner: Node, motion: Motion, look: Look) -> None:
 
 def show_links(owner: Node, motion: Motion, look: Look, links: Ints) -> None:
     polydata, lines = _cloud(motion.at(look.deviations)), vtkCellArray()
-    for link in links.tolist():
-        lines.InsertNextCell(2, link)
+    lines.SetData(2, numpy_to_vtkIdTypeArray(links.ravel(), deep=True))
     polydata.SetLines(lines)
     _show(owner, "links", polydata, _LINK).SetLineWidth(2)
 
@@ -139,12 +161,12 @@ def _palette(owner: Node) -> Node:
 
 
 def _with_normals(surface: vtkPolyData) -> Any:
-    normals = vtkPolyDataNormals()
-    normals.SplittingOff()
-    return run_filter(normals, surface)
+    return run_filter(vtkTriangleMeshPointNormals(), surface)
 
 
 def _spheres(cloud: vtkPolyData, rest: Floats) -> Any:
+    if len(rest) > _MOST_SPHERES:  # Dots, or the slider could not keep up.
+        return run_filter(vtkVertexGlyphFilter(), cloud)
     spacing = np.median(KDTree(rest).query(rest, 2)[0][:, 1])
     glyphs, sphere = vtkGlyph3D(), vtkSphereSource()
     sphere.SetRadius(min(0.4 * spacing, 0.015 * np.ptp(rest, axis=0).max()))

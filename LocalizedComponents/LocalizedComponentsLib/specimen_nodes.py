@@ -8,12 +8,12 @@ from osteoshape.geometry.rigid import transform_points
 from osteoshape.scene.coordinates import from_ras, to_ras
 from osteoshape.scene.ensembles import LANDMARK_CLASSES, distinct_names, markups_ensemble
 from osteoshape.scene.nodes import Node, Scene, is_a
+from osteoshape.scene.shape_models import METHOD
 from osteoshape.scene.surfaces import read_surface
 from osteoshape.shapes.ensemble import Ensemble
 
 # Marks the module's own models, which are results and not specimens.
 OWN = "OsteoShape.Shown"
-SHAPE_MODEL = "OsteoShape.Method"
 
 
 def candidates(scene: Scene) -> list[Node]:
@@ -22,7 +22,7 @@ def candidates(scene: Scene) -> list[Node]:
         node
         for node in nodes
         if is_a(node, *LANDMARK_CLASSES, "vtkMRMLModelNode", "vtkMRMLSegmentationNode")
-        and not (node.GetHideFromEditors() or any(map(node.GetAttribute, (OWN, SHAPE_MODEL))))
+        and not (node.GetHideFromEditors() or any(map(node.GetAttribute, (OWN, METHOD))))
     ]
 
 

@@ -122,6 +122,6 @@ class Study:
         node = self.getParameterNode()
         if self._read is None or node.GetNodeReference("data") is not self._read_from:
             ensemble = load_ensemble(node)
-            self._read = ensemble, find_problems(ensemble) if ensemble.faces is None else []
+            self._read = ensemble, find_problems(ensemble)
             self._read_from = node.GetNodeReference("data")
         return self._read

@@ -8,7 +8,7 @@ import pytest
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.shapes.options import ComponentOptions
 from Testing.LocalizedComponents.panel_user import FLIP, MOVED, RING, add_points, rings
-from Testing.support.rendering import render
+from Testing.support.rendering import Screen, render
 
 
 def curves(chart):
@@ -77,7 +77,7 @@ def test_regions_come_from_labelled_points_or_from_segments(analysed, session):
     analysed.desktop.settle()
     assert (analysed.logic.createJob().regions == (mean[:, 0] > 0)).all()
     analysed.press("analyse")
-    assert analysed.logic.getResults().job().regions.max() == 1
+    assert "Drawn regions: 2." in analysed.ui.analysisSummary.text
 
     placement = np.eye(4)
     placement[:3, 3] = -10, -60, -60
@@ -137,9 +137,11 @@ def test_the_slider_deforms_a_painted_copy_of_the_demo_and_not_the_model(user, s
 
     view = session.scene.AddNewNodeByClass("vtkMRMLViewNode")
     view.SetLayoutName("1")
-    render(session, view)  # It makes the camera.
-    user.press("demo")
-    user.press("analyse")
+    with Screen(session, view) as screen:
+        user.press("demo")
+        user.press("analyse")
+        red, green, _ = screen.picture()[:, -80:].astype(int).T
+    assert (red > green + 100).any()  # The top of the legend.
     user.show_component(best := user.logic.getResults().corrected_p.argmin())
     mean, rest = user.logic.getShapeModel().mean, user.shown_points()
     user.ui.deviationSlider.value = 2
@@ -148,6 +150,7 @@ def test_the_slider_deforms_a_painted_copy_of_the_demo_and_not_the_model(user, s
     assert moved.max() == pytest.approx(2 * np.hypot(3, 1.5), rel=0.35)
     assert (user.logic.getShapeModel().mean == mean).all()
     assert user.logic.getLook() == Look(best, 2)
+    assert user.logic.getShapeModel().side == "left"
     pictures = [render(session, view)]
     for box in user.ui.paintCheck, user.ui.arrowsCheck:
         user.desktop.click(box)

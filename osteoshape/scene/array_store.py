@@ -23,7 +23,8 @@ def store_arrays(owner: Node, arrays: Mapping[str, Array | None]) -> None:
     for name, array in arrays.items():
         if array is not None:
             for title, values in (name, array), (name + _SHAPE, np.array(array.shape)):
-                field = numpy_to_vtk(np.asarray(values, float).ravel(), deep=True)
+                kind = np.uint8 if values.dtype == np.uint8 else float
+                field = numpy_to_vtk(np.asarray(values, kind).ravel(), deep=True)
                 field.SetName(title)
                 polydata.GetFieldData().AddArray(field)
     remove_arrays(owner)
@@ -40,6 +41,10 @@ def load_array(owner: Node, name: str) -> Floats | None:
         return None
     shape = vtk_to_numpy(fields.GetArray(name + _SHAPE)).astype(int)
     return np.array(vtk_to_numpy(fields.GetArray(name))).reshape(shape)
+
+
+def has_arrays(owner: Node) -> bool:
+    return owner.GetNodeReference(_ROLE) is not None
 
 
 def remove_arrays(owner: Node) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from osteoshape.shapes.model import ShapeModel
 from osteoshape.shapes.options import ComponentOptions
 from osteoshape.shapes.projection import project_ensemble
 from osteoshape.shapes.screening import screen
-
-if TYPE_CHECKING:
-    from osteoshape.shapes.analysis import Analysis
 
 # Landmarks correspond as they come, and meshes by name do not.
 Specimens = Ensemble | Mapping[str, Mesh]
@@ -55,7 +52,10 @@ class DemoEnsembleJob:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """What a scene keeps of an `Analysis`, whose class needs libraries that Slicer lacks."""
+    """What a scene keeps of an `Analysis`, whose class needs libraries that Slicer lacks.
+
+    `files` are the command's results by name, but for the model.
+    """
 
     model: ShapeModel
     tables: Mapping[str, Rows]
@@ -63,6 +63,7 @@ class Findings:
     errors: Mapping[str, Floats]
     groups: Sequence[str]
     remarks: Sequence[str]
+    files: Mapping[str, bytes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,17 +73,17 @@ class AnalysisJob:
     group: str | None = None
     regions: Ints | None = None
 
-    def analyse(self) -> "Analysis":
-        from osteoshape.shapes.analysis import analyse
-
-        # Correspondence has screened surfaces in its own way.
-        ensemble = screen(self.ensemble) if self.ensemble.faces is None else self.ensemble
-        return analyse(ensemble, self.options, self.group, self.regions)
-
     def run(self) -> Iterator[Findings]:
         from osteoshape.io.shape_tables import component_rows, difference_rows, score_rows
+        from osteoshape.results import write_results
+        from osteoshape.shapes.analysis import analyse
 
-        analysis = self.analyse()
+        analysis = analyse(screen(self.ensemble), self.options, self.group, self.regions)
+        note("Drawing the report")
+        with TemporaryDirectory() as folder:
+            write_results(Path(folder), analysis)
+            written = [file for file in Path(folder).iterdir() if file.suffix in (".csv", ".html")]
+            files = {file.name: file.read_bytes() for file in written}
         found, tests = analysis.decomposition, analysis.tests
         tables = {"scores": score_rows(analysis), "components": component_rows(analysis)}
         arrays: dict[str, Floats | Ints] = {
@@ -99,21 +100,9 @@ class AnalysisJob:
             arrays["group_codes"] = tests.groups.codes
             remarks.insert(0, f"Whole shape by {self.group}: p = {tests.whole.p:.2g}.")
         groups = tests.groups.names if tests else []
-        yield Findings(analysis.model, tables, arrays, analysis.comparison.errors, groups, remarks)
-
-
-@dataclass(frozen=True, eq=False)
-class ExportJob:
-    """Repeats the analysis, which gives the same numbers, for the parts that a scene leaves out."""
-
-    analysis: AnalysisJob
-    folder: Path
-
-    def run(self) -> Iterator[Path]:
-        from osteoshape.results import write_results
-
-        write_results(self.folder, self.analysis.analyse())
-        yield self.folder
+        yield Findings(
+            analysis.model, tables, arrays, analysis.comparison.errors, groups, remarks, files
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +116,7 @@ class Projected:
 class ProjectJob:
     model: ShapeModel
     source: Files | Specimens
+    same_pose: bool = False
 
     def run(self) -> Iterator[Projected]:
         from osteoshape.io.shape_tables import projection_rows
@@ -135,7 +125,7 @@ class ProjectJob:
         if not isinstance(ensemble, Ensemble):
             from osteoshape.shapes.correspondence.onto_model import correspond_to_model
 
-            ensemble = correspond_to_model(self.model, ensemble)
+            ensemble = correspond_to_model(self.model, ensemble, self.same_pose)
         projection = project_ensemble(self.model, ensemble)
         doubts = zip(ensemble.names, projection.doubts, strict=True)
         notes = [*ensemble.notes, *(f"Doubtful: {name} {why}." for name, why in doubts if why)]

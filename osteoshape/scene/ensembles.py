@@ -19,7 +19,7 @@ from osteoshape.scene.parameters import get_parameter, set_parameters
 from osteoshape.shapes.ensemble import Ensemble
 
 LANDMARK_CLASSES = ("vtkMRMLMarkupsFiducialNode", "vtkMRMLMarkupsCurveNode")
-_TEXTS = ("names", "point_names", "covariates", "notes", "unscaled", "approved")
+_TEXTS = ("names", "point_names", "covariates", "notes", "unscaled", "approved", "side")
 
 
 def markups_points(node: Node) -> Floats:
@@ -77,10 +77,9 @@ def join_table(ensemble: Ensemble, table: Node) -> Ensemble:
             raise InputError(str(error).replace(str(path), describe(table))) from None
 
 
-def store_ensemble(node: Node, ensemble: Ensemble, **more: Floats | Ints | None) -> None:
-    """Keep the ensemble on a parameter node, with `more` for `load_array`."""
-    arrays = {"points": ensemble.points, "faces": ensemble.faces, "links": ensemble.links}
-    store_arrays(node, arrays | more)
+def store_ensemble(node: Node, ensemble: Ensemble) -> None:
+    """Keep the ensemble on a parameter node."""
+    store_arrays(node, {name: getattr(ensemble, name) for name in ("points", "faces", "links")})
     set_parameters(node, **{name: getattr(ensemble, name) for name in _TEXTS})
 
 

@@ -11,16 +11,18 @@ from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.scene.coordinates import from_ras, to_ras
+from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, Scene, add_node, describe, is_a
 from osteoshape.scene.surfaces import Surface, add_model
 from osteoshape.scene.transforms import to_world
-from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.model import OTHER_SIDE, SIDES, ShapeModel
 
 # Field data, which Slicer keeps in .vtk and .vtp files.
 _COVARIANCE, _RATIO, _ANCHORS, _FACTS = "covariance", "variance_ratio", "anchors", "shape_model"
-_METHOD = "OsteoShape.Method"
+METHOD = "OsteoShape.Method"
 _FORMAT_VERSION = 1
 _ANCHOR_COUNT = 16
+_SIDES = (None, *SIDES)
 
 
 def component_array(index: int) -> str:
@@ -43,11 +45,13 @@ def add_shape_model(scene: Scene, name: str, model: ShapeModel) -> Node:
         _COVARIANCE: model.covariance.ravel(),
         _RATIO: model.variance_ratio,
         _ANCHORS: _anchors(polydata),
-        _FACTS: np.array([_FORMAT_VERSION, model.mean.shape[1], model.size_removed]),
+        _FACTS: np.array(
+            [_FORMAT_VERSION, model.mean.shape[1], model.size_removed, _SIDES.index(model.side)]
+        ),
     }
     for title, values in fields.items():
         _add_array(polydata.GetFieldData(), title, values)
-    node.SetAttribute(_METHOD, model.method)
+    node.SetAttribute(METHOD, model.method)
     return node
 
 
@@ -56,18 +60,24 @@ def read_shape_model(node: Node) -> ShapeModel | None:
     polydata = node.GetPolyData() if is_a(node, "vtkMRMLModelNode") else None
     if polydata is None or not polydata.GetFieldData().HasArray(_FACTS):
         return None
+    matrix = from_ras() @ to_world(node)
+    stamp = polydata.GetMTime(), matrix.tobytes()
+    return remembered(node, _FACTS, stamp, lambda: _read(node, polydata, matrix))
+
+
+def _read(node: Node, polydata: Node, matrix: Floats) -> ShapeModel:
     covariance, ratio, anchors, facts = (
         _array(node, polydata.GetFieldData(), title)
         for title in (_COVARIANCE, _RATIO, _ANCHORS, _FACTS)
     )
-    version, dimensions, size_removed = facts.astype(int)[:3]
+    version, dimensions, size_removed, side_number = np.append(facts, 0).astype(int)[:4]
     if version > _FORMAT_VERSION:
         raise InputError(f"{describe(node)} is from a later OsteoShape: update the extension")
     # Hardening a transform moves the points and leaves the components behind.
     if not np.allclose(_anchors(polydata), anchors, atol=1e-4 * np.abs(anchors).max()):
         raise InputError(f"the shape model {describe(node)} was hardened or edited: load it again")
 
-    matrix = from_ras() @ to_world(node)
+    side = _SIDES[side_number]
     arrays = [_array(node, polydata.GetPointData(), component_array(n)) for n in range(len(ratio))]
     components = (np.array(arrays) @ matrix[:3, :3].T)[..., :dimensions]
     lengths = np.linalg.norm(components, axis=(1, 2))
@@ -77,8 +87,9 @@ def read_shape_model(node: Node) -> ShapeModel | None:
         ratio,
         covariance.reshape(len(ratio), -1) * np.outer(lengths, lengths),
         from_polydata(polydata).faces if polydata.GetNumberOfPolys() else None,
-        node.GetAttribute(_METHOD) or "unknown",
+        node.GetAttribute(METHOD) or "unknown",
         bool(size_removed),
+        OTHER_SIDE[side] if side and np.linalg.det(matrix) < 0 else side,
     )
 
 

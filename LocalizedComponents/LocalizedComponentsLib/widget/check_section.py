@@ -39,7 +39,8 @@ class CheckSection(Section):
         enable(ui.joinTableButton, missing or no_table)
         columns = list(state.ensemble.covariates) if state.ensemble else []
         set_choices(ui.groupCombo, {"": _("No groups")} | {name: name for name in columns})
-        ui.groupCombo.currentIndex = max(ui.groupCombo.findData(self.logic.getGroup() or ""), 0)
+        group = self.logic.getGroup() if columns else None
+        ui.groupCombo.currentIndex = max(ui.groupCombo.findData(group or ""), 0)
         enable(ui.groupCombo, missing or (None if columns else _("Join covariates first.")))
 
     def _join_file(self) -> None:

@@ -6,18 +6,18 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from LocalizedComponentsLib.shown_shape import Look
-from LocalizedComponentsLib.specimen_nodes import SHAPE_MODEL
 from LocalizedComponentsLib.widget.state import Section, State
 from osteoshape.panels.controls import enable
 from osteoshape.panels.lists import set_rows
 from osteoshape.panels.messages import confirm
 from osteoshape.panels.node_choice import NodeChoice
+from osteoshape.scene.shape_models import METHOD
 
 
 class ExploreSection(Section):
     def connect(self) -> None:
         on, ui, logic = self.panel.on, self.ui, self.logic
-        ui.modelSelector.addAttribute("vtkMRMLModelNode", SHAPE_MODEL)
+        ui.modelSelector.addAttribute("vtkMRMLModelNode", METHOD)
         self._model = NodeChoice(
             self.panel, ui.modelSelector, logic.getModelNode, logic.setModelNode
         )
@@ -35,6 +35,7 @@ class ExploreSection(Section):
         ui, missing = self.ui, state.missing("model")
         look: Look = self.logic.getLook()
         self._model.refresh()
+        self.logic.showLegend()
         set_rows(ui.componentList, _rows(state))
         ui.componentList.currentRow = look.component if state.model else -1
         ui.deviationSlider.value = look.deviations

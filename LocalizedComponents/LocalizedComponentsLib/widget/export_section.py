@@ -18,7 +18,7 @@ class ExportSection(Section):
         self.panel.on(self.ui.loadModelButton.clicked, self._load_model)
 
     def refresh(self, state: State) -> None:
-        enable(self.ui.exportButton, state.missing("idle", "model", "results"))
+        enable(self.ui.exportButton, state.missing("model", "results"))
         enable(self.ui.saveModelButton, state.missing("model"))
         enable(self.ui.loadModelButton, state.missing("idle"))
         if not state.model:
@@ -31,8 +31,8 @@ class ExportSection(Section):
         folder = Path(answer)
         taken = any((folder / name).exists() for name in ("report.html", "model.npz", "scores.csv"))
         if not taken or confirm(_("Replace the results in {path}?").format(path=folder)):
-            job = self.logic.createExportJob(folder)
-            self.panel.jobs.start(job, self._announce, label=_("Writing the results"))
+            self.logic.exportResults(folder)
+            self._announce(folder)
 
     def _save_model(self) -> None:
         kinds = _("Shape models (*.npz)")

@@ -25,11 +25,15 @@ class SpecimensSection(Section):
         self.panel.on(self.ui.useNodesButton.clicked, self._use_nodes)
         self.panel.on(self.ui.selectAllButton.clicked, self.ui.nodeList.selectAll)
         self.panel.on(self.ui.nodeList.itemSelectionChanged, self.panel.requestRefresh)
+        sides = {"": _("As the names say"), "left": _("Left"), "right": _("Right")}
+        set_choices(self.ui.firstSideCombo, sides)
         self.panel.bindSettings(
             CorrespondenceOptions,
             vertices=self.ui.verticesSpin,
             mirror=self.ui.mirrorCheck,
             opposite_side=self.ui.oppositeCheck,
+            first_side=self.ui.firstSideCombo,
+            same_pose=self.ui.samePoseCheck,
             skip_misfits=self.ui.misfitsCheck,
         )
 
