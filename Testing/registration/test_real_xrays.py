@@ -38,3 +38,10 @@ def test_a_faint_patella_is_found_beside_its_neighbours(data):
     for bone, fit in zip(trial.bones, next(Tracker(unplaced).track()), strict=True):
         assert fit.status == "ok"
         assert max(pose_error(fit.pose, truth[bone.name], bone.mesh.centre)) < 1
+
+
+def test_a_patella_whose_outline_alone_matches_keeps_its_grey_values(data):
+    folder = data / "xray" / "knee-simulated"
+    truth = {fit.bone: fit.pose for fit in read_poses(folder / "reference.csv") if fit.frame == 3}
+    *_, patella = next(Tracker(read_trial(folder / "trial.toml")).track([3], truth))
+    assert patella.status == "ok"

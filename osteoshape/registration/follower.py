@@ -129,13 +129,17 @@ class Follower:
         worth_it = outcome.verdict.support > near.verdict.support + _SUPPORT_WORTH_A_JUMP
         return outcome if worth_it or math.isnan(near.verdict.support) else near
 
-    def settle_material(self, look: Look, outcome: Outcome) -> Outcome:
-        """Decide between metal and bone if this frame shows it, and fit a bone as such."""
+    def settle_material(self, look: Look, outcome: Outcome, has_ct: bool) -> Outcome:
+        """Decide between metal and bone if this frame shows it, and fit a bone as such.
+
+        Metal forgoes its grey values, so a part with a CT needs more than a marginal match.
+        """
         if self.opaque is None and outcome.verdict.status is not Status.LOST:
             poses = [each.pose for each in outcome.candidates]
             as_bone = descend(self._sightings(look, outcome.pose), [], False, close=poses)
             verdict = judge(as_bone, opaque=False)
-            opaque = looks_opaque(as_bone[0]) or (outcome.verdict.matched and not verdict.matched)
+            only_as_metal = outcome.verdict.matched and not verdict.matched
+            opaque = looks_opaque(as_bone[0]) or (only_as_metal and not has_ct)
             if not opaque:
                 outcome = Outcome(as_bone, verdict)
             if outcome.verdict.matched:

@@ -62,7 +62,8 @@ class FrameFit:
             # Grey values may hold a bone whose contours never match, and are then tried first.
             if not follower.is_sure(self._outcomes[name]) and np.isnan(follower.likeness):
                 self._hunt(name)
-            outcome = follower.settle_material(self._helped_look(name), self._outcomes[name])
+            look, has_ct = self._helped_look(name), name in self._grey.densities
+            outcome = follower.settle_material(look, self._outcomes[name], has_ct)
             self._outcomes[name] = follower.weigh_twin(self._frame, outcome)
         if scanned := [name for name in free if self._has_grey_values(name)]:
             self._finish(
