@@ -64,6 +64,15 @@ def test_grey_values_do_not_depend_on_the_thread_count(knee, trial):
     np.testing.assert_array_equal([fit.pose for fit in one], [fit.pose for fit in three])
 
 
+def test_a_model_that_is_inside_out_gives_the_same_pose(knee, trial):
+    femur = replace(trial.bones[0], start=knee.poses["femur"][0])
+    turned = replace(femur, mesh=Mesh(femur.mesh.vertices, femur.mesh.faces[:, ::-1]))
+    [right], [wrong] = (
+        next(Tracker(replace(trial, bones=[b])).track([0])) for b in (femur, turned)
+    )
+    np.testing.assert_allclose(wrong.pose, right.pose, atol=1e-6)
+
+
 def test_a_model_of_the_other_side_is_reported_and_not_fitted(trial):
     femur = trial.bones[0]
     mirror = Bone("femur", Mesh(femur.mesh.vertices * (-1, 1, 1), femur.mesh.faces))

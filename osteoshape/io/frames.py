@@ -46,7 +46,7 @@ class Frames(Sequence[Array]):
         self.files = source.files if isinstance(source, _Pictures) else []
         self.times: Floats | None = getattr(source, "times", None)
         first = source.read(0)
-        self._shape = (camera.height, camera.width) if camera else first.shape
+        self.shape = (camera.height, camera.width) if camera else first.shape
         self._shape_owner = "the calibration is for" if camera else "the first has"
         self._type = self._checked(0, first).dtype
 
@@ -64,15 +64,15 @@ class Frames(Sequence[Array]):
         try:
             image = self._source.read(chosen)
         except InputError:
-            return np.zeros(self._shape, self._type)
+            return np.zeros(self.shape, self._type)
         return self._checked(chosen, image)
 
     def _checked(self, index: int, image: Array) -> Array:
-        if image.shape != self._shape:
+        if image.shape != self.shape:
             with naming(self.files[index] if self.files else self._path):
                 raise InputError(
                     f"frame {index} has {image.shape[1]} × {image.shape[0]} pixels, but "
-                    f"{self._shape_owner} {self._shape[1]} × {self._shape[0]}"
+                    f"{self._shape_owner} {self.shape[1]} × {self.shape[0]}"
                 )
         return image
 

@@ -63,10 +63,7 @@ def read_view(
     frames as they are stored. DICOM frames are called `anonymous_name`, others by their own.
     """
     chosen, stored = ViewSettings(**settings), open_frames(frames)
-    height, width = stored[0].shape
-    with naming(calibration):
-        found, chosen = _calibration(calibration, chosen, chosen.image_size or (width, height))
-        _require_size(found, (width, height), chosen.image_size, frames.name)
+    found, chosen = _calibration_for(calibration, chosen, stored.shape, frames.name)
     traced = {bone: open_outlines(p, stored, found.camera) for bone, p in (outlines or {}).items()}
     # The name reaches the report, and the folders above it may be named after a patient.
     view = View(found.camera, stored, traced, frames.name or anonymous_name)
@@ -80,13 +77,20 @@ def read_view(
 
 def calibrated_view(calibration: Path, frames: Sequence[Array], name: str, **settings: Any) -> View:
     """`read_view` for frames that are in memory."""
-    chosen, (height, width) = ViewSettings(**settings), frames[0].shape
-    with naming(calibration):
-        found, chosen = _calibration(calibration, chosen, chosen.image_size or (width, height))
-        _require_size(found, (width, height), chosen.image_size, name)
+    found, chosen = _calibration_for(calibration, ViewSettings(**settings), frames[0].shape, name)
     if chosen.undistortion or found.lens:
         _require_one_correction(chosen, [name])
     return _corrected(View(found.camera, frames, name=name), found.lens, chosen)
+
+
+def _calibration_for(
+    path: Path, chosen: ViewSettings, shape: tuple[int, ...], frames_name: str
+) -> tuple[Calibration, ViewSettings]:
+    height, width = shape
+    with naming(path):
+        found, chosen = _calibration(path, chosen, chosen.image_size or (width, height))
+        _require_size(found, (width, height), chosen.image_size, frames_name)
+    return found, chosen
 
 
 def _calibration(path: Path, chosen: ViewSettings, size: Size) -> tuple[Calibration, ViewSettings]:

@@ -34,13 +34,8 @@ class FrameFit:
         densities: Mapping[str, Density],
         pool: Executor,
     ) -> None:
-        self._cameras, self._exposure, self._followers, self._pool = (
-            cameras,
-            exposure,
-            followers,
-            pool,
-        )
-        self._frame = exposure.frame
+        self._cameras, self._followers, self._pool = cameras, followers, pool
+        self._exposure, self._frame = exposure, exposure.frame
         self._grey = GreyFitter(cameras, exposure.frames, densities, pool)
         self._outcomes: dict[str, Outcome] = {}
         self._hunted: set[str] = set()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from osteoshape.arrays import Floats
 from osteoshape.cores import thread_count
@@ -180,9 +180,8 @@ class Tracker:
         ) -> Iterator[dict[str, Outcome]]:
             return self._follow(some, starts, {}, learn=False)
 
-        return Finder(
-            self._cameras, frames, partial(expose, self.trial.views, self._fields), follow
-        )
+        latest = lru_cache(1)(partial(expose, self.trial.views, self._fields))
+        return Finder(self._cameras, frames, latest, follow)
 
     def _find_the_rest(
         self, finder: Finder, names: list[str], starts: dict[str, Floats]

@@ -1,5 +1,6 @@
 """A CT series as a volume in LPS and Hounsfield units."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +27,7 @@ def read_ct(path: Path, max_voxels: int) -> Volume:
         if len(images) * rows * columns > max_voxels:
             raise InputError(f"the volume has more than the limit of {max_voxels:,} voxels")
         axes = _slice_axes(images)
-        row_spacing, column_spacing = _common(images, "PixelSpacing", 2)
-        images[0].lengths("PixelSpacing", 2)
+        row_spacing, column_spacing = _common(images, Image.lengths, "PixelSpacing", 2)
         corners = np.array([image.numbers("ImagePositionPatient", 3) for image in images])
         order = np.argsort(corners @ axes[2])
         affine = np.eye(4)
@@ -36,15 +36,15 @@ def read_ct(path: Path, max_voxels: int) -> Volume:
         return Volume(_hounsfield([images[index] for index in order]), affine)
 
 
-def _common(images: list[Image], keyword: str, count: int) -> Floats:
-    values = np.array([image.numbers(keyword, count) for image in images])
+def _common(images: list[Image], read: Callable[..., Floats], keyword: str, count: int) -> Floats:
+    values = np.array([read(image, keyword, count) for image in images])
     if np.ptp(values, axis=0).max() > 1e-4:
         raise InputError(f"the slices differ in {dictionary_description(keyword)}")
     return np.asarray(values[0])
 
 
 def _slice_axes(images: list[Image]) -> Floats:
-    plane = _common(images, "ImageOrientationPatient", 6).reshape(2, 3)
+    plane = _common(images, Image.numbers, "ImageOrientationPatient", 6).reshape(2, 3)
     if not np.allclose(plane @ plane.T, np.eye(2), atol=1e-3):
         raise InputError("Image Orientation (Patient) is not two perpendicular unit vectors")
     axes = np.vstack([plane, np.cross(*plane)])

@@ -12,8 +12,8 @@ from pydicom.pixels.utils import as_pixel_options
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.io.dicom import lossless
+from osteoshape.io.reading import MAX_SIDE
 
-MAX_PIXELS = 2**26
 _END_OF_JPEG = b"\xff\xd9"
 _READABLE = (
     uid.ImplicitVRLittleEndian,
@@ -45,8 +45,8 @@ class Pixels:
             raise InputError(f"{syntax.name} is not supported; export the images uncompressed")
         if header.PhotometricInterpretation not in ("MONOCHROME1", "MONOCHROME2"):
             raise InputError("the images are in colour; export the original grey ones")
-        if header.Rows * header.Columns > MAX_PIXELS:
-            raise InputError(f"an image has more than the limit of {MAX_PIXELS:,} pixels")
+        if header.Rows * header.Columns > MAX_SIDE**2:
+            raise InputError(f"an image has more than the limit of {MAX_SIDE**2:,} pixels")
         with file.open("rb") as stream:
             stream.seek(end)
             element = stream.read(8 if syntax.is_implicit_VR else 12)
