@@ -22,7 +22,7 @@ from osteoshape.registration.model import prepare_model
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.warmup import warm_up
-from Testing.benchmarks.common import row
+from Testing.benchmarks.common import table
 from Testing.benchmarks.tracking import load, medians, start_off
 
 FRAMES = 2, 8, 14
@@ -88,12 +88,16 @@ def main():
         "OsteoShape": lambda frame, start: next(tracker.track([frame], {bone.name: start}))[0].pose,
         "nanodrr": lambda frame, start: peer_fit(subject, views, frame, bone, start),
     }
+    results = {}
     for name, fitter in fitters.items():
         began = time.process_time()
         poses = {frame: fitter(frame, start) for frame, start in starts.items()}
         seconds = (time.process_time() - began) / len(starts)
         errors = [pose_error(p, truth[f, bone.name], bone.mesh.centre) for f, p in poses.items()]
-        row(name, f"{seconds * 1e3:.0f} ms; {medians(errors)}")
+        results[name] = seconds, medians(errors)
+    ours = results["OsteoShape"][0]
+    rows = [(k, f"{s * 1e3:.0f} ms", f"{s / ours:.0f}", error) for k, (s, error) in results.items()]
+    table("nanodrr", ("Method", "Time", "Ratio", "Median error"), rows)
 
 
 if __name__ == "__main__":

@@ -5,13 +5,16 @@ Run `python -m Testing.benchmarks.no_ct` with OSTEOSHAPE_DATA set.
 
 import time
 from dataclasses import replace
+from itertools import product
 
 from osteoshape.io.bone_models import shipped_bone
 from osteoshape.io.models import read_model
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Trial, View
+from osteoshape.registration.warmup import warm_up
 from osteoshape.simulation.knee import simulate_knee
-from Testing.benchmarks.common import data_folder, row
+from Testing.benchmarks.common import data_folder, table
+from Testing.benchmarks.tracking import figures
 from Testing.support.no_ct import motion_errors, rough_start, scanned_femur, surface_rms
 
 
@@ -23,24 +26,27 @@ def leg(person, side):
     }
 
 
+def knee_row(person, side, seed):
+    knee = simulate_knee(leg(person, side), side=side, view_angle=60 + 10 * seed, seed=seed)
+    femur, truth = scanned_femur(knee), knee.poses["femur"]
+    bone = shipped_bone("femur", "femur", side, None)
+    bone = replace(bone, start=rough_start(bone.mesh, femur, truth[0]))
+    views = [View(*pair) for pair in zip(knee.cameras, knee.frames, strict=True)]
+    began = time.perf_counter()
+    fits = [fit for [fit] in Tracker(Trial(views, [bone])).track()]
+    seconds = time.perf_counter() - began
+    rms = surface_rms(fits[0].surface, fits[0].pose, femur, truth[0], knee.cameras)
+    worst = motion_errors([fit.pose for fit in fits], truth, femur).max(axis=0)
+    ok = f"{sum(fit.status == 'ok' for fit in fits)} of {len(fits)}"
+    return f"{person}, {side}", f"{rms:.2f} mm", figures(worst), ok, f"{seconds:.0f}"
+
+
 def main():
-    cases = [(person, side) for person in ("z013", "z027") for side in ("left", "right")]
-    for seed, (person, side) in enumerate(cases):
-        knee = simulate_knee(leg(person, side), side=side, view_angle=60 + 10 * seed, seed=seed)
-        femur, truth = scanned_femur(knee), knee.poses["femur"]
-        bone = shipped_bone("femur", "femur", side, None)
-        bone = replace(bone, start=rough_start(bone.mesh, femur, truth[0]))
-        views = [View(*pair) for pair in zip(knee.cameras, knee.frames, strict=True)]
-        began = time.perf_counter()
-        fits = [fit for [fit] in Tracker(Trial(views, [bone])).track()]
-        seconds = time.perf_counter() - began
-        rms = surface_rms(fits[0].surface, fits[0].pose, femur, truth[0], knee.cameras)
-        mm, degrees = motion_errors([fit.pose for fit in fits], truth, femur).max(axis=0)
-        ok = sum(fit.status == "ok" for fit in fits)
-        row(
-            f"{person}, {side}",
-            f"{rms:.2f} mm | {mm:.2f} mm, {degrees:.2f}° | {ok} of {len(fits)} | {seconds:.0f} s",
-        )
+    warm_up()
+    knees = product(("z013", "z027"), ("left", "right"))
+    errors = "Surface RMS over the imaged part", "Largest error of motion since the first frame"
+    rows = [knee_row(*knee, seed) for seed, knee in enumerate(knees)]
+    table("no-ct", ("Knee", *errors, "`ok`", "Seconds"), rows)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from osteoshape.io.trial_file import read_trial
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.warmup import warm_up
-from Testing.benchmarks.common import data_folder, row
+from Testing.benchmarks.common import data_folder, table
 from Testing.support import paper_ecm
 
 BASELINE_TRIANGLES = 13_000  # As many as the product keeps of this femur.
@@ -38,24 +38,22 @@ def errors_of(fits, truth, bone):
     )
 
 
+def figures(error):
+    return "{:.2f} mm, {:.2f}°".format(*error)
+
+
 def medians(errors):
-    return "{:.2f} mm, {:.2f}°".format(*np.median(errors, axis=0))
+    return figures(np.median(errors, axis=0))
 
 
 def accuracy(name):
     trial, truth = load(name)
-    tracker = Tracker(trial, TrackingOptions(grey_values=False))
-    wall, busy = time.perf_counter(), time.process_time()
-    frames = list(tracker.track())
-    wall, busy = time.perf_counter() - wall, time.process_time() - busy
+    frames = Tracker(trial, TrackingOptions(grey_values=False)).track()
     for bone, fits in zip(trial.bones, zip(*frames, strict=True), strict=True):
         errors = errors_of(fits, truth, bone)
         ok = np.array([fit.status == "ok" for fit in fits])
-        worst = "; worst ok {:.2f} mm, {:.2f}°".format(*errors[ok].max(axis=0)) if ok.any() else ""
-        row(f"{name}, {bone.name}", f"{ok.sum()} of {len(ok)} ok; median {medians(errors)}{worst}")
-    row(
-        f"{name}, whole trial", f"{wall / len(frames) * 1e3:.0f} ms a pair; {busy / wall:.1f} cores"
-    )
+        worst = figures(errors[ok].max(axis=0)) if ok.any() else ""
+        yield f"`{name}`", bone.name, f"{ok.sum()} of {len(ok)}", medians(errors), worst
 
 
 def start_off(pose, bone, distance, rng):
@@ -92,8 +90,8 @@ def baseline(trial, truth, bone, starts, frames):
 
 
 def summary(errors, seconds):
-    succeeded = (errors <= (1.5, 2.0)).all(axis=1).mean()
-    return f"{succeeded:.0%} of {len(errors)} succeed; {medians(errors)}; {seconds * 1e3:.0f} ms"
+    succeeded = (errors <= (1.5, 2.0)).all(axis=1).sum()
+    return f"{succeeded} of {len(errors)}", medians(errors), f"{seconds * 1e3:.0f} ms"
 
 
 def capture_and_speed():
@@ -101,20 +99,20 @@ def capture_and_speed():
     trial = replace(trial, views=[replace(view, frames=list(view.frames)) for view in trial.views])
     femur, frames = trial.bones[0], range(trial.frame_count)
     for bone in trial.bones:
-        _, *result = single_pairs(trial, truth, bone, 20, [*frames] * 3)
-        row(f"{bone.name} from 20 mm and 20° off", summary(*result))
-    for distance in (1, 5, 20):
-        starts, *ours = single_pairs(trial, truth, femur, distance, frames[::9])
-        theirs = baseline(trial, truth, femur, starts, frames[::9])
-        row(f"femur from {distance} mm and {distance}° off", summary(*ours))
-        row("the same, plain NumPy", f"{summary(*theirs)}: {theirs[1] / ours[1]:.0f} times longer")
+        _, *result = single_pairs(trial, truth, bone, 20, frames)
+        yield "OsteoShape", bone.name, "20 mm, 20°", *summary(*result), ""
+    starts, *ours = single_pairs(trial, truth, femur, 5, frames[::13])
+    theirs = baseline(trial, truth, femur, starts, frames[::13])
+    yield "OsteoShape", femur.name, "5 mm, 5°", *summary(*ours), "1"
+    yield "Baseline", femur.name, "5 mm, 5°", *summary(*theirs), f"{theirs[1] / ours[1]:.0f}"
 
 
 def main():
     warm_up()
-    accuracy("implant-biplane")
-    accuracy("knee-simulated")
-    capture_and_speed()
+    header = "Data", "Bone", "`ok`", "Median error", "Largest error when `ok`"
+    table("tracking", header, [*accuracy("implant-biplane"), *accuracy("knee-simulated")])
+    header = "Method", "Part", "Start", "Within 1.5 mm and 2°", "Median error", "Time", "Ratio"
+    table("tracking-capture", header, capture_and_speed())
 
 
 if __name__ == "__main__":
