@@ -43,5 +43,6 @@ def test_a_faint_patella_is_found_beside_its_neighbours(data):
 def test_a_patella_whose_outline_alone_matches_keeps_its_grey_values(data):
     folder = data / "xray" / "knee-simulated"
     truth = {fit.bone: fit.pose for fit in read_poses(folder / "reference.csv") if fit.frame == 3}
+    del truth["fibula"]
     *_, patella = next(Tracker(read_trial(folder / "trial.toml")).track([3], truth))
     assert patella.status == "ok"

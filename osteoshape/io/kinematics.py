@@ -17,7 +17,7 @@ _DECIMALS = 4
 
 
 def write_kinematics(path: Path, motion: Motion) -> None:
-    tables = [joint_columns(motion, joint) for joint in motion.joints]
+    tables = [_times(motion, joint) | joint_columns(motion, joint) for joint in motion.joints]
     names = list(dict.fromkeys(name for table in tables for name in table))
 
     def rows() -> Iterator[list[str | float]]:
@@ -31,6 +31,10 @@ def write_kinematics(path: Path, motion: Motion) -> None:
                 yield [frame, *bones, status, int(filled), motion.source, *values]
 
     write_rows(path, [[*_LEADING, *names], *rows()])
+
+
+def _times(motion: Motion, joint: Joint) -> dict[str, Floats]:
+    return {} if motion.times is None else {"time_s": motion.times[joint.frames]}
 
 
 def joint_columns(motion: Motion, joint: Joint) -> dict[str, Floats]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
@@ -36,6 +37,7 @@ class Motion:
         contact: Of the first tibiofemoral joint, if there is one.
         notes: For the user: why a joint has no clinical angles, or no closest points.
         source: Which poses it comes from, such as "raw" or "smoothed".
+        times: The seconds of all the trial's frames, if its files state them.
     """
 
     joints: Sequence[Joint]
@@ -43,6 +45,7 @@ class Motion:
     contact: Contact | None
     notes: Sequence[str]
     source: str
+    times: Floats | None = None
 
 
 def analyse_motion(
@@ -89,7 +92,7 @@ def analyse_motion(
                 contact = knee_contact(joint, femur, tibia, trial.side)
             except InputError as error:
                 notes.append(f"There are no closest points: {error}.")
-    return Motion(joints, used, contact, notes, source)
+    return Motion(joints, used, contact, notes, source, trial.times)
 
 
 def _check_pairs(trial: Trial, pairs: Sequence[Pair]) -> None:
@@ -125,7 +128,8 @@ def _automatic_axes(name: str, mesh: Mesh, side: Side | None) -> Floats:
     kind = bone_kind(name)
     if kind is None or side is None:
         raise InputError("it has no axes")
-    return anatomical_frame(mesh, kind, side)
+    with threadpool_limits(1):  # On matrices this small, more threads only wait for each other.
+        return anatomical_frame(mesh, kind, side)
 
 
 def _segments(

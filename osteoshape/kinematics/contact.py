@@ -10,8 +10,9 @@ from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import transform_points
+from osteoshape.kinematics.gap_field import GapField
 from osteoshape.kinematics.joints import Joint, lateral_sign
-from osteoshape.kinematics.proximity import Proximity, facets_within
+from osteoshape.kinematics.proximity import REACH_MM, Proximity, facets_within
 from osteoshape.registration.fit import Status
 from osteoshape.registration.trial import Side
 
@@ -22,8 +23,8 @@ _STEEPEST_DEGREES = 55
 # The spines come close to the walls of the notch, but carry no condyle.
 _SPINES_SHARE = 0.3
 _NEAR_MM = 0.5
+_ROUGHNESS_MM = 0.4  # More than interpolation gets a distance wrong by.
 _MAPS = 4
-_FRAMES_AT_ONCE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,15 +69,15 @@ def joint_space(mesh: Mesh, other: Mesh, relative_pose: Floats) -> Floats:
 def knee_contact(joint: Joint, femur: Mesh, tibia: Mesh, side: Side) -> Contact:
     """The meshes are in their own anatomical axes."""
     plateau = _plateau(tibia)
-    proximity = Proximity(femur, -_FEMUR_BOX_MM, _FEMUR_BOX_MM)
+    field = GapField(femur, -_FEMUR_BOX_MM, _FEMUR_BOX_MM)
     across = lateral_sign(side) * plateau[:, 0]
     middle, half_width = (across.max() + across.min()) / 2, np.ptp(across) / 2
     medial, lateral = (
-        _closest(plateau[sign * (across - middle) >= _SPINES_SHARE * half_width], joint, proximity)
+        _closest(plateau[sign * (across - middle) >= _SPINES_SHARE * half_width], joint, field)
         for sign in (-1, 1)
     )
     maps = {
-        int(row): proximity.distances(transform_points(joint.relative[row], plateau))
+        int(row): field.exact.distances(transform_points(joint.relative[row], plateau))
         for row in _rows_to_map(joint)
     }
     return Contact(joint, side, medial, lateral, plateau, maps)
@@ -107,23 +108,19 @@ def _enclosed(cells: Floats, chosen: Bools) -> Bools:
     return np.asarray(binary_fill_holes(grid)[tuple(indices.T)])
 
 
-def _closest(points: Floats, joint: Joint, proximity: Proximity) -> Compartment:
+def _closest(points: Floats, joint: Joint, field: GapField) -> Compartment:
     """The nearest point alone would jump about on surfaces that nearly conform, so the path is
     the weighted centre of the points that are almost as near."""
     count = len(joint.frames)
     found = Compartment(np.full((count, 3), np.nan), np.full(count, np.nan))
-    known = np.flatnonzero(np.isfinite(joint.relative[:, 0, 0]))
-    for start in range(0, len(known), _FRAMES_AT_ONCE):
-        rows = known[start : start + _FRAMES_AT_ONCE]
-        poses = joint.relative[rows]
-        distances = proximity.distances(
-            points @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
-        )
-        near = np.isfinite(distances).any(axis=1)
-        rows, distances = rows[near], distances[near]
-        found.gaps[rows] = distances.min(axis=1)
-        weights = np.maximum(found.gaps[rows, None] + _NEAR_MM - distances, 0) ** 2
-        found.points[rows] = weights @ points / weights.sum(axis=1, keepdims=True)
+    for row in np.flatnonzero(np.isfinite(joint.relative[:, 0, 0])):
+        rough = field.distances(points, joint.relative[row])
+        near = points[rough < rough.min(initial=REACH_MM) + _NEAR_MM + _ROUGHNESS_MM]
+        distances = field.exact.distances(transform_points(joint.relative[row], near))
+        if np.isfinite(distances).any():
+            found.gaps[row] = distances.min()
+            weights = np.maximum(found.gaps[row] + _NEAR_MM - distances, 0) ** 2
+            found.points[row] = weights @ near / weights.sum()
     return found
 
 

@@ -5,11 +5,11 @@ import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from GMMRegistrationLib.scene_bone import SceneBone
-from GMMRegistrationLib.views.gap_field import GapField
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.props import add_prop
 from GMMRegistrationLib.views.sketch import sketch_of
 from osteoshape.arrays import Floats
+from osteoshape.kinematics.gap_field import GapField
 from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, remove_node
 from osteoshape.scene.surfaces import set_model_mesh
@@ -86,7 +86,7 @@ class JointSpace:
 
 def _field_of(bone: SceneBone) -> GapField:
     mesh = sketch_of(bone)
-    return remembered(bone.model, "gaps", mesh, lambda: GapField(mesh, 1.2 * WIDEST_MM))
+    return remembered(bone.model, "gaps", mesh, lambda: GapField.around(mesh, 1.2 * WIDEST_MM))
 
 
 def _add_coat(bone: SceneBone, space: Node) -> Node:

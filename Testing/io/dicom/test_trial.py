@@ -1,3 +1,6 @@
+import csv
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pydicom import dcmread
@@ -5,8 +8,11 @@ from typer.testing import CliRunner
 
 from osteoshape.cli.app import app
 from osteoshape.errors import InputError
+from osteoshape.io.kinematics import write_kinematics
 from osteoshape.io.poses import read_poses
 from osteoshape.io.trial_file import read_trial
+from osteoshape.kinematics.analysis import analyse_motion
+from osteoshape.registration.fit import Fit, Status
 from Testing.support.dicom_trial import SHIFTS, names_the_patient, write_dicom_trial
 
 
@@ -42,3 +48,12 @@ def test_a_camera_that_the_tags_do_not_place_is_not_paired_with_another(tmp_path
         retag(path.parent / name, DistanceSourceToPatient=None)
     with pytest.raises(InputError, match="do not place"):
         read_trial(path)
+
+
+def test_the_table_of_kinematics_has_the_frames_times(tmp_path):
+    trial = read_trial(write_dicom_trial(tmp_path))
+    trial = replace(trial, bones=[replace(trial.bones[0], name=name) for name in "ab"])
+    fits = [Fit(frame, name, Status.OK, np.eye(4)) for frame in (0, 1) for name in "ab"]
+    write_kinematics(tmp_path / "table.csv", analyse_motion(trial, fits))
+    rows = csv.DictReader((tmp_path / "table.csv").read_text("utf-8").splitlines())
+    assert [float(row["time_s"]) for row in rows] == [0, 0.04]

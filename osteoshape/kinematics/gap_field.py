@@ -1,4 +1,4 @@
-"""Distances to a bone, quick enough to paint at the rate of a playback."""
+"""Distances to a bone, quick enough for a long trial and for playback."""
 
 import itertools
 
@@ -19,11 +19,15 @@ class GapField:
     A joint's surfaces keep to much the same cells from frame to frame.
     """
 
-    def __init__(self, mesh: Mesh, reach_mm: float) -> None:
-        low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
-        self._surface, self._origin = Proximity(mesh, low, high), low - reach_mm
-        shape = np.ceil((high + reach_mm - self._origin) / _SPACING_MM).astype(int) + 1
+    def __init__(self, mesh: Mesh, low: Floats, high: Floats) -> None:
+        """For points in the box from `low` to `high`."""
+        self.exact, self._origin = Proximity(mesh, low, high), low
+        shape = np.ceil((high - low) / _SPACING_MM).astype(int) + 1
         self._nodes = np.full(shape, np.nan, np.float32)
+
+    @classmethod
+    def around(cls, mesh: Mesh, reach_mm: float) -> "GapField":
+        return cls(mesh, mesh.vertices.min(axis=0) - reach_mm, mesh.vertices.max(axis=0) + reach_mm)
 
     def distances(self, points: Floats, pose: Floats) -> Floats:
         """For points (n, 3) that `pose` takes to the mesh. Far ones get `REACH_MM`."""
@@ -45,4 +49,4 @@ class GapField:
         corners = cells[:, None] + np.ravel_multi_index(tuple(_CORNERS.T), shape)
         wanted = np.unique(corners[np.isnan(self._nodes.take(corners))])
         points = self._origin + _SPACING_MM * np.column_stack(np.unravel_index(wanted, shape))
-        self._nodes.put(wanted, np.minimum(self._surface.distances(points), REACH_MM))
+        self._nodes.put(wanted, np.minimum(self.exact.distances(points), REACH_MM))
