@@ -64,12 +64,17 @@ def simplify(mesh: Mesh, triangles: int) -> Mesh:
     return from_polydata(run_filter(collapse, to_polydata(mesh)))
 
 
-def _thin(mesh: Mesh, triangles: int) -> Mesh:
+def grid_divisions(mesh: Mesh, triangles: int) -> list[int]:
+    """The cells along each axis of a grid that thins a mesh to about `triangles`."""
     # A surface crosses about 1.5 cells for each cell's face of area, with two triangles a cell.
     cell = np.sqrt(3 * surface_area(mesh) / triangles)
+    return [int(side / cell) + 2 for side in mesh.sides]
+
+
+def _thin(mesh: Mesh, triangles: int) -> Mesh:
     cluster = vtkQuadricClustering()
     cluster.AutoAdjustNumberOfDivisionsOff()
-    cluster.SetNumberOfDivisions(*(int(side / cell) + 2 for side in mesh.sides))
+    cluster.SetNumberOfDivisions(*grid_divisions(mesh, triangles))
     return from_polydata(run_filter(cluster, to_polydata(mesh)))
 
 

@@ -7,7 +7,7 @@ from GMMRegistrationLib.scene_bone import SceneBone
 from osteoshape.arrays import Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
-from osteoshape.geometry.simplify import area_vectors, surface_area, vertex_normals
+from osteoshape.geometry.simplify import area_vectors, grid_divisions, vertex_normals
 from osteoshape.scene.memo import remembered
 
 _TRIANGLES = 120_000
@@ -23,11 +23,9 @@ def _thinned(mesh: Mesh) -> Mesh:
     """On a grid, which is twenty times quicker than `simplify`."""
     if len(mesh.faces) < 1.5 * _TRIANGLES:
         return mesh
-    # A surface crosses about 1.5 cells for each cell's face of area, with two triangles a cell.
-    cell = np.sqrt(3 * surface_area(mesh) / _TRIANGLES)
     bins = vtkBinnedDecimation()
     bins.AutoAdjustNumberOfDivisionsOff()
-    bins.SetNumberOfDivisions(*(int(side / cell) + 2 for side in np.ptp(mesh.vertices, axis=0)))
+    bins.SetNumberOfDivisions(*grid_divisions(mesh, _TRIANGLES))
     bins.SetPointGenerationModeToBinAverages()
     thin = from_polydata(run_filter(bins, to_polydata(mesh)))
     overturned = np.einsum("ij,ij->i", area_vectors(thin), smooth_normals(thin)) < 0
