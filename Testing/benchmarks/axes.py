@@ -1,20 +1,18 @@
-"""Anatomical axes of real bones: how far they move with the pose, the mesh and the scan's length.
-
-Run `python -m Testing.benchmarks.axes` with OSTEOSHAPE_DATA set.
-"""
+"""Anatomical axes of real bones: how they move with the pose, the mesh and the scan's length."""
 
 import time
 from collections import defaultdict
 
 import numpy as np
 
-from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import pose_error
 from osteoshape.geometry.simplify import simplify, tidy, vertex_normals
 from osteoshape.io.models import read_model
 from osteoshape.kinematics.axes import anatomical_frame, bone_kind
-from Testing.benchmarks.common import data_folder, row
+from Testing.benchmarks.common import data_folder, table
 from Testing.support.axes import frame_when_scrambled, in_frame, knee_only
+
+KINDS = "femur", "tibia", "patella"
 
 
 def real_bones():
@@ -24,7 +22,7 @@ def real_bones():
     for path in [*femurs.values(), *sorted(folder.glob("vsd-lower-limb/*_[TP]*.ply"))]:
         # The femurs are stored in RAS, which is a rotation of LPS and so keeps their side.
         side = "left" if path.stem.endswith("L") else "right"
-        yield path.stem, tidy(read_model(path)), bone_kind(path.stem), side
+        yield tidy(read_model(path)), bone_kind(path.stem), side
 
 
 def far_joint(bone, kind):
@@ -43,36 +41,40 @@ def far_joint(bone, kind):
 
 
 def variants(bone, kind, side, random):
-    yield "moved, mirrored and remeshed", simplify(bone, len(bone.faces) // 3), True
+    yield "Mirrored, with a third of the triangles", simplify(bone, len(bone.faces) // 3), True
     if kind != "patella":
-        yield "cut at 50 mm", knee_only(bone, kind, 50, random.random() < 0.5), False
+        yield "Cut at 50 mm", knee_only(bone, kind, 50, random.random() < 0.5), False
         length = random.uniform(60, 120)
-        yield "cut at 60–120 mm", knee_only(bone, kind, length, random.random() < 0.5), False
+        yield "Cut at 60–120 mm", knee_only(bone, kind, length, random.random() < 0.5), False
+
+
+def worst(errors):
+    return "{1:.1f}°, {0:.2f} mm".format(*np.max(errors, axis=0)) if errors else ""
 
 
 def main():
-    random, errors, tilts, seconds = np.random.default_rng(0), defaultdict(list), {}, []
-    for name, mesh, kind, side in real_bones():
-        start = time.process_time()
+    random = np.random.default_rng(0)
+    errors, tilts, seconds = defaultdict(lambda: defaultdict(list)), defaultdict(list), {}
+    for mesh, kind, side in real_bones():
+        start = time.perf_counter()
         bone = in_frame(mesh, anatomical_frame(mesh, kind, side))
-        seconds.append(time.process_time() - start)
+        seconds.setdefault(kind, []).append(time.perf_counter() - start)
         for what, variant, mirror in variants(bone, kind, side, random):
-            try:
-                frame = frame_when_scrambled(variant, kind, side, random, mirror)
-                errors[kind, what].append(pose_error(frame, np.eye(4), np.zeros(3)))
-            except InputError as error:
-                row(f"{name}, {what}", error)
+            frame = frame_when_scrambled(variant, kind, side, random, mirror)
+            errors[what][kind].append(pose_error(frame, np.eye(4), np.zeros(3)))
         if kind != "patella":
             x, y, z = far_joint(bone, kind)
-            medial = x if side == "left" else -x
-            tilts.setdefault(kind, []).append(np.degrees(np.arctan2([medial, y], z)))
-    for (kind, what), pairs in errors.items():
-        shift, turn = np.max(pairs, axis=0)
-        row(f"{kind}, {what}, worst of {len(pairs)}", f"{turn:.2f}°, {shift:.2f} mm")
-    for kind, angles in tilts.items():
-        mean, deviation = np.mean(angles, axis=0).round(1), np.std(angles, axis=0, ddof=1).round(1)
-        row(f"{kind}, mechanical axis from z (medial, anterior)", f"{mean}° ± {deviation}°")
-    row("CPU seconds a bone, median and most", f"{np.median(seconds):.2f}, {max(seconds):.2f}")
+            tilts[kind].append(np.degrees(np.arctan2([x if side == "left" else -x, y], z)))
+    rows = [(what, *(worst(each[kind]) for kind in KINDS)) for what, each in errors.items()]
+    rows.append(("Time", *(f"{np.median(seconds[kind]):.1f} s" for kind in KINDS)))
+    table("axes", ("Change", *map(str.capitalize, KINDS)), rows)
+    rows = [
+        (way, *(f"{np.mean(each):.1f}° ± {np.std(each, ddof=1):.1f}°" for each in angles))
+        for way, *angles in zip(
+            ("Medially", "Forwards"), *map(np.transpose, tilts.values()), strict=True
+        )
+    ]
+    table("axes-lean", ("Its upper end leans", *map(str.capitalize, tilts)), rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,4 @@
-"""Joint curves on `knee-simulated` with no starts, and what they cost for 3,000 frames.
-
-python -m Testing.benchmarks.joint_curves
-"""
+"""Joint curves on `knee-simulated` with no starts, and what they cost for long trials."""
 
 import time
 from dataclasses import replace
@@ -17,39 +14,42 @@ from osteoshape.kinematics.analysis import analyse_motion
 from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.tracker import Tracker
 from osteoshape.report.kinematics import write_kinematics_report
-from Testing.benchmarks.common import data_folder
+from Testing.benchmarks.common import data_folder, table
 
-LONG = 3000
+KINDS = ("angles", "_deg", "°"), ("translations", "_mm", " mm")
 
 
-def print_errors(found, true):
+def sizes(errors, unit):
+    """Of the worst of several curves."""
+    return f"{np.median(errors, axis=1).max():.2f}{unit}", f"{np.max(errors):.2f}{unit}"
+
+
+def errors_of(found, true):
     for joint, exact in zip(found.joints, true.joints, strict=True):
-        for name, curve in joint.curves.items():
-            errors = abs(curve.values - exact.curves[name].values)
-            covered = np.mean(errors < 1.96 * curve.sd)
-            print(
-                f"{joint.name} {name}: {np.median(errors):.2f}, {errors.max():.2f}, {covered:.0%}"
-            )
-    for name, compartment in found.contact.compartments.items():
-        exact = true.contact.compartments[name]
-        points = np.linalg.norm(compartment.points - exact.points, axis=1)
-        print(
-            f"{name}: gap {abs(compartment.gaps - exact.gaps).max():.2f}, point {points.max():.2f}"
-        )
+        for kind, ending, unit in KINDS:
+            names = [name for name in joint.curves if name.endswith(ending)]
+            errors = np.abs([joint.curves[k].values - exact.curves[k].values for k in names])
+            covered = np.mean(errors < [1.96 * joint.curves[k].sd for k in names], axis=1).min()
+            yield f"{joint.name.capitalize()} {kind}", *sizes(errors, unit), f"{covered:.0%}"
+    pairs = [(v, true.contact.compartments[k]) for k, v in found.contact.compartments.items()]
+    yield "Smallest gaps", *sizes([abs(a.gaps - b.gaps) for a, b in pairs], " mm"), ""
+    apart = [np.linalg.norm(a.points - b.points, axis=1) for a, b in pairs]
+    yield "Closest points", *sizes(apart, " mm"), ""
 
 
-def print_cost(trial, fits):
-    count = trial.frame_count
-    repeated = [replace(f, frame=f.frame + n) for n in range(0, LONG, count) for f in fits]
-    start = time.process_time()
-    motion = analyse_motion(trial, [fit for fit in repeated if fit.frame < LONG])
-    analysed = time.process_time()
+def cost(trial, fits, axes, frames):
+    repeats = range(0, frames, trial.frame_count)
+    fits = [replace(f, frame=f.frame + n) for n in repeats for f in fits if f.frame + n < frames]
+    times = [time.perf_counter()]
+    smooth_fits(trial, fits)
+    times.append(time.perf_counter())
+    motion = analyse_motion(trial, fits, axes)
+    times.append(time.perf_counter())
     with TemporaryDirectory() as folder:
         write_kinematics(Path(folder, "table.csv"), motion)
         write_kinematics_report(Path(folder, "page.html"), motion, "")
-        megabytes = Path(folder, "page.html").stat().st_size / 1e6
-    print(f"{LONG} frames: {analysed - start:.1f} CPU s to analyse,", end=" ")
-    print(f"{time.process_time() - analysed:.1f} to write; a page of {megabytes:.1f} MB")
+    times.append(time.perf_counter())
+    return f"{frames:,}", *(f"{seconds:.1f} s" for seconds in np.diff(times))
 
 
 def main():
@@ -58,9 +58,11 @@ def main():
     trial = replace(trial, bones=[replace(bone, start=None) for bone in trial.bones])
     fits = smooth_fits(trial, [fit for frame in Tracker(trial).track() for fit in frame])
     found = analyse_motion(trial, fits)
-    print("Median error, largest error, and the share inside the 95% band:")
-    print_errors(found, analyse_motion(trial, read_poses(folder / "reference.csv"), found.axes))
-    print_cost(trial, fits)
+    true = analyse_motion(trial, read_poses(folder / "reference.csv"), found.axes)
+    header = "Worst curve of its kind", "Median error", "Largest error", "In the 95% band"
+    table("joint-curves", header, errors_of(found, true))
+    header = "Frames of three bones", "Smoothing", "Curves and closest points", "Table and figures"
+    table("joint-curves-time", header, [cost(trial, fits, found.axes, n) for n in (300, 3000)])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""Errors and coverage of raw, smoothed and filled poses, and the time for a long trial."""
+"""Errors and coverage of raw, smoothed and filled poses."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +9,8 @@ from osteoshape.io.poses import read_poses
 from osteoshape.io.trial_file import read_trial
 from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.fit import Status
-from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
-from Testing.benchmarks.common import data_folder, row
+from Testing.benchmarks.common import data_folder, table
 from Testing.support.tracks import lose, measure, swing, trial_of
 
 
@@ -24,33 +22,33 @@ def describe(fits, truth, trial):
     return f"{mm:.2f} mm, {degrees:.2f}°, {np.mean(np.abs(errors).reshape(-1, 6) < bands):.0%}"
 
 
-def report(name, trial, fits, truth):
+def compared(trial, fits, truth):
     ok = ([f for f in each if f.status == Status.OK] for each in (fits, smooth_fits(trial, fits)))
     gaps = ({f.frame for f in fits if f.frame % 9 in (at, at + 1)} for at in (3, 5, 7))
     filled = [fit for gap in gaps for fit in smooth_fits(trial, lose(fits, gap)) if fit.filled]
-    row(name, " | ".join(describe(each, truth, trial) for each in (*ok, filled)))
+    return [describe(each, truth, trial) for each in (*ok, filled)]
 
 
 def tracked(name, views):
     folder = data_folder() / "xray" / name
     trial = read_trial(folder / "trial.toml")
     trial = replace(trial, views=[trial.views[view - 1] for view in views])
-    fits = [fit for frame in Tracker(trial, TrackingOptions()).track() for fit in frame]
+    fits = [fit for frame in Tracker(trial).track() for fit in frame]
     truth = {(fit.frame, fit.bone): fit.pose for fit in read_poses(folder / "reference.csv")}
-    report(f"`{name}`, views {views}", trial, fits, truth)
+    return compared(trial, fits, truth)
 
 
 def main():
-    poses = swing(np.arange(100_000) / 40)
+    poses = swing(np.arange(500) / 40)
     truth = {(frame, "a"): pose for frame, pose in enumerate(poses)}
-    report("Synthetic", trial_of("a"), measure(poses[:500]), truth)
-    tracked("knee-simulated", [1, 2])
-    for views in [1], [2], [1, 2]:
-        tracked("implant-biplane", views)
-    fits = lose(measure(poses), set(range(7, len(poses), 50)))
-    start = time.process_time()
-    smooth_fits(trial_of("a"), fits)
-    row("100,000 frames", f"{time.process_time() - start:.1f} s")
+    rows = {
+        "Synthetic and dense, with jitter only": compared(trial_of("a"), measure(poses), truth),
+        "`knee-simulated`": tracked("knee-simulated", [1, 2]),
+        "`implant-biplane`, first view": tracked("implant-biplane", [1]),
+        "`implant-biplane`, second view": tracked("implant-biplane", [2]),
+        "`implant-biplane`, both views": tracked("implant-biplane", [1, 2]),
+    }
+    table("smoothing", ("Data", "Raw", "Smoothed", "Filled"), [(k, *v) for k, v in rows.items()])
 
 
 if __name__ == "__main__":
