@@ -77,12 +77,12 @@ class Study:
     def joinCovariates(self, source: FilePath | Node) -> None:
         """Add the columns of a CSV file or a table node, by the specimens' names."""
         if is_a(source, "vtkMRMLTableNode"):
-            self.setEnsemble(join_table(self._ensemble(), source))
+            self._amend(join_table(self._ensemble(), source))
         else:
-            self.setEnsemble(join_covariates(self._ensemble(), Path(source)))
+            self._amend(join_covariates(self._ensemble(), Path(source)))
 
     def loadLinks(self, path: FilePath) -> None:
-        self.setEnsemble(read_links(Path(path), self._ensemble()))
+        self._amend(read_links(Path(path), self._ensemble()))
 
     def setGroup(self, column: str | None) -> None:
         if column and column not in (known := self._ensemble().covariates):
@@ -105,6 +105,13 @@ class Study:
 
     def getRegionsNode(self) -> Node:
         return self.getParameterNode().GetNodeReference("regions")
+
+    def _amend(self, ensemble: Ensemble) -> None:
+        """Keep an ensemble whose points, and so whose problems, are as they were."""
+        problems = self.getProblems()
+        self.setEnsemble(ensemble)
+        self._read = ensemble, problems
+        self._read_from = self.getParameterNode().GetNodeReference("data")
 
     def _matching(self) -> CorrespondenceOptions:
         return load_fields(self.getParameterNode(), CorrespondenceOptions)

@@ -14,6 +14,7 @@ from osteoshape.shapes.ensemble import Ensemble
 MAX_PAIRED_GROUPS = 6
 _UNKNOWN = {"", "NA", "N/A", "#N/A", "NaN", "nan", "?"}
 _BATCH_VALUES = 2**21
+_MOST_DENSE_GROUPS = 16  # Up to here, a dense product outruns a sparse one.
 _TIE = 1e-10  # Relabellings that give the same split differ by rounding.
 
 
@@ -131,7 +132,7 @@ def _explained(
     totals = (values**2).sum(axis=0)
     values = values / np.sqrt(np.maximum(totals.sum() if pooled else totals, 1e-300))
     sizes = np.bincount(codes)
-    batch = max(1, _BATCH_VALUES // max(len(codes), len(sizes) * values.shape[1]))
+    batch = max(1, _BATCH_VALUES // (len(sizes) * max(len(codes), values.shape[1])))
     order = np.argsort(codes, kind="stable")
     shares = []
     for start in range(0, permutations + 1, batch):
@@ -146,14 +147,14 @@ def _explained(
 def _between_squares(orders: Ints, sizes: Ints, centred: Floats) -> Floats:
     """Each row of `orders` lists the specimens group after group."""
     # The sums add up to zero, so the largest group's comes free.
-    largest = sizes.argmax()
-    counted = sizes * (np.arange(len(sizes)) != largest)
-    rows = orders[:, np.repeat(counted > 0, sizes)].ravel()
-    starts = np.cumsum(np.append(0, np.tile(counted, len(orders))))
+    counted = np.arange(len(sizes)) != sizes.argmax()
+    rows = orders[:, np.repeat(counted, sizes)].ravel()
+    starts = np.cumsum(np.append(0, np.tile(sizes[counted], len(orders))))
     members = csr_array((np.ones(len(rows)), rows, starts), shape=(len(starts) - 1, len(centred)))
-    sums = (members @ centred).reshape(len(orders), len(sizes), -1)
-    sums[:, largest] = -sums.sum(axis=1)
-    squares: Floats = np.einsum("bgk,bgk,g->bk", sums, sums, 1 / sizes)
+    sums = (members.toarray() if len(sizes) <= _MOST_DENSE_GROUPS else members) @ centred
+    sums = sums.reshape(len(orders), len(sizes) - 1, -1)
+    squares: Floats = np.einsum("bgk,bgk,g->bk", sums, sums, 1 / sizes[counted])
+    squares += sums.sum(axis=1) ** 2 / sizes.max()
     return squares
 
 

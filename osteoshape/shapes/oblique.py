@@ -12,15 +12,18 @@ from osteoshape.shapes.principal import LEADING_SHARE, PrincipalAxes
 # The outer part of a patch's radius, over which a component fades so as to leave no step.
 _RIM = 0.25
 _MOST_BY_DEFAULT = 60
+# Each step is cubic in the axes, and later ones hold little that a patch could carry.
+_MOST_AXES = 120
 _SWEEPS = 15
 _EXCHANGES = 30
 
 
 def oblique(principal: PrincipalAxes, compatibility: Compatibility, count: int | None) -> Floats:
     """`count` components (k, m, d), or else the fewest found to carry 90% of the variance."""
-    loadings, windows = principal.loadings(), _windows(compatibility)
+    leading = principal.first(max(_MOST_AXES, count or 0))
+    loadings, windows = leading.loadings(), _windows(compatibility)
     most = count or min(len(loadings), _MOST_BY_DEFAULT)
-    enough = np.inf if count else LEADING_SHARE
+    enough = np.inf if count else LEADING_SHARE / leading.shares.sum()
     # Patches are searched for at the sites alone, and then fitted at every point.
     fit = _Fit.start(compatibility.at_sites(loadings), windows[:, compatibility.sites])
     fit = fit.grown(most, enough).exchanged()
