@@ -1,9 +1,8 @@
 """Run the five experiments of `gibbs-method.md`, print their figures and draw their pictures.
 
-`python -m docs.make_gibbs_pictures [NAME ...]`
+`python -m docs.make_gibbs_pictures`
 """
 
-import sys
 from itertools import islice
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from osteoshape.gibbs.sampler import marginals, sample
 from osteoshape.gibbs.segment import segment
 from osteoshape.gibbs.structure import growing, learn_structure
 from osteoshape.gibbs.train import learn_prior
-from Testing.benchmarks.common import row
+from Testing.benchmarks.common import table
 from Testing.support import gibbs_scenes as scenes
 
 PICTURES = Path(__file__).parent / "pictures"
@@ -60,14 +59,16 @@ def relations():
     for label, top in enumerate([2, 22, 40]):
         scribbles[:, top : top + 5, 8:56] = label
     panels = {"Image": images[0]}
+    runs = []
     for name, offsets in ("Prior", spread_offsets(20, 2, 24)), ("Potts", offsets_within(1, 2)):
         field, _, _ = learn_from_images(images, scribbles, offsets, 3, as_potts=name == "Potts")
         found = [learn_appearance(field, images, seed=seed)[1] for seed in range(5)]
         right = np.mean(np.equal(found, truths), axis=(1, 2, 3))
-        row(f"{name}: pixels right with the appearance re-learnt, five runs", right.round(2))
+        runs.append(np.count_nonzero(right > 0.9))
         panels[f"{name}: sample"] = sample(field, truths[0].shape) + 1
         panels[f"{name}: re-learnt"] = found[0][0] + 1
     draw("relations", panels)
+    yield "1. Relations", "runs of 5 that re-learn over 90% of the pixels right", *runs
 
 
 def cells():
@@ -75,14 +76,15 @@ def cells():
     images = [image[..., None] for image, _, _ in examples]
     scribbles = [np.where(np.arange(len(truth)) < 64, truth, -1) for _, truth, _ in examples]
     image, truth, streaks = scenes.cells(10)
-    panels = {"Held-out image": image}
+    panels, scores = {"Held-out image": image}, []
     for name, offsets in ("Prior", offsets_within(12, 2)), ("Baseline", np.eye(2, dtype=int)):
         field, appearance, _ = learn_from_images(images, scribbles, offsets, 2)
         found = decide(field, appearance.log_likelihoods(image[..., None]))
         dice = 2 * (found & truth).sum() / (found.sum() + truth.sum())
-        row(f"{name}: Dice, streaks taken for cells", f"{dice:.2f}, {found[streaks].mean():.0%}")
+        scores.append(f"{dice:.2f}; {found[streaks].mean():.0%}")
         panels |= {f"{name}: sample": sample(field, truth.shape), f"{name}: result": found}
     draw("cells", panels)
+    yield "2. Discs and streaks", "Dice; streak pixels taken for discs", *scores
 
 
 def blobs():
@@ -104,14 +106,19 @@ def composite():
     panels = {"Held-out image": image / 6}
     for name, field in ("5 offsets", fields[4]), ("20 offsets", fields[19]):
         panels[f"Sample, {name}"] = sample(field, truth.shape)
-    for name, field in ("Potts", potts(7, 2, 1.0)), ("20 offsets", fields[19]):
+    errors = []
+    for field in potts(7, 2, 1.0), fields[19]:
         found = decide(field, evidence)
-        row(f"{name}: part error", f"{(found != truth)[truth > 0].mean():.1%}")
+        errors.insert(0, f"{(found != truth)[truth > 0].mean():.1%}")
     draw("composite", panels | {"Offsets": offset_map(field.offsets, 24), "Result": found})
+    yield "4. Composite shape", "wrong labels among the objects' pixels", *errors
 
 
 def joined():
-    for name, other in ("mirrored", scenes.RIGHT_FOOTED), ("different", scenes.BRIDGE):
+    for name, other in (
+        ("Mirror images", scenes.RIGHT_FOOTED),
+        ("Two different shapes", scenes.BRIDGE),
+    ):
         shapes, priors = [scenes.LEFT_FOOTED, other], []
         for seed, shape in enumerate(shapes):
             labels = scenes.collage([shape], 144, seed)
@@ -125,14 +132,16 @@ def joined():
             "Joined prior": segment(prior, Picture(image, (1, 1))).labels,
             "Potts": decide(potts(7, 2, 1.0), evidence),
         }
-        for model, labels in found.items():
+        scores = []
+        for labels in found.values():
             right, wrong = scenes.class_accuracy(labels, truth, 3), (labels != truth)[truth > 0]
-            row(f"{name}, {model}: right class, part error", f"{right:.1%}, {wrong.mean():.1%}")
+            scores.append(f"{right:.1%}; {wrong.mean():.1%}")
+        yield f"5. {name}", "objects of the right class; wrong parts", *scores
     panels = {"Image": image, "Truth": truth} | found
     draw("joined", {title: picture[:130, :130] for title, picture in panels.items()})
 
 
 if __name__ == "__main__":
-    for experiment in relations, cells, blobs, composite, joined:
-        if experiment.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            experiment()
+    blobs()
+    rows = [row for experiment in (relations, cells, composite, joined) for row in experiment()]
+    table("gibbs-experiments", ["Experiment", "Measure", "Shape prior", "Baseline"], rows)

@@ -68,6 +68,11 @@ class PriorUser(PanelUser):
         self.press("addExample")
         self.press("learn")
 
+    @property
+    def summary(self):
+        self.desktop.settle()
+        return self.ui.resultSummary.text
+
     def result(self, name="disc"):
         target = self.logic.getTarget()
         return voxels(target.segmentation, name, target.image)

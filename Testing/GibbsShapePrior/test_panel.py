@@ -153,7 +153,9 @@ def test_the_manuals_console_example_runs(session, desktop):
 def test_the_appearance_is_learnt_again_for_an_image_of_other_looks(ready, session):
     first = ready.logic.getNode("prior")
     ready.pick(image=session.add_volume(255 - discs(1)[0][None]))
+    ready.press("segment")
+    assert "Doubtful" in ready.summary
     ready.press("relearn")
     assert ready.logic.getNode("prior") is not first
     ready.press("segment")
-    assert dice(ready.result(), TRUTH) > 0.85
+    assert dice(ready.result(), TRUTH) > 0.92 and "Doubtful" not in ready.summary

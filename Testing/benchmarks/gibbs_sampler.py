@@ -1,22 +1,15 @@
-"""Speed of the Gibbs sampler against the plain compiled loop, and its memory on a large volume.
-
-Run `python -m Testing.benchmarks.gibbs_sampler`.
-"""
+"""Speed of the Gibbs sampler against the plain compiled loop."""
 
 import time
-import tracemalloc
 
-import numpy as np
-
-from osteoshape.gibbs.field import flat_field, offsets_within, potts
+from osteoshape.gibbs.field import flat_field, offsets_within
 from osteoshape.gibbs.learning import learn_field
 from osteoshape.gibbs.sampler import Chain, sample
-from Testing.benchmarks.common import row
+from Testing.benchmarks.common import table
 from Testing.support.gibbs_scenes import blob_model
 from Testing.support.paper_gibbs import plain_sweeps, sliced_discs
 
 SHAPE = (128, 128)
-VOLUME = (300, 360, 360)
 
 
 def sweeps_per_second(run):
@@ -40,33 +33,28 @@ def compare(name, field, labels):
     )
     fast = sweeps_per_second(chain.sweep)
     millions = labels.size / 1e6
-    figures = f"{fast * millions:.0f} against {plain * millions:.2f} million sites a second"
-    row(name, f"{fast / plain:.1f} times: {figures}; {changes:.1%} change")
-
-
-def memory(share):
-    labels = np.zeros(VOLUME, np.uint8)
-    mask = np.zeros(VOLUME, bool)
-    mask[: round(share * len(mask))] = True
-    tracemalloc.start()
-    Chain(potts(4, 3, 1.0), labels, mask=mask).marginals(1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    row(f"Marginals of {labels.size:,} voxels, 4 labels, {share:.0%} free", f"{peak / 1e6:.0f} MB")
+    rates = f"{fast * millions:.0f}", f"{plain * millions:.2f}"
+    return name, f"{changes:.1%}", *rates, f"{fast / plain:.1f}"
 
 
 def main():
     blobs = sample(blob_model(), SHAPE)
-    compare("8 offsets, 2 labels: the blob model", blob_model(), blobs)
+    rows = [compare("8 offsets, 2 labels: the paper's blob model", blob_model(), blobs)]
     for name, count, labels in [
         ("discs", 2, sliced_discs(SHAPE, 1)),
         ("blobs", 2, blobs),
         ("discs in six parts", 7, sliced_discs(SHAPE, 6)),
     ]:
         field = learn_field([labels], flat_field(offsets_within(12, 2), count))
-        compare(f"312 offsets, {count} labels: learnt from {name}", field, labels)
-    memory(0.1)
-    memory(1.0)
+        rows.append(compare(f"312 offsets, {count} labels, learnt from {name}", field, labels))
+    header = [
+        "Field",
+        "Sites that change in a sweep",
+        "Million sites a second",
+        "Plain loop",
+        "Ratio",
+    ]
+    table("gibbs-sampler", header, rows)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,15 @@
 """How often each way of choosing offsets finds exactly those of the paper's blob model.
 
-Run `python -m Testing.benchmarks.gibbs_structure`. Each run has its own 128² sample and seed.
+Each run has its own 128² sample and seed.
 """
 
-from typing import get_args
-
 from osteoshape.gibbs.sampler import sample
-from osteoshape.gibbs.structure import Method, learn_structure
-from Testing.benchmarks.common import row
+from osteoshape.gibbs.structure import learn_structure
+from Testing.benchmarks.common import table
 from Testing.support.gibbs_scenes import blob_model, undirected
 
-RUNS = 20
+RUNS = 10
+METHODS = ("shrinking", "growth")
 
 
 def recovers(method, seed):
@@ -20,5 +19,6 @@ def recovers(method, seed):
 
 
 if __name__ == "__main__":
-    for method in get_args(Method):
-        row(method, f"{sum(recovers(method, 100 + run) for run in range(RUNS))} of {RUNS}")
+    counts = [sum(recovers(method, 100 + run) for run in range(RUNS)) for method in METHODS]
+    header = ["Method", f"Runs of {RUNS} that find exactly the 8 offsets"]
+    table("gibbs-structure", header, zip(METHODS, counts, strict=True))

@@ -1,17 +1,14 @@
 """Dice of the default segmentation on held-out nuclei and knees, with peers and an ablation.
 
-Run `python -m Testing.benchmarks.segmentation clean noisy lines knees` with OSTEOSHAPE_DATA set.
-Name fewer to run fewer, or add `ablation` to vary the settings too. `lines` needs PyMaxflow,
-from the `benchmarks` extra.
+The graph cut needs PyMaxflow, from the `benchmarks` extra.
 """
 
 import csv
-import resource
+import json
 import shutil
-import sys
-import time
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,7 +30,7 @@ from osteoshape.io.volumes import read_volume, write_volume
 from osteoshape.registration.tracker import Tracker
 from osteoshape.simulation.anatomy import LABELS
 from osteoshape.simulation.phantom import KneePhantom
-from Testing.benchmarks.common import data_folder, row
+from Testing.benchmarks.common import data_folder, table
 from Testing.benchmarks.tracking import errors_of, medians
 
 
@@ -77,19 +74,13 @@ def mean_dice(method, examples):
 
 
 def variants(examples):
-    """Named ways to segment, learnt from `examples`."""
+    """Named priors, learnt from `examples`."""
     images, labels = zip(*examples, strict=True)
-
-    def using(prior):
-        return lambda image: segment(prior, image).labels
-
-    prior = learn_prior(labels, images)
-    yield "default", using(prior)
-    if "ablation" in sys.argv:
-        yield "no prior", using(without_prior(prior, examples))
-        yield "no refiner", using(replace(prior, refiner=None))
-        yield "1 part", using(learn_prior(labels, images, PriorOptions(parts=1)))
-        yield "radius 2", using(learn_prior(labels, images, PriorOptions(radius=2)))
+    yield "Default", (prior := learn_prior(labels, images))
+    yield "No prior, refiner trained again", without_prior(prior, examples)
+    yield "Offsets of at most 2 cells", learn_prior(labels, images, PriorOptions(radius=2))
+    yield "One part for each class", learn_prior(labels, images, PriorOptions(parts=1))
+    yield "No refiner", replace(prior, refiner=None)
 
 
 def without_prior(prior, examples):
@@ -100,42 +91,64 @@ def without_prior(prior, examples):
     return with_refiner(flat, classes, seen, seed=0)
 
 
-def measure_nuclei(condition):
-    examples = list(nuclei(condition))
-    training, held_out = examples[::2], examples[1::2]
-    for name, method in variants(training):
-        row(f"nuclei, {condition}, {name}", f"{mean_dice(method, held_out):.3f}")
-    if condition == "lines":
-        cuts = [
-            partial(potts_cut, threshold=threshold, strength=strength)
-            for threshold in (0.35, 0.5, 0.65)
-            for strength in (0.8, 1.4, 2.2)
-        ]
-        best = max(cuts, key=lambda cut: mean_dice(cut, training))
-        row(f"nuclei, lines, Potts cut {best.keywords}", f"{mean_dice(best, held_out):.3f}")
+def held_out_dice(prior, examples):
+    return f"{mean_dice(lambda image: segment(prior, image).labels, examples[1::2]):.3f}"
 
 
-def simulated(person):
+def best_peer(condition, examples):
+    """The scores of the peers come with the data, but for images with lines."""
+    if condition != "lines":
+        scores = json.loads((data_folder() / "images/nuclei/baseline_dice.json").read_text())
+        return max(s["test_mean"] for name, s in scores.items() if name.startswith(condition))
+    cuts = [
+        partial(potts_cut, threshold=threshold, strength=strength)
+        for threshold in (0.35, 0.5, 0.65)
+        for strength in (0.8, 1.4, 2.2)
+    ]
+    return mean_dice(max(cuts, key=lambda cut: mean_dice(cut, examples[::2])), examples[1::2])
+
+
+def simulated(person, voxel=(0.8, 0.8, 0.9)):
     folder = data_folder() / "bones" / "vsd-lower-limb"
     bones = {name: read_mesh(folder / f"{person}_{name.title()}_L.ply") for name in LABELS}
     rng = np.random.default_rng(int(person[1:]))
-    ct, labels = KneePhantom(bones, "left", rng).scan(np.array([0.8, 0.8, 0.9]), rng)
+    ct, labels = KneePhantom(bones, "left", rng).scan(np.array(voxel), rng)
     return Picture.of_volume(ct), labels.voxels
 
 
+def bone_dice(found, truth):
+    return ", ".join(f"{dice(found == value, truth == value):.3f}" for value in LABELS.values())
+
+
+def measure_nuclei():
+    """Also returns the ablation's column."""
+    rows = []
+    for condition, title in ("clean", "Clean"), ("noisy", "Noisy"), ("lines", "With bright lines"):
+        examples = list(nuclei(condition))
+        tried = islice(variants(examples[::2]), None if condition == "noisy" else 1)
+        scores = {name: held_out_dice(prior, examples) for name, prior in tried}
+        rows.append([title, scores["Default"], f"{best_peer(condition, examples):.3f}"])
+        if condition == "noisy":
+            ablation = scores
+    table("segmentation-nuclei", ["Images", "Dice", "Best peer"], rows)
+    return ablation
+
+
 def measure_knees():
+    """Also returns the ablation's column."""
+    priors, (upright, truth) = dict(variants([simulated("z027")])), simulated("z013")
+    ablation = {name: bone_dice(segment(p, upright).labels, truth) for name, p in priors.items()}
     folder = data_folder() / "xray" / "knee-simulated"
     ct, truth = read_volume(folder / "ct.nrrd"), read_volume(folder / "bones.nrrd").voxels
-    scans = {"upright": simulated("z013"), "oblique": (Picture.of_volume(ct), truth)}
-    for name, method in variants([simulated("z027")]):
-        for scan, (image, labels) in scans.items():
-            began, found = time.process_time(), method(image)
-            seconds = time.process_time() - began
-            scores = [f"{dice(found == v, labels == v):.3f}" for v in LABELS.values()]
-            row(f"knee, {scan}, {name}", f"{', '.join(scores)}; {seconds:.1f} s")
-        if name == "default":
-            row("peak memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
-            compare_tracking(folder, Volume(found, ct.affine))
+    found = segment(priors["Default"], Picture.of_volume(ct)).labels
+    rows = [
+        ["Upright", ablation["Default"]],
+        ["Oblique, from another simulator", bone_dice(found, truth)],
+    ]
+    table("segmentation-knees", ["CT", "Dice: femur, tibia, patella, fibula"], rows)
+    header = ["Bone", "Median difference", "Frames `ok`", "From the true labels"]
+    table("segmentation-tracking", header, list(compare_tracking(folder, Volume(found, ct.affine))))
+    return ablation
 
 
 def compare_tracking(folder, labels):
@@ -148,12 +161,10 @@ def compare_tracking(folder, labels):
         poses = {(fit.frame, bone.name): fit.pose for fit in true if fit.pose is not None}
         counts = [sum(fit.status == "ok" for fit in fits) for fits in (ours, true)]
         gap = medians(errors_of([f for f in ours if (f.frame, bone.name) in poses], poses, bone))
-        row(f"tracking, {bone.name}", "{}; {} ok, and {} from true labels".format(gap, *counts))
+        yield bone.name, gap, *counts
 
 
 if __name__ == "__main__":
-    if "knees" in sys.argv:
-        measure_knees()
-    for wanted in ("clean", "noisy", "lines"):
-        if wanted in sys.argv:
-            measure_nuclei(wanted)
+    on_nuclei, on_knees = measure_nuclei(), measure_knees()
+    rows = [(name, score, on_knees[name]) for name, score in on_nuclei.items()]
+    table("segmentation-ablation", ["Ablation", "Noisy nuclei", "Upright knee"], rows)

@@ -13,6 +13,7 @@ from osteoshape.gibbs.reuse import combine_priors, sample_prior
 from osteoshape.gibbs.segment import segment
 from osteoshape.gibbs.strays import without_strays
 from osteoshape.gibbs.train import learn_prior
+from osteoshape.gibbs.windows import typical_windows
 from osteoshape.io.priors import read_prior, write_prior
 
 
@@ -62,6 +63,60 @@ def test_another_spacing_and_contrast_give_the_same_shapes(prior):
     image, truth = twins(1, spacing=0.7)
     brighter = replace(image, pixels=40 * image.pixels + 3000)
     assert worst_dice(segment(prior, brighter).labels, truth) > 0.93
+
+
+def test_tiles_and_slabs_change_nothing(prior, monkeypatch):
+    image, _ = twins(1)
+    whole = segment(prior, image)
+    monkeypatch.setattr("osteoshape.gibbs.boxes._TILE_SIDE", {3: 13})
+    monkeypatch.setattr("osteoshape.gibbs.boxes._SLAB_PIXELS", 5000)
+    pieces = segment(prior, image)
+    assert np.array_equal(pieces.labels, whole.labels) and not whole.remark
+    assert np.abs(pieces.uncertainty.astype(int) - whole.uncertainty).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda pixels: pixels[:22], "not found"),
+        (lambda pixels: -pixels, "far larger"),
+        (lambda pixels: np.random.default_rng(0).normal(pixels, 90), "noise unlike"),
+    ],
+)
+def test_an_image_unlike_the_examples_is_doubted(prior, change, cause):
+    assert cause in segment(prior, Picture(change(twins(1)[0].pixels), (1, 1, 1))).remark
+
+
+def test_both_legs_are_segmented_from_one_and_a_leg_upside_down_is_doubted():
+    z, y, x = np.indices((56, 24, 40))
+    balls = {1: (38, 15, 8), 2: (20, 15, 8), 3: (17, 30, 5)}
+    leg = sum(v * (np.hypot(np.hypot(z - a, x - b), y - 12) < r) for v, (a, b, r) in balls.items())
+
+    def scan(labels, seed):
+        return Picture(np.random.default_rng(seed).normal(100.0 * (labels > 0), 15), (1, 1, 1))
+
+    learnt = learn_prior([leg], [scan(leg, 0)])
+    legs = np.concatenate([leg, 0 * leg[..., :12], leg[..., ::-1]], axis=2)
+    found = segment(learnt, scan(legs, 1))
+    assert worst_dice(found.labels, legs) > 0.9 and found.mirrored and not found.doubts
+    assert segment(learnt, scan(leg[::-1], 1)).doubts
+
+
+def test_relearning_is_refused_if_the_prior_fits_and_loses_nothing_on_a_negative(prior):
+    image, _ = twins(1)
+    with pytest.raises(InputError, match="already fits"):
+        relearn_appearance(prior, image)
+    negative = replace(image, pixels=-image.pixels)
+    found = segment(relearn_appearance(prior, negative), negative)
+    assert worst_dice(found.labels, segment(prior, image).labels) > 0.99
+
+
+def test_windows_of_large_examples_keep_a_rare_label_and_the_others_shares():
+    labels = (np.indices((1500, 1500))[1] < 500).astype(np.int8)
+    labels[700:720, 900:920] = 2
+    kept = np.concatenate([window.ravel() for window in typical_windows([labels], 3, 6)])
+    assert kept.size < labels.size / 7 and (kept == 2).any()
+    assert np.mean(kept == 1) == pytest.approx(1 / 3, abs=0.05)
 
 
 def test_scribbles_are_kept_and_certain(prior):

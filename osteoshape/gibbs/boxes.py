@@ -9,20 +9,23 @@ from osteoshape.arrays import Array
 
 Box = tuple[slice, ...]
 
-_TILE_SIDE = {2: 768, 3: 96}
+_TILE_SIDE = {2: 512, 3: 96}
 _SLAB_PIXELS = 2**22
 
 
-def tiles(shape: Sequence[int]) -> Iterator[Box]:
-    """Boxes of about equal sides that cover a grid."""
-    return product(*(_runs(length, _TILE_SIDE[len(shape)]) for length in shape))
+def boxes(shape: Sequence[int], side: int) -> Iterator[Box]:
+    """They cover a grid, and are shorter only at its ends."""
+    return product(*(_runs(length, side) for length in shape))
 
 
-def places_by_tile(wanted: Array) -> Iterator[Array]:
-    """The places (d, n) of the true values, for each tile that has any."""
-    for tile in tiles(wanted.shape):
-        if wanted[tile].any():
-            yield np.array(np.nonzero(wanted[tile])) + corner(tile)[:, None]
+def tiles(wanted: Array) -> list[Box]:
+    """Boxes that cover all values that are not zero."""
+    return [tile for tile in boxes(wanted.shape, _TILE_SIDE[wanted.ndim]) if wanted[tile].any()]
+
+
+def places_in(wanted: Array, tile: Box) -> Array:
+    """The places (d, n) in the whole grid of a tile's true values."""
+    return np.asarray(np.nonzero(wanted[tile]) + corner(tile)[:, None])
 
 
 def slabs(shape: Sequence[int]) -> list[slice]:

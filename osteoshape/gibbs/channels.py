@@ -31,29 +31,27 @@ def cell_channels(grey: Sequence[Grey], shape: Sequence[int], context: bool) -> 
     return np.stack(channels, axis=-1)
 
 
-def pixel_channels(grey: Sequence[Grey], pixel: Floats, places: Array) -> Floats:
-    """(channels, n) at `places` (d, n): each blur's value, derivatives and nearby extremes.
+def pixel_channels(grey: Sequence[Grey], pixel: Floats, places: Array) -> Iterator[Floats]:
+    """Each channel at `places` (d, n): each blur's value, derivatives and nearby extremes.
 
     Args:
         pixel: The size of this image's pixels along each axis, as a multiple of the finest
             size in training, so that each blur has the same physical width in every image.
     """
-    rows: list[Floats] = []
     for layer in grey:
         for blur in _BLURS[len(pixel)]:
             reach = np.ceil(_REACH * blur / pixel).astype(int)
             has_extremes = blur in _EXTREME_BLURS[len(pixel)]
             box = _around(places, (2 if has_extremes else 1) * reach.max() + 1)
             smooth = ndimage.gaussian_filter(layer[box], blur / pixel, truncate=_REACH)
-            inside = places - corner(box)[:, None]
             padded = np.pad(smooth, 1, "edge")
-            centres = np.ravel_multi_index(tuple(inside + 1), padded.shape)
+            centres = np.ravel_multi_index(tuple(places - corner(box)[:, None] + 1), padded.shape)
             pieces = np.array_split(centres, len(centres) // _CHUNK + 1)
-            rows.append(np.hstack([[*_derivatives(padded, pixel / blur, p)] for p in pieces]))
+            found = [[*_derivatives(padded, pixel / blur, piece)] for piece in pieces]
+            yield from map(np.concatenate, zip(*found, strict=True))
             for extreme in (ndimage.maximum_filter, ndimage.minimum_filter) if has_extremes else ():
-                rows.append(extreme(smooth, 2 * reach + 1)[tuple(inside)])
-        rows.append(layer[box][tuple(inside)])
-    return np.vstack(rows)
+                yield np.pad(extreme(smooth, 2 * reach + 1), 1).take(centres)
+        yield np.pad(layer[box], 1).take(centres)
 
 
 def _around(places: Array, margin: int) -> Box:

@@ -16,6 +16,7 @@ from osteoshape.gibbs.prior import Prior
 _DEPTH_FACTOR = 2.2
 _BODY_FACTOR = 4
 _LEAST_OVERLAP = 0.5
+_BOTH_SIDES_MARGIN = 0.25
 _LEAST_NEIGHBOUR_SHARE = 0.004
 _ODD_CHANCE = 1e-3
 _MOST_ODD_SHARE = 0.8
@@ -30,7 +31,7 @@ def doubts_about(
     found: list[str] = []
     for region in regions or [np.ones(classes.shape, bool)]:
         side = prior.mirrored() if mirrored[region & (classes > 0)].any() else prior
-        where = " in one place" if len(regions) > 1 else ""
+        where = " (in part of the image)" if len(regions) > 1 else ""
         found += [doubt + where for doubt in _layout_doubts(side, classes * region)]
     return (*dict.fromkeys(found), *_odd_looks(prior, classes, channels))
 
@@ -59,17 +60,27 @@ def _layout_doubts(prior: Prior, classes: Array) -> Iterator[str]:
 
 def _overlaps(prior: Prior, classes: Array) -> Floats:
     """For each class, how far the places of the other classes around it agree with training."""
-    count, offsets = len(prior.values), prior.field.offsets
+    count, offsets = len(prior.values), np.concatenate([prior.field.offsets, -prior.field.offsets])
     if count == 2:
         return np.ones(1)
     merge = np.eye(count)[prior.part_classes]
     pairs = merge.T @ prior.pair_frequencies @ merge
-    usual = np.concatenate([pairs, pairs.transpose(0, 2, 1)])
-    found = neighbours(classes, np.concatenate([offsets, -offsets]), count)
+    usual, found = (
+        np.concatenate([pairs, pairs.transpose(0, 2, 1)]),
+        neighbours(classes, offsets, count),
+    )
     related = usual.sum(axis=0) > _LEAST_NEIGHBOUR_SHARE * usual.sum(axis=(0, 2))[:, None]
     related &= ~np.eye(count, dtype=bool) & found.any(axis=(0, 2))
-    usual, found = (_shares(each * related) for each in (usual, found))
-    return np.where(found.any(axis=(0, 2)), np.minimum(usual, found).sum(axis=(0, 2)), 1)[1:]
+
+    def overlap(counts: Floats) -> Floats:
+        shared = np.minimum(_shares(usual * related), _shares(counts * related)).sum(axis=(0, 2))
+        return np.where((counts * related).any(axis=(0, 2)), shared, 1)[1:]
+
+    if not prior.together:
+        return overlap(found)
+    # Examples of both legs show each bone on both sides, and one leg matches only half of that.
+    both = found + neighbours(classes[..., ::-1], offsets, count)
+    return np.asarray(np.maximum(overlap(found), overlap(both) - _BOTH_SIDES_MARGIN))
 
 
 def _shares(counts: Floats) -> Floats:

@@ -95,7 +95,7 @@ def _follows_edges(seen: Observed, objects: Bools) -> bool:
 
     The looks were not fitted to slopes, so this is separate evidence. One tile is enough.
     """
-    tile = max(tiles(objects.shape), key=lambda box: np.count_nonzero(np.diff(objects[box])))
+    tile = max(tiles(objects), key=lambda box: np.count_nonzero(np.diff(objects[box])))
     inside = objects[tile]
     slope = sum(ndimage.gaussian_gradient_magnitude(grey[tile], _EDGE_BLUR) for grey in seen.grey)
     within, without = map(ndimage.distance_transform_edt, (inside, ~inside))

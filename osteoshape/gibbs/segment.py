@@ -1,6 +1,7 @@
 """Segmenting an image with a prior: parts in cells first, then classes in pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,9 @@ from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
 from osteoshape.arrays import Array, Bools, Floats
+from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
-from osteoshape.gibbs.boxes import places_by_tile, slabs
+from osteoshape.gibbs.boxes import Box, places_in, slabs, tiles
 from osteoshape.gibbs.cells import averaged, interpolated, nearest
 from osteoshape.gibbs.doubts import doubts_about, fits
 from osteoshape.gibbs.layout import groups
@@ -20,12 +22,13 @@ from osteoshape.gibbs.options import SegmentOptions
 from osteoshape.gibbs.parts import distinct, merged
 from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.prior import Prior, Segmentation
-from osteoshape.gibbs.refiner import open_pixels, refiner_inputs
+from osteoshape.gibbs.refiner import RefinerInputs, open_pixels
 from osteoshape.gibbs.strays import without_strays
 
 _STRONGEST_EVIDENCE = 10
 _SCRIBBLE_EVIDENCE = 100
 _OVERRULED_PER_CENT = 50
+_MOST_THREADS = 4  # Each holds a tile's channels.
 
 
 def segment(
@@ -122,8 +125,14 @@ def _full_size(prior: Prior, seen: Observed, coarse: Floats) -> tuple[Array, Arr
     classes, uncertainty = (
         nearest(each, seen.shape) for each in _decided(np.moveaxis(coarse, -1, 0))
     )
-    for places, probabilities in _finer(prior, seen, coarse):
-        classes[tuple(places)], uncertainty[tuple(places)] = _decided(probabilities)
+    wanted, probabilities = _finer(prior, seen, coarse)
+
+    def refine(tile: Box) -> None:
+        places = places_in(wanted, tile)
+        classes[tuple(places)], uncertainty[tuple(places)] = _decided(probabilities(places))
+
+    with ThreadPoolExecutor(min(thread_count(), _MOST_THREADS)) as pool:
+        list(pool.map(refine, tiles(wanted)))
     if prior.apart:
         found, classes = classes, without_strays(classes)
         for rows in slabs(seen.shape):
@@ -137,13 +146,10 @@ def _decided(probabilities: Floats) -> tuple[Array, Array]:
     return probabilities.argmax(axis=0).astype(np.uint8), wrong.astype(np.uint8)
 
 
-def _finer(prior: Prior, seen: Observed, coarse: Floats) -> Iterator[tuple[Array, Floats]]:
-    """Places (d, n) of pixels that may differ from their cell, with probabilities (classes, n)."""
-    if prior.refiner is not None and prior.pixel is not None:
-        pixel, wanted = seen.spacing / prior.pixel.min(), open_pixels(coarse, seen.shape)
-        for places, inputs in refiner_inputs(seen.grey, pixel, coarse, wanted):
-            yield places, prior.refiner.probabilities(inputs)
-    else:
-        borders = ndimage.morphological_gradient(coarse.argmax(axis=-1), 3) > 0
-        for places in places_by_tile(nearest(borders, seen.shape)):
-            yield places, interpolated(coarse, seen.shape, places)
+def _finer(prior: Prior, seen: Observed, coarse: Floats) -> tuple[Bools, Callable[[Array], Floats]]:
+    """The pixels that may differ from their cell, and what gives their (classes, n) at (d, n)."""
+    if (refiner := prior.refiner) and prior.pixel is not None:
+        told = RefinerInputs(seen.grey, seen.spacing / prior.pixel.min(), coarse)
+        return open_pixels(coarse, seen.shape), lambda at: refiner.probabilities(told.at(at))
+    borders = ndimage.morphological_gradient(coarse.argmax(axis=-1), 3) > 0
+    return nearest(borders, seen.shape), lambda at: interpolated(coarse, seen.shape, at)

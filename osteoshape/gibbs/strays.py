@@ -34,11 +34,11 @@ def without_strays(classes: Array) -> Array:
     if not (objects := result[box_of(classes, margin=1)]).size:
         return result
     cores = _renamed_cores(objects)
-    for tile in tiles(objects.shape):
+    for tile in tiles(objects):
         wide, inner = widened(tile, _NECK_PIXELS + 1)
         inside, grown = objects[wide] > 0, cores[wide]
         present = np.append(objects[wide][inside], grown[grown > 0])
-        if not present.size or present.min() == present.max():
+        if present.min() == present.max():
             continue
         for _ in range(_NECK_PIXELS + 1):
             grown = np.where(inside & (grown == 0), ndimage.maximum_filter(grown, 3), grown)

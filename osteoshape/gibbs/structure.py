@@ -15,6 +15,7 @@ from osteoshape.gibbs.field import GibbsField, flat_field, offsets_within
 from osteoshape.gibbs.learning import learn_field
 from osteoshape.gibbs.sampler import Chain, sample
 from osteoshape.gibbs.statistics import edge_counts, frequencies
+from osteoshape.gibbs.windows import typical_windows
 
 Method = Literal["growth", "kullback-leibler", "shrinking"]
 
@@ -42,6 +43,7 @@ def learn_structure(
     An early choice of growth may be made redundant by later ones, so growth takes half as many
     offsets again as are wanted, and shrinking then drops the spare ones.
     """
+    labellings = typical_windows(labellings, label_count, radius)
     candidates = candidate_offsets(labellings, radius)
     if not 1 <= count <= len(candidates):
         raise InputError(

@@ -10,6 +10,7 @@ from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.gibbs.appearance import Appearance, fit_appearance
 from osteoshape.gibbs.ascent import Progress
+from osteoshape.gibbs.boxes import places_in, tiles
 from osteoshape.gibbs.cells import nearest
 from osteoshape.gibbs.field import GibbsField
 from osteoshape.gibbs.layout import are_together, size_limits
@@ -18,7 +19,7 @@ from osteoshape.gibbs.observed import Observed
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
 from osteoshape.gibbs.parts import layered
 from osteoshape.gibbs.prior import Prior
-from osteoshape.gibbs.refiner import learn_refiner, open_pixels, refiner_inputs
+from osteoshape.gibbs.refiner import RefinerInputs, learn_refiner, open_pixels
 from osteoshape.gibbs.segment import cell_probabilities
 from osteoshape.gibbs.statistics import frequencies
 from osteoshape.gibbs.strays import are_apart
@@ -138,9 +139,9 @@ def with_refiner(
         )
         for label in range(1, len(prior.values)):  # Every class gets some, however small it is.
             wanted.flat[_some(truth == label, _CLASS_SITES // len(seen), rng)] = True
-        pixel = view.spacing / prior.pixel.min()
-        for places, found in refiner_inputs(view.grey, pixel, coarse, wanted, rng):
-            inputs.append(found.T)
+        told = RefinerInputs(view.grey, view.spacing / prior.pixel.min(), coarse)
+        for places in (places_in(wanted, tile) for tile in tiles(wanted)):
+            inputs.append(told.at(places, rng).T)
             answers.append(truth[tuple(places)])
     count = len(prior.values)
     refiner = learn_refiner(np.concatenate(inputs), np.concatenate(answers), count, seed)

@@ -29,6 +29,7 @@ from osteoshape.gibbs.supervised import coarse_prior, with_refiner
 _SCRIBBLE_RADIUS = 4
 _PLAIN_RADIUS = {2: 6, 3: 3}
 _PLAIN_OFFSETS = 8
+_MOST_CELLS = 2**21
 _SHRUNK_POTENTIALS = 1000  # Shrinking is surer than growth, but begins by fitting every candidate.
 
 
@@ -110,7 +111,8 @@ def _plain(
         classes, len(values), radius, most, method, seed=options.seed, progress=progress
     )
     found = frequencies(classes, field.offsets, len(values))
-    sizes = size_limits(classes, len(values))
+    measurable = max(each.size for each in classes) <= _MOST_CELLS
+    sizes = size_limits(classes, len(values)) if measurable else None
     return Prior(field, np.arange(len(values)), values, found.pairs, found.labels, sizes=sizes)
 
 
@@ -121,6 +123,11 @@ def _from_scribbles(
     options: PriorOptions,
     progress: Progress | None,
 ) -> Prior:
+    if sum(view.channels[..., 0].size for view in seen) > _MOST_CELLS:
+        raise InputError(
+            f"learning from scribbles takes at most {_MOST_CELLS:,} cells in all; "
+            "use fewer examples or a larger scale"
+        )
     count, dimensions = len(values), classes[0].ndim
     marks = [_marked_cells(c, view.cells, count) for c, view in zip(classes, seen, strict=True)]
     most = options.offsets or 2 * (3**dimensions // 2)

@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from osteoshape.arrays import Array
 from osteoshape.gibbs.boxes import box_of
+from osteoshape.gibbs.cells import nearest
 from osteoshape.gibbs.marks import COLOURS, class_names, class_titles
 from osteoshape.gibbs.picture import Picture
 from osteoshape.gibbs.prior import Prior, Segmentation
@@ -18,6 +19,7 @@ from osteoshape.report.figures import INK, STYLE
 
 _PLANES = ("Axial", "Coronal", "Sagittal")
 _MOST_SIDE = 1000
+_INCHES = (11, 8)
 _TINT = 0.25
 _MARGIN_MM = 25
 _DOUBT_INK = "#b3261e"
@@ -31,12 +33,13 @@ def draw_segmentation(
     labels, colours = image.to_upright(found.labels), np.resize(COLOURS, (len(values), 3)) / 255
     views = _cuts(upright, labels, values) if labels.ndim == 3 else [("", upright, labels)]
     with rc_context({**STYLE, "text.parse_math": False}):
-        figure = Figure((12, 5.5) if len(views) > 1 else (9, 9), layout="compressed")
-        for axes, (title, view, cut) in zip(
-            figure.subplots(1, len(views), squeeze=False)[0], views, strict=True
-        ):
-            height, width = np.multiply(view.shape, view.spacing)
-            axes.imshow(_painted(view, cut, values, colours), extent=(0, width, height, 0))
+        heights, widths = np.transpose([np.multiply(v.shape, v.spacing) for _, v, _ in views])
+        aspects = widths / heights
+        height = min(_INCHES[0] / aspects.sum(), _INCHES[1])
+        figure = Figure((_INCHES[0], height + 1), layout="constrained")
+        row = figure.subplots(1, len(views), squeeze=False, width_ratios=aspects)[0]
+        for axes, (title, view, cut), *size in zip(row, views, widths, heights, strict=True):
+            axes.imshow(_painted(view, cut, values, colours), extent=(0, size[0], size[1], 0))
             axes.set_title(title)
             axes.set_axis_off()
         keys = [Patch(color=colour) for colour in colours]
@@ -68,13 +71,12 @@ def _areas(mask: Array) -> list[Array]:
 
 def _painted(image: Picture, labels: Array, values: list[int], colours: Array) -> Array:
     """(rows, columns, 3) from 0 to 1, with each class tinted and outlined."""
-    step = max(labels.shape) / _MOST_SIDE
-    rows, columns = (np.arange(0, length, step).astype(int) for length in labels.shape)
-    pixels, labels = (each[rows[:, None], columns] for each in (image.pixels, labels))
+    shape = [max(1, n * _MOST_SIDE // max(labels.shape)) for n in labels.shape]
+    pixels, labels = nearest(image.pixels, shape), nearest(labels, shape)
     dark, bright = np.percentile(pixels, (0.5, 99.5))
     shades = np.clip((pixels - dark) / (bright - dark or 1), 0, 1)
     painted = np.ones((*labels.shape, 3)) * np.atleast_3d(shades)
-    rim = ndimage.morphological_gradient(labels, 5) > 0
+    rim = ndimage.morphological_gradient(labels, 3) > 0
     for value, colour in zip(values, colours, strict=True):
         inside = labels == value
         painted[inside] += np.where(rim[inside], 1, _TINT)[:, None] * (colour - painted[inside])
