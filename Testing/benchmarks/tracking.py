@@ -7,6 +7,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from osteoshape.geometry.rigid import move_pose, pose_error
 from osteoshape.geometry.simplify import simplify, tidy
@@ -69,9 +70,9 @@ def single_pairs(trial, truth, bone, distance, frames):
     tracker = Tracker(replace(trial, bones=[bone]), TrackingOptions(threads=1))
     fits, seconds = [], []
     for frame, start in zip(frames, starts, strict=True):
-        began = time.perf_counter()
+        began = time.process_time()
         [[fit]] = tracker.track([frame], {bone.name: start})
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time.process_time() - began)
         fits.append(fit)
     return starts, errors_of(fits, truth, bone), np.median(seconds)
 
@@ -82,9 +83,9 @@ def baseline(trial, truth, bone, starts, frames):
     errors, seconds = [], []
     for frame, start in zip(frames, starts, strict=True):
         images = [view.frames[frame] for view in trial.views]
-        began = time.perf_counter()
+        began = time.process_time()
         pose = paper_ecm.register(mesh.vertices, mesh.faces, cameras, images, start)
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time.process_time() - began)
         errors.append(pose_error(pose, truth[frame, bone.name], bone.mesh.centre))
     return np.array(errors), np.median(seconds)
 
@@ -112,7 +113,8 @@ def main():
     header = "Data", "Bone", "`ok`", "Median error", "Largest error when `ok`"
     table("tracking", header, [*accuracy("implant-biplane"), *accuracy("knee-simulated")])
     header = "Method", "Part", "Start", "Within 1.5 mm and 2°", "Median error", "Time", "Ratio"
-    table("tracking-capture", header, capture_and_speed())
+    with threadpool_limits(1):
+        table("tracking-capture", header, capture_and_speed())
 
 
 if __name__ == "__main__":

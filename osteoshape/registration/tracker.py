@@ -224,7 +224,9 @@ class Tracker:
 
 def _prepare(bone: Bone) -> tuple[Model, Density | None]:
     model = prepare_model(bone)
-    return model, bone.ct and prepare_density(bone.name, bone.mesh, bone.ct, model.cuts)
+    if bone.ct is None:
+        return model, None
+    return model, prepare_density(bone.name, bone.mesh, bone.ct, model.cuts)
 
 
 def _fit(frame: int, bone: str, outcome: Outcome, pinned: bool, doubt: str) -> Fit:
