@@ -81,7 +81,6 @@ def require_writable(path: Path, placed: bool) -> None:
 
 
 def write_raster(path: Path, raster: Raster) -> None:
-    """A PNG file has no fractions, so it holds those from 0 to 1 as 0 to 255."""
     require_writable(path, raster.placed)
     if is_volume(path):
         write_image(path, raster.image)
@@ -90,8 +89,6 @@ def write_raster(path: Path, raster: Raster) -> None:
     with atomic_file(path) as staged:
         if path.suffix.lower() in TIFF:
             tifffile.imwrite(staged, values, compression="zlib", photometric="minisblack")
-        elif values.dtype.kind == "f":
-            Image.fromarray(np.rint(255 * values).astype(np.uint8)).save(staged)
         elif values.dtype in (np.uint8, np.uint16):
             Image.fromarray(values).save(staged)
         else:
