@@ -9,9 +9,11 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
 from osteoshape.shapes.correspondence import CorrespondenceOptions, correspond
+from osteoshape.shapes.correspondence.deform import fit_roughly
 from osteoshape.shapes.correspondence.remeshing import remesh
 from osteoshape.shapes.correspondence.sides import choose_sides
 from osteoshape.shapes.correspondence.surface import outer_shell, sample_surface
+from osteoshape.shapes.correspondence.template import Template
 from Testing.support.bones import cut, distances, folds, mirrored_names, people, scrambled
 from Testing.support.shapes import ball, joined
 
@@ -96,6 +98,16 @@ def test_a_bone_that_fits_in_two_poses_is_refused_until_its_pose_is_vouched_for(
         correspond(meshes, options)
     a, b = correspond(meshes, replace(options, same_pose=True)).points
     assert np.linalg.norm(a * (1, 0.75 / 0.7, 1) - b, axis=1).max() < 2
+
+
+def test_a_bone_that_is_not_in_the_pose_vouched_for_is_a_misfit():
+    template = Template(FEMURS[0])
+    upright, inverted = (
+        sample_surface(Mesh(FEMURS[1].vertices * signs, FEMURS[1].faces))
+        for signs in (1, (1, -1, -1))
+    )
+    assert not fit_roughly(template, upright, same_pose=True).ambiguous
+    assert fit_roughly(template, inverted, same_pose=True).ambiguous
 
 
 def test_a_very_fine_mesh_gives_a_closed_template_of_the_size_asked_for():

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from osteoshape.shapes.model import Side
 from osteoshape.shapes.problems import Policy
+from osteoshape.shapes.side import Side
 
 _PANEL = "Specimens"
 

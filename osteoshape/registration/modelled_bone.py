@@ -4,7 +4,8 @@ from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.registration.trial import Bone
-from osteoshape.shapes.model import OTHER_SIDE, ShapeModel, Side
+from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.side import OTHER_SIDE, Side
 
 
 def modelled_bone(

@@ -15,7 +15,8 @@ from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, Scene, add_node, describe, is_a
 from osteoshape.scene.surfaces import Surface, add_model
 from osteoshape.scene.transforms import to_world
-from osteoshape.shapes.model import OTHER_SIDE, SIDES, ShapeModel
+from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.side import OTHER_SIDE, SIDES
 
 # Field data, which Slicer keeps in .vtk and .vtp files.
 _COVARIANCE, _RATIO, _ANCHORS, _FACTS = "covariance", "variance_ratio", "anchors", "shape_model"

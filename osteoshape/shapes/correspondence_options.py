@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from osteoshape.errors import InputError
-from osteoshape.shapes.model import SIDES, Side
+from osteoshape.shapes.side import SIDES, Side
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,8 @@ class CorrespondenceOptions:
         mirror: Whether bones of the other side are mirrored to the first specimen's side.
         opposite_side: Whether the whole result is then mirrored.
         first_side: The first specimen's side, for when no name says L or R.
-        same_pose: Whether the specimens already face about the same way, so that no other pose is
-            tried. The other side of the body then lies mirrored in x, as it does in a scan.
+        same_pose: Whether the specimens already face about the same way, which then settles close
+            rivals. The other side of the body lies mirrored in x, as it does in a scan.
         skip_misfits: Whether a specimen that does not fit is left out, or stops the run.
         threads: How many threads to use, or 0 for one per core. It never changes the result.
     """

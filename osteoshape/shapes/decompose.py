@@ -85,7 +85,7 @@ def _decompose(
     compatibility = measure_compatibility(graph, options.rho, partners, regions)
     found, weight = _find(principal, starting_count(principal, graph), compatibility, options)
     if options.method == "pca":  # They are in order already, and may be thousands.
-        components, shares = signed(found), principal.shares[: len(found)]
+        components, shares = found, principal.shares[: len(found)]
     else:
         components, shares = _ordered(found, principal, options.count)
     flat, deviations = components.reshape(len(components), -1), points - mean

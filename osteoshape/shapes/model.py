@@ -1,16 +1,12 @@
 """A linear model of shape."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
-
-Side = Literal["left", "right"]
-SIDES: tuple[Side, ...] = get_args(Side)
-OTHER_SIDE: dict[Side, Side] = {"left": "right", "right": "left"}
+from osteoshape.shapes.side import SIDES, Side
 
 
 @dataclass(frozen=True, eq=False)

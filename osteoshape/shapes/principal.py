@@ -7,7 +7,8 @@ from scipy.sparse import csr_array
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
-from osteoshape.shapes.model import ShapeModel, Side
+from osteoshape.shapes.model import ShapeModel
+from osteoshape.shapes.side import Side
 
 # A list of components is judged by those that carry this share of the variance.
 LEADING_SHARE = 0.9
@@ -46,7 +47,8 @@ def principal_axes(points: Floats) -> PrincipalAxes:
         raise InputError("the specimens all have the same shape: there is no variation to describe")
     rank = np.count_nonzero(lengths > max(1e-6 * lengths[0], 1e-3 * rounding))
     shares = lengths**2 / np.sum(lengths**2)
-    return PrincipalAxes(axes[:rank].reshape(rank, *mean.shape), shares[:rank])
+    # A vector's sign depends on the library, and LoCA's search on the signs that it starts from.
+    return PrincipalAxes(signed(axes[:rank].reshape(rank, *mean.shape)), shares[:rank])
 
 
 def _singular_vectors(rows: Floats) -> tuple[Floats, Floats]:
@@ -89,7 +91,7 @@ def count_reaching(shares: Floats, share: float) -> int:
 def signed(components: Floats) -> Floats:
     """With the first of each one's largest entries positive: mirror images tie but for rounding."""
     flat = components.reshape(len(components), -1)
-    largest = np.argmax(abs(flat) >= 0.999 * abs(flat).max(axis=1, keepdims=True), axis=1)
+    largest = [np.argmax(sizes >= 0.999 * sizes.max()) for sizes in map(np.abs, flat)]
     return np.asarray(components * np.sign(flat[np.arange(len(flat)), largest])[:, None, None])
 
 
@@ -99,4 +101,4 @@ def principal_model(
     """Every component along which the specimens (n, m, d) vary, the largest first."""
     principal, mean = principal_axes(aligned), aligned.mean(axis=0)
     covariance = np.diag(principal.shares * aligned.var(axis=0, ddof=1).sum())
-    return ShapeModel(mean, signed(principal.axes), principal.shares, covariance, faces, side=side)
+    return ShapeModel(mean, principal.axes, principal.shares, covariance, faces, side=side)

@@ -62,7 +62,7 @@ def _caps(points: Floats, normals: Floats, size: float) -> list[Cut]:
     few, their_normals = (each[:: len(points) // _CANDIDATES] for each in (points, normals))
     depths = dots(few, their_normals)[:, None] - their_normals @ few.T
     on_plane = np.sum(np.abs(depths) < flat, axis=1)
-    fill = on_plane / np.sum(depths < _INWARDS * flat, axis=1)
+    fill = on_plane / np.sum(depths < _INWARDS * flat, axis=1).clip(min=1)
     likely = np.flatnonzero((depths.min(axis=1) > -3 * flat) & (on_plane > 3))
     likely = likely[np.argsort(-fill[likely], kind="stable")]
     caps = []

@@ -39,16 +39,23 @@ class RoughFit:
 
 
 def fit_roughly(template: Template, specimen: Surface, same_pose: bool = False) -> RoughFit:
-    poses = find_poses(template.surface, specimen, same_pose)
-    fits = [_fit_from(pose, template, specimen) for pose in poses]
-    best = min(fits, key=lambda fit: fit.strain)
+    """With `same_pose`, the specimen's own pose stands unless another is clearly better."""
+
+    def fit_from(poses: list[Floats]) -> list[RoughFit]:
+        return [_fit_from(pose, template, specimen) for pose in poses]
+
+    fits = fit_from(find_poses(template.surface, specimen, same_pose=False))
+    allowed = fit_from(find_poses(template.surface, specimen, True)) if same_pose else fits
+    best = min(allowed, key=lambda fit: fit.strain)
     reached = specimen.reaches(best.vertices)
     gaps = [
         np.linalg.norm(fit.vertices - best.vertices, axis=1)[reached].sum()
         for fit in fits
-        if fit.strain < np.exp(CLEAR) * best.strain
+        if fit.strain < np.exp(-CLEAR if same_pose else CLEAR) * best.strain
     ]
-    return replace(best, ambiguous=max(gaps) > _OTHER_POSE * specimen.size * reached.sum())
+    return replace(
+        best, ambiguous=any(gap > _OTHER_POSE * specimen.size * reached.sum() for gap in gaps)
+    )
 
 
 def _fit_from(pose: Floats, template: Template, specimen: Surface) -> RoughFit:

@@ -70,7 +70,7 @@ def by_shape(strains: Mapping[str, float], reference: str) -> dict[str, str]:
 def by_ambiguity(fits: Mapping[str, RoughFit | None]) -> dict[str, str]:
     """`fits` are None where the side is unknown."""
     side = "fits as well mirrored (put L or R in its name; for a midline bone, do not mirror)"
-    pose = "fits as well turned another way (if all lie as they were scanned, choose same pose)"
+    pose = "fits as well turned another way (same pose settles this, if all lie as scanned)"
     return {
         name: side if fit is None else pose
         for name, fit in fits.items()

@@ -16,8 +16,9 @@ from osteoshape.shapes.correspondence.sides import CLEAR, named_side
 from osteoshape.shapes.correspondence.surface import MIRROR, outer_shell, sample_surface
 from osteoshape.shapes.correspondence.template import Template
 from osteoshape.shapes.ensemble import Ensemble
-from osteoshape.shapes.model import ShapeModel, Side
+from osteoshape.shapes.model import ShapeModel
 from osteoshape.shapes.problems import listed
+from osteoshape.shapes.side import Side
 
 _LEAST_REACHED = 0.98  # The specimen that set a trimmed model's rim only just reaches it.
 
@@ -58,11 +59,13 @@ def _fit(
     rough = [fit_roughly(template, each, same_pose) for each in sides]
     evidence = np.log(rough[0].strain / rough[1].strain)
     flip = bool(evidence > CLEAR)
-    if abs(evidence) <= CLEAR and side and named_side(name):
-        flip = named_side(name) != side
+    # A model without a side may be of a midline bone, which is never mirrored.
+    symmetric = side is not None and abs(evidence) <= CLEAR
+    if symmetric and named_side(name):
+        flip, symmetric = named_side(name) != side, False
     if rough[flip].strain > misfits.MOST_STRAIN:
         raise InputError(f"{name} is not shaped like the model (another bone, or a damaged one?)")
-    if causes := misfits.by_ambiguity({name: rough[flip]}):
+    if causes := misfits.by_ambiguity({name: None if symmetric else rough[flip]}):
         raise InputError(f"{name} {causes[name]}")
     vertices = fit_closely(template, sides[flip], rough[flip].vertices)
     if (share := sides[flip].reaches(vertices).mean()) < _LEAST_REACHED:

@@ -20,9 +20,9 @@ from osteoshape.shapes.correspondence.template import Template
 from osteoshape.shapes.correspondence.topology import largest_piece
 from osteoshape.shapes.correspondence_options import CorrespondenceOptions
 from osteoshape.shapes.ensemble import Ensemble
-from osteoshape.shapes.model import OTHER_SIDE, Side
 from osteoshape.shapes.problems import listed
 from osteoshape.shapes.procrustes import centroid_sizes, generalised_procrustes
+from osteoshape.shapes.side import OTHER_SIDE, Side
 
 MAX_SPECIMENS = 2000
 _TEMPLATE_SPECIMENS = 6
@@ -85,7 +85,7 @@ class _Run:
     def as_they_are(self, points: Floats) -> Ensemble:
         self.notes.append("The meshes share their triangles, so their vertices correspond already.")
         shapes = dict(zip(self.names, points, strict=True))
-        self.drop(misfits.by_size({name: centroid_sizes(shapes[name]) for name in shapes}))
+        self.drop(misfits.by_size({n: float(centroid_sizes(shapes[n])) for n in shapes}))
         first = shapes[self.names[0]]
         flips = self.sides({n: shared.mirror_evidence(shapes[n], first) for n in self.names})
         for name in filter(flips.get, self.names):

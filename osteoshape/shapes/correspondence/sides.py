@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from osteoshape.shapes.model import OTHER_SIDE, SIDES, Side
 from osteoshape.shapes.problems import listed
+from osteoshape.shapes.side import OTHER_SIDE, SIDES, Side
 
 # The natural logarithm of the ratio of two misfits that settles a side or a pose.
 CLEAR = 0.15
