@@ -47,7 +47,7 @@ def box_of(values: Array, margin: int = 0) -> Box:
         box.append(
             slice(max(int(used[0]) - margin, 0), min(int(used[-1]) + 1 + margin, len(values)))
         )
-        values = values[box[-1]].any(axis=0)
+        values = np.asarray(values[box[-1]].any(axis=0))
     return tuple(box)
 
 

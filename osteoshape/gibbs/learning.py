@@ -48,14 +48,12 @@ def match_statistics(
     labellings: Sequence[Array],
     *,
     seed: int = 0,
-    most_steps: int = MOST_STEPS,
-    progress: Progress | None = None,
 ) -> GibbsField:
     """Equation (19): potentials that reproduce `wanted`, with chains begun at `labellings`."""
     _require_examples(labellings)
     with threadpool_limits(1):
         ascent = _begin(start, labellings, np.random.default_rng(seed), as_potts=False)
-        return ascent.run(lambda _: wanted, most_steps, progress)
+        return ascent.run(lambda _: wanted, MOST_STEPS, progress=None)
 
 
 def learn_from_images(
@@ -66,7 +64,6 @@ def learn_from_images(
     *,
     components: int = 2,
     seed: int = 0,
-    most_steps: int = MOST_STEPS,
     as_potts: bool = False,
     fixed: Appearance | None = None,
     progress: Progress | None = None,
@@ -89,7 +86,7 @@ def learn_from_images(
         posterior = _Posterior(smooth, appearance, images, scribbles, random)
         posterior.advance(smooth, _BURN_IN)
         ascent = _begin(flat_field(offsets, label_count), posterior.labellings, random, as_potts)
-        field = ascent.run(lambda each: posterior.statistics(each, not fixed), most_steps, progress)
+        field = ascent.run(lambda each: posterior.statistics(each, not fixed), MOST_STEPS, progress)
     return field, posterior.appearance, posterior.labellings
 
 
@@ -100,8 +97,6 @@ def learn_appearance(
     *,
     components: int = 2,
     seed: int = 0,
-    most_steps: int = MOST_STEPS,
-    progress: Progress | None = None,
 ) -> tuple[Appearance, list[Array]]:
     """The appearance under a fixed prior, without labels, and the last posterior labellings.
 
@@ -119,14 +114,12 @@ def learn_appearance(
             starts = [start]
         runs = [_Posterior(field, each, images, None, random) for each in starts]
         best, idle = -np.inf, 0
-        for step in range(most_steps):
+        for step in range(MOST_STEPS):
             for run in runs:
                 run.advance(field, _SWEEPS if step else _BURN_IN)
                 run.improve_appearance()
             fit = sum(run.mean_log_likelihood() for run in runs)
             best, idle = (fit, 0) if fit > best + _SMALLEST_GAIN else (best, idle + 1)
-            if progress:
-                progress((step + 1) / most_steps, runs[0].labellings[0].copy())
             if idle == _PATIENCE:
                 break
     winner = max(runs, key=lambda run: run.log_joint(field))

@@ -12,6 +12,7 @@ _STRONGEST_PRIOR = 8_000
 _STRONGEST_EVIDENCE = 20_000
 _MOST_SITES = 2**31 - 1
 _BLOCK = 2**16
+_BURN_IN = 50
 
 Seed = int | np.random.Generator
 
@@ -140,12 +141,11 @@ def marginals(
     log_likelihoods: Array,
     clamped: Array | None = None,
     sweeps: int = 200,
-    burn_in: int = 50,
     seed: Seed = 0,
 ) -> Array:
     """Posterior probabilities (…, K). Their arg max is the decision of equation (5)."""
     chain = posterior_chain(field, log_likelihoods, clamped, seed)
-    chain.sweep(burn_in)
+    chain.sweep(_BURN_IN)
     if clamped is None:
         return chain.marginals(sweeps).reshape(log_likelihoods.shape)
     probabilities: Array = np.eye(field.label_count, dtype=np.float32)[chain.labels]

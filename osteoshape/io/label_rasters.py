@@ -39,7 +39,7 @@ class LabelReader:
         """The label maps or scribbles, and their images if any are given."""
         maps, pictures, pixels = [], [], 0
         for file, source in zip_longest(files, images):
-            image = source and read_raster(source)
+            image = read_raster(source) if source else None
             maps.append(
                 self.scribbles(file, image, background) if scribbles else self.labels(file, image)
             )
