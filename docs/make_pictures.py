@@ -14,12 +14,14 @@ from PIL import Image
 from Testing.GMMRegistration.panel_user import PanelUser
 from Testing.support.desktop import application, user
 from Testing.support.mrml import Session
+from Testing.support.plot_view import PlotView
 from Testing.support.rendering import Screen, render
 
 PICTURES = Path(__file__).parent / "pictures"
 PANEL_WIDTH = 440
 SECTION_STYLE = 'QGroupBox[objectName$="Section"] { font-weight: bold }'
 VIEW_SIZE = (360, 360)
+PLOT_SIZE = (480, 300)
 
 
 def save(image, name):
@@ -48,9 +50,15 @@ def save_views(person, name):
     save(Image.fromarray(np.hstack(pictures)), name)
 
 
+def save_plots(logic):
+    charts = logic.getChart("tibia", "rotation"), logic.getJointChart("tibia", "adduction_deg")
+    save(Image.fromarray(np.hstack([PlotView(PLOT_SIZE).picture(k) for k in charts])), "plots.png")
+
+
 def draw_kinematics(person):
     ui, views = person.ui, person.panel.views
     person.press("compute")
+    save_plots(person.logic)
     ui.axesGroup.collapsed = False
     for bone in "femur", "patella":
         person.choose("bone", bone)

@@ -18,7 +18,7 @@ from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Bone
 from osteoshape.scene.coordinates import Space, pose_from_ras, pose_to_ras, to_ras
 from osteoshape.scene.nodes import Node, add_node, modifying, remove_node, required_node
-from osteoshape.scene.parameters import add_parameter_node, get_parameter
+from osteoshape.scene.parameters import add_parameter_node, get_parameter, set_parameters
 from osteoshape.scene.sequences import add_sequence
 from osteoshape.scene.surfaces import Surface, add_model, kept_mesh
 from osteoshape.scene.transforms import read_matrix
@@ -53,6 +53,7 @@ class SceneBone:
         node = add_parameter_node(
             scene, f"{name} bone", bone=name, start=bone.start, material=bone.material, space=space
         )
+        set_parameters(node, mirror_remedy=bone.mirror_remedy)
         for role, part in parts.items():
             node.SetNodeReferenceID(role, part.GetID())
         FittedShape(node).create(bone)
@@ -159,7 +160,8 @@ class SceneBone:
             raise InputError(f"the model of {self.name!r} was hardened or moved: {_REMEDY}")
         material = get_parameter(self.node, "material")
         ct = BoneCt(self.node).read(self.space)
-        return Bone(self.name, self.mesh, self.start, material, ct=ct)
+        remedy = get_parameter(self.node, "mirror_remedy") or ""
+        return Bone(self.name, self.mesh, self.start, material, ct=ct, mirror_remedy=remedy)
 
     def reset(self, frame_count: int) -> None:
         """Forget every result, and show the start in the first frame."""

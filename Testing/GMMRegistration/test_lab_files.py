@@ -93,7 +93,8 @@ def test_an_autoscoper_trial_opens_with_its_views_and_bone(user, tmp_path):
     (tmp_path / "wrist.cfg").write_text("\n".join(["Version 1.1", *lines]))
     user.press("openTrial", tmp_path / "wrist.cfg")
     assert np.array_equal(only_view(user.logic).frames, frames(2))
-    assert list(user.logic.getBones()) == ["radius"]
+    [bone] = user.logic.createJob().trial.bones
+    assert bone.name == "radius" and "VolumeFlip" in bone.mirror_remedy
 
 
 @pytest.mark.parametrize("title", ["Autoscoper", "JointTrack", "JointTrack Auto"])

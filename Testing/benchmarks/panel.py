@@ -6,9 +6,9 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from osteoshape.io.trial_file import read_trial
@@ -27,8 +27,6 @@ STEPS = 20
 class Stopwatch(user.Desktop):
     """A desktop that notes its longest turn of the event loop."""
 
-    clock = staticmethod(time.perf_counter)
-
     def __init__(self, home, patch, name):
         session = Session(home / "cache")
         application.install(patch, session, home)
@@ -45,9 +43,9 @@ class Stopwatch(user.Desktop):
 
     @contextmanager
     def blocked(self):
-        began = self.clock()
+        began = time.perf_counter()
         yield
-        self._longest = max(self._longest, self.clock() - began)
+        self._longest = max(self._longest, time.perf_counter() - began)
 
     @contextmanager
     def timing(self, what, repeats=1, interface="Panel"):
@@ -63,6 +61,7 @@ class Stopwatch(user.Desktop):
 def press(person, what, button, *answers):
     with person.desktop.timing(what):
         person.press(button, *answers)
+        person.desktop.settle()  # The refresh that the job's end asks for.
 
 
 def slide(person, what):
@@ -134,7 +133,7 @@ def fine_femur(person, demo, add):
 
 def choose_mesh(person, demo):
     mesh = panel_trials.fine_mesh(read_trial(demo).bones[0].mesh)
-    in_ras = type(mesh)(mesh.vertices * [-1, -1, 1], mesh.faces)
+    in_ras = replace(mesh, vertices=mesh.vertices * [-1, -1, 1])
     person.ui.surfaceSelector.setCurrentNode(person.desktop.session.add_model(in_ras))
 
 

@@ -59,6 +59,11 @@ class JobRunner:
     def busy(self) -> bool:
         return self._work is not None
 
+    @property
+    def has_backlog(self) -> bool:
+        """Whether more results have arrived than have been handed over."""
+        return self._work is not None and self._work.has_backlog
+
     def start(
         self,
         job: Job[Any],

@@ -9,12 +9,7 @@ import slicer
 from numpy.typing import ArrayLike
 
 from GMMRegistrationLib.bone_ct import crop_ct
-from GMMRegistrationLib.inputs import (
-    FilePath,
-    plain_view,
-    unused_name,
-    view_job,
-)
+from GMMRegistrationLib.inputs import FilePath, plain_view, unused_name, view_job
 from GMMRegistrationLib.kinematics.results import SceneKinematics
 from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes

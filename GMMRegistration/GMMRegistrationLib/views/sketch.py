@@ -20,7 +20,7 @@ def sketch_of(bone: SceneBone) -> Mesh:
 
 
 def _thinned(mesh: Mesh) -> Mesh:
-    """On a grid, which is twenty times quicker than `simplify`."""
+    """On a grid, which is many times quicker than `simplify`."""
     if len(mesh.faces) < 1.5 * _TRIANGLES:
         return mesh
     bins = vtkBinnedDecimation()

@@ -71,7 +71,7 @@ class ExportSection(Section):
 
     def _ask(self, title: str, name: str, kinds: str) -> Path | None:
         if path := ask_to_save(self.panel.parent, title, self._folder / name, kinds):
-            self._folder = path.parent
+            self._folder, self.ui.exportSummary.text = path.parent, ""
         return path
 
     def _announce(self, path: Path) -> None:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-import qt
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.widget.state import Section, State
@@ -18,9 +17,6 @@ class TrackSection(Section):
     def connect(self) -> None:
         self._tally: Counter[Status] = Counter()
         self._needs_checkpoint = self._follows = False
-        self._latest, self._follower = 0, qt.QTimer(self.panel.parent)
-        self._follower.setSingleShot(True)
-        self.panel.onAction(self._follower.timeout, self._follow)
         self.panel.bindSettings(
             TrackingOptions,
             search_mm=self.ui.searchDistanceSpin,
@@ -72,15 +68,10 @@ class TrackSection(Section):
             self.logic.checkpoint()
             self._needs_checkpoint = False
         self.logic.applyFits(job, fits)
-        if self._follows:
-            self._latest = fits[0].frame
-            self._follower.start(0)
+        # Drawing a frame takes longer than keeping its results.
+        if self._follows and not self.panel.jobs.has_backlog:
+            self.logic.setCurrentFrame(fits[0].frame)
         self._tally.update(fit.status for fit in fits)
-
-    def _follow(self) -> None:
-        """Once for many results, since drawing a frame takes longer than keeping it."""
-        if self._latest < self.panel.state.frame_count:
-            self.logic.setCurrentFrame(self._latest)
 
     def _bones(self, state: State) -> list[str]:
         return [state.bone] if self.ui.scopeCombo.currentIndex else state.bones

@@ -2,9 +2,11 @@
 
 import os
 import sys
+import threading
 import time
 from dataclasses import dataclass
 
+from osteoshape.scene.worker import keeping
 from osteoshape.scene.worker.loans import read_ahead
 from osteoshape.scene.worker.notes import note
 
@@ -61,3 +63,13 @@ def sums(view, frames):
     read_ahead([view], frames)
     for frame in frames:
         yield int(view.frames[frame].sum())
+
+
+def mesh_size(bone):
+    yield len(bone.mesh.faces), len(keeping._kept)
+
+
+def leaving_a_thread():
+    """As a study does when it is cancelled between two trials."""
+    threading.Timer(600, print).start()
+    yield from counting()

@@ -10,7 +10,8 @@ import pytest
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
-from osteoshape.registration.trial import View
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.registration.trial import Bone, View
 from osteoshape.scene.worker import WorkerError
 from Testing.scene.worker import jobs
 from Testing.scene.worker.jobs import Call
@@ -154,3 +155,24 @@ def test_cancel_frees_a_job_that_waits_for_frames(worker):
     assert next(results) == 0
     results.close()
     assert list(worker.run(PID)) == before
+
+
+@linux
+def test_cancel_leaves_no_thread_of_the_job_running(worker, until):
+    [pid] = worker.run(PID)
+    run = worker.submit(Call(jobs.leaving_a_thread))
+    until(run.poll)
+    run.cancel()
+    until(lambda: is_gone(pid))
+
+
+def test_a_bones_mesh_is_sent_once_and_kept_only_while_the_host_has_it(worker):
+    def job(triangles):
+        return Call(jobs.mesh_size, (Bone("femur", Mesh(np.eye(3), [[0, 1, 2]] * triangles)),))
+
+    first = job(1)
+    assert list(worker.run(first)) == [(1, 1)]
+    object.__setattr__(first.arguments[0].mesh, "faces", np.zeros((9, 3), int))
+    assert list(worker.run(first)) == [(1, 1)]
+    del first
+    assert list(worker.run(job(2))) == [(2, 1)]
