@@ -50,7 +50,7 @@ def test_a_run_outlives_its_deleted_inputs_but_not_its_scene(user, markups, tmp_
     assert (tmp_path / "scores.csv").read_text().count("ring") == len(rings())
 
     user.select("ring3")
-    user.start("projectNodes")
+    user.ui.projectNodesButton.click()  # With no turn of the event loop, in which it could end.
     scene.RemoveNode(user.logic.getModelNode())
     user.finish()
     assert "was deleted" in user.desktop.messages.pop()
