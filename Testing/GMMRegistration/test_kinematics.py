@@ -82,7 +82,7 @@ def test_a_curve_is_plotted_with_its_band_and_listed_for_the_frame(session, user
     user.press("compute")
     values, upper, lower, doubtful = plotted(session)
     assert values == pytest.approx([0, 2, 4, np.nan, 8, 10], nan_ok=True)
-    assert doubtful == pytest.approx([8])
+    assert np.unique(doubtful) == pytest.approx([8])
     # The errors of two bones add.
     bands = np.delete([upper - values, values - lower], 3, axis=1).ravel()
     assert bands == pytest.approx([1.96 * SD * 2**0.5] * 10, 1e-3)
@@ -99,7 +99,7 @@ def test_smoothing_fills_a_gap_and_marks_it(session, user, tmp_path):
     user.press("compute")
     values, *_, doubtful = plotted(session)
     assert values == pytest.approx([0, 2, 4, 6, 8, 10], abs=0.1)
-    assert doubtful == pytest.approx([6], abs=0.1)
+    assert np.unique(doubtful) == pytest.approx([6], abs=0.1)
     user.press("exportSmoothed", tmp_path / "smoothed.csv")
     assert [each.frame for each in read_poses(tmp_path / "smoothed.csv") if each.filled] == [3]
     assert user.logic.getPose("tibia", 3) is None

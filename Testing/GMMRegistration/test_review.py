@@ -77,8 +77,10 @@ def test_removing_the_trial_removes_its_chart(session, small):
 
 
 def test_the_drawn_axes_follow_the_plotted_quantity(small):
-    record(small, fit(0), fit(1), fit(2))
     view = PlotView((200, 150))
+    for frame in range(2):  # Neither no point nor a single one may make VTK complain.
+        view.picture(small.getChart("femur", "support"))
+        record(small, fit(frame))
     for quantity, value in ("support", 75), ("residual", 0.25):
         view.picture(small.getChart("femur", quantity))
         axis = view.chart.GetAxis(0)

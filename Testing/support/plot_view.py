@@ -20,6 +20,7 @@ class PlotView:
 
     def picture(self, node):
         listed = [node.GetNthPlotSeriesNode(n) for n in range(node.GetNumberOfPlotSeriesNodes())]
+        listed = [series for series in listed if series.GetYColumnName()]
         for series in self._plots.keys() - set(listed):
             self.chart.RemovePlotInstance(self._plots.pop(series))
         for series in listed:

@@ -101,13 +101,15 @@ def _fill(series: Node, name: str, x: Array, y: Array, lines: bool) -> None:
     known = np.isfinite(x) & np.isfinite(y)
     if lines:
         known[np.flatnonzero(known)[:-1] + 1] = True  # VTK lifts its pen at a NaN.
+    # VTK logs an error whenever it paints fewer than two points.
+    rows = np.flatnonzero(known).repeat(2 if known.sum() == 1 else 1)
     with modifying(table):
         table.RemoveAllColumns()
         for title, values in (("x", x), ("y", y)):
-            column = numpy_to_vtk(np.asarray(values, float)[known], deep=True)
+            column = numpy_to_vtk(np.asarray(values, float)[rows], deep=True)
             column.SetName(title)
             table.AddColumn(column)
     series.SetName(plain_name(name))  # The legend shows it.
     series.SetAndObserveTableNodeID(table.GetID())
     series.SetXColumnName("x")
-    series.SetYColumnName("y")
+    series.SetYColumnName("y" if len(rows) else "")  # Slicer leaves it out.
