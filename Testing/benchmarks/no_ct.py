@@ -3,7 +3,6 @@
 Run `python -m Testing.benchmarks.no_ct` with OSTEOSHAPE_DATA set.
 """
 
-import time
 from dataclasses import replace
 from itertools import product
 
@@ -11,7 +10,6 @@ from osteoshape.io.bone_models import shipped_bone
 from osteoshape.io.models import read_model
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Trial, View
-from osteoshape.registration.warmup import warm_up
 from osteoshape.simulation.knee import simulate_knee
 from Testing.benchmarks.common import data_folder, table
 from Testing.benchmarks.tracking import figures
@@ -32,21 +30,18 @@ def knee_row(person, side, seed):
     bone = shipped_bone("femur", "femur", side, None)
     bone = replace(bone, start=rough_start(bone.mesh, femur, truth[0]))
     views = [View(*pair) for pair in zip(knee.cameras, knee.frames, strict=True)]
-    began = time.perf_counter()
     fits = [fit for [fit] in Tracker(Trial(views, [bone])).track()]
-    seconds = time.perf_counter() - began
     rms = surface_rms(fits[0].surface, fits[0].pose, femur, truth[0], knee.cameras)
     worst = motion_errors([fit.pose for fit in fits], truth, femur).max(axis=0)
     ok = f"{sum(fit.status == 'ok' for fit in fits)} of {len(fits)}"
-    return f"{person}, {side}", f"{rms:.2f} mm", figures(worst), ok, f"{seconds:.0f}"
+    return f"{person}, {side}", f"{rms:.2f} mm", figures(worst), ok
 
 
 def main():
-    warm_up()
     knees = product(("z013", "z027"), ("left", "right"))
     errors = "Surface RMS over the imaged part", "Largest error of motion since the first frame"
     rows = [knee_row(*knee, seed) for seed, knee in enumerate(knees)]
-    table("no-ct", ("Knee", *errors, "`ok`", "Seconds"), rows)
+    table("no-ct", ("Knee", *errors, "`ok`"), rows)
 
 
 if __name__ == "__main__":
