@@ -25,7 +25,7 @@ REQUIREMENTS = (
     "imagecodecs>=2025.3.30",
     "jinja2>=3.1",
     "matplotlib>=3.9",
-    "numba>=0.62",
+    "numba>=0.62,<0.69",  # The cache of kernels uses its internals.
     "scikit-learn>=1.6",
     "threadpoolctl>=3.5",
     "tifffile>=2025.3.30",
@@ -52,7 +52,7 @@ def library_in(folder: Path) -> Path:
 
 @cache
 def missing_here() -> tuple[str, ...]:
-    """The libraries that this process lacks, or has in too old a version."""
+    """The libraries that this process lacks, or has in a version that will not do."""
     return tuple(each.name for each in map(Requirement, REQUIREMENTS) if not _is_met(each))
 
 
