@@ -14,6 +14,7 @@ from Testing.GibbsShapePrior.discs import SHAPE, dice, discs
 def run(*arguments):
     result = CliRunner().invoke(app, ["prior", *map(str, arguments)], catch_exceptions=False)
     assert result.exit_code == 0, result.output
+    return result.output
 
 
 def save(path, pixels):

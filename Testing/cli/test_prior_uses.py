@@ -22,7 +22,8 @@ def learn(folder, image, labels, *options):
 
 def segmented(prior, image):
     folder = prior.parent
-    run("segment", prior, save(folder / "new.tif", image), "-o", folder / "found.png")
+    said = run("segment", prior, save(folder / "new.tif", image), "-o", folder / "found.png")
+    assert "Doubtful" not in said
     return load(folder / "found.png")
 
 
