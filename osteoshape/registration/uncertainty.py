@@ -29,7 +29,8 @@ def jackknife(blocks: Floats) -> Floats:
     systems = np.concatenate([whole[None], whole - blocks])
     solutions = np.linalg.solve(systems[..., :-1], systems[..., -1:])[..., 0]
     moves = solutions[1:] - solutions[0]
-    return moves.T @ moves + np.linalg.inv(whole[:, :-1])
+    covariance: Floats = moves.T @ moves + np.linalg.inv(whole[:, :-1])
+    return covariance
 
 
 def looseness(covariance: Floats, position: Floats, sources: Sequence[Floats]) -> str:

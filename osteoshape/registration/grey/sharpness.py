@@ -9,7 +9,7 @@ import numpy as np
 from osteoshape.arrays import Floats
 from osteoshape.compiled import kernel
 
-UNCHANGED = np.zeros(3)
+UNCHANGED: Floats = np.zeros(3)
 _SHARPEST, _SOFTEST = -1.0, 0.5
 
 
