@@ -8,7 +8,7 @@ from osteoshape.gibbs.structure import learn_structure
 from Testing.benchmarks.common import table
 from Testing.support.gibbs_scenes import blob_model, undirected
 
-RUNS = 10
+RUNS = 5
 METHODS = ("shrinking", "growth")
 
 

@@ -18,7 +18,7 @@ from osteoshape.gibbs.prior import Prior, Segmentation
 from osteoshape.report.figures import INK, STYLE
 
 _PLANES = ("Axial", "Coronal", "Sagittal")
-_MOST_SIDE = 1000
+_DPI = 110
 _INCHES = (11, 8)
 _TINT = 0.25
 _MARGIN_MM = 25
@@ -39,14 +39,17 @@ def draw_segmentation(
         figure = Figure((_INCHES[0], height + 1), layout="constrained")
         row = figure.subplots(1, len(views), squeeze=False, width_ratios=aspects)[0]
         for axes, (title, view, cut), *size in zip(row, views, widths, heights, strict=True):
-            axes.imshow(_painted(view, cut, values, colours), extent=(0, size[0], size[1], 0))
+            axes.imshow(
+                _painted(view, cut, values, colours, round(_DPI * height)),
+                extent=(0, size[0], size[1], 0),
+            )
             axes.set_title(title)
             axes.set_axis_off()
         keys = [Patch(color=colour) for colour in colours]
         figure.legend(keys, [titles[v] for v in values], loc="outside lower center", ncols=6)
         heading = "\n".join([name, *textwrap.wrap(found.remark, 120)])
         figure.suptitle(heading, color=_DOUBT_INK if found.doubts else INK)
-        figure.savefig(path, format="png", dpi=110, bbox_inches="tight")
+        figure.savefig(path, format="png", dpi=_DPI, bbox_inches="tight")
 
 
 def _cuts(image: Picture, labels: Array, values: list[int]) -> list[tuple[str, Picture, Array]]:
@@ -69,9 +72,10 @@ def _areas(mask: Array) -> list[Array]:
     return [np.array([*map(np.count_nonzero, mask)]), across.sum(axis=1), across.sum(axis=0)]
 
 
-def _painted(image: Picture, labels: Array, values: list[int], colours: Array) -> Array:
+def _painted(image: Picture, labels: Array, values: list[int], colours: Array, rows: int) -> Array:
     """(rows, columns, 3) from 0 to 1, with each class tinted and outlined."""
-    shape = [max(1, n * _MOST_SIDE // max(labels.shape)) for n in labels.shape]
+    height, width = np.multiply(image.shape, image.spacing)
+    shape = max(1, rows), max(1, round(rows * width / height))
     pixels, labels = nearest(image.pixels, shape), nearest(labels, shape)
     dark, bright = np.percentile(pixels, (0.5, 99.5))
     shades = np.clip((pixels - dark) / (bright - dark or 1), 0, 1)
