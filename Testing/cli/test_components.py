@@ -195,3 +195,17 @@ def test_surfaces_and_landmarks_together_are_refused(study, tmp_path):
     mesh = write_obj(tmp_path / "a.obj", np.eye(3), np.array([[0, 1, 2]]))
     with pytest.raises(InputError, match="both surfaces"):
         run("components", study / "eggs.tps", mesh, "-o", tmp_path)
+
+
+def test_projection_names_two_swapped_points_in_a_shape_that_stays_near_the_mean(tmp_path):
+    rng = np.random.default_rng(0)
+    shapes = rng.uniform(-50, 50, (60, 3)) + rng.normal(0, 1, (22, 60, 3))
+    shapes[:, 9] = shapes[:, 4] + 12 + rng.normal(0, 0.1, (22, 3))
+    components(write_tps(tmp_path / "old.tps", shapes[2:]), tmp_path / "out", "--method", "pca")
+    shapes[1, [4, 9]] = shapes[1, [9, 4]]
+    new = write_tps(tmp_path / "new.tps", shapes[:2])
+    run("project", tmp_path / "out/model.npz", new, "-o", tmp_path / "new.csv")
+    sound, swapped = table(tmp_path / "new.csv")
+    assert (sound["doubt"], swapped["doubt"]) == ("", "has points 5, 10 in one another's places")
+    size = np.linalg.norm(shapes[0] - shapes[0].mean(axis=0))
+    assert float(sound["centroid_size"]) == pytest.approx(size)

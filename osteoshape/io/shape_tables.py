@@ -22,6 +22,7 @@ def score_rows(analysis: Analysis) -> Rows:
 
 def projection_rows(ensemble: Ensemble, projection: Projection) -> Rows:
     figures = {
+        "centroid_size": projection.sizes,
         "residual_rms": projection.residuals,
         "mahalanobis": projection.mahalanobis,
         "doubt": projection.doubts,

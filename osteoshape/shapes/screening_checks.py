@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.shapes.ensemble import Ensemble
+from osteoshape.shapes.procrustes import centred
 from osteoshape.shapes.screening_fit import (
     TINY,
     Fit,
@@ -29,6 +30,7 @@ _BETTER = 0.5
 _NEIGHBOURS, _ALONG = 8, 0.3
 _SIZE_GAP = np.log(4)
 _LARGEST = 1e30
+_MEDIAN_PER_RMS = 0.8  # Of normal errors: 0.67 along a line, and 0.89 in space.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,22 @@ def examine(ensemble: Ensemble) -> Findings:
     return Findings(
         missing, absurd, order, unusable, disordered, flipped, rescaled, factors, half_turned
     )
+
+
+def misplaced_points(points: Floats, mean: Floats, spreads: Floats) -> tuple[Bools, Bools]:
+    """The swapped and the absurd points (n, m) of complete specimens, judged against a model.
+
+    `spreads` (m,) are the RMS distances of the model's own specimens from `mean`.
+    """
+    shape = centred(mean)
+    radius = np.sqrt(np.mean(lengths(shape) ** 2))
+    reference = shape / radius
+    usual = _MEDIAN_PER_RMS * np.maximum(spreads, np.median(spreads)) / radius
+    fit = robust_fit(points, reference)
+    order = np.tile(np.arange(len(mean)), (len(points), 1))
+    _undo_swaps(order, fit, reference, usual)
+    swapped = order != np.arange(len(mean))
+    return swapped, _strays(fit, reference, usual) & ~swapped
 
 
 def _fit_handedness(points: Floats, reference: Floats) -> tuple[Fit, Bools, Bools]:
