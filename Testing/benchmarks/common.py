@@ -52,7 +52,3 @@ def table(name, header, rows):
     lines = [f"| {' | '.join(map(str, cells))} |" for cells in [header, *rows]]
     lines.insert(1, "|---" * len(header) + "|")
     print(f"<!-- {name} -->", *lines, "", sep="\n", flush=True)
-
-
-def row(what, measured):
-    print(f"| {what} | {measured} |", flush=True)
