@@ -53,7 +53,7 @@ class SceneBone:
         node = add_parameter_node(
             scene, f"{name} bone", bone=name, start=bone.start, material=bone.material, space=space
         )
-        set_parameters(node, mirror_remedy=bone.mirror_remedy)
+        set_parameters(node, mirror_remedy=bone.mirror_remedy, side=bone.side)
         for role, part in parts.items():
             node.SetNodeReferenceID(role, part.GetID())
         FittedShape(node).create(bone)
@@ -161,7 +161,10 @@ class SceneBone:
         material = get_parameter(self.node, "material")
         ct = BoneCt(self.node).read(self.space)
         remedy = get_parameter(self.node, "mirror_remedy") or ""
-        return Bone(self.name, self.mesh, self.start, material, ct=ct, mirror_remedy=remedy)
+        side = get_parameter(self.node, "side")
+        return Bone(
+            self.name, self.mesh, self.start, material, ct=ct, mirror_remedy=remedy, side=side
+        )
 
     def reset(self, frame_count: int) -> None:
         """Forget every result, and show the start in the first frame."""

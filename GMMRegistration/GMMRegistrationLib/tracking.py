@@ -10,6 +10,7 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.volume import Volume
 from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.modelled_bone import require_side
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.scene.nodes import modifying
 from osteoshape.scene.parameters import load_fields
@@ -22,6 +23,8 @@ def make_job(
     source: SceneTrial, frames: Iterable[int] | None, bones: Sequence[str] | None
 ) -> TrackingJob:
     trial = source.to_trial()
+    for each in trial.bones:  # The side can be changed after a bone is added.
+        require_side(each.name, each.side, trial.side)
     pairs = zip(source.bones, trial.bones, strict=True)
     trial = replace(trial, bones=[node.shape.unfitted(bone) for node, bone in pairs])
     chosen = source.checked_frames(range(trial.frame_count) if frames is None else frames)

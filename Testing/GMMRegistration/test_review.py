@@ -9,7 +9,9 @@ import slicer
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
+from osteoshape.io.shipped import shipped_model
 from osteoshape.registration.fit import Status
+from osteoshape.scene.shape_models import add_shape_model
 from Testing.GMMRegistration.small_trial import MESH, expected_points, fit, pose, record, shown
 from Testing.support.plot_view import PlotView
 
@@ -104,6 +106,19 @@ def test_a_fitted_shape_and_its_ok_poses_come_and_go_together(small):
     small.undo()
     assert [each.status for each in small.getFits()] == ["doubtful", "ok"]
     np.testing.assert_array_equal(tibia.to_bone().mesh.vertices, MESH.vertices)
+
+
+@pytest.mark.parametrize("shipped", [True, False])
+def test_a_shape_model_is_not_tracked_once_the_trial_is_of_the_other_side(small, shipped):
+    if shipped:
+        small.setSide("left")
+        small.addShippedBone("patella")
+    else:
+        model = replace(shipped_model("patella", "left"), side="left")
+        small.addBone(add_shape_model(small.scene, "patella", model))
+    small.setSide("right")
+    with pytest.raises(InputError, match="'patella' is of a left bone, and the trial's side is r"):
+        small.track([0])
 
 
 def test_a_pose_that_the_caller_changes_stays_as_recorded(small):

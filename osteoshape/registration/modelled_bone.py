@@ -11,11 +11,7 @@ from osteoshape.shapes.side import OTHER_SIDE, Side
 def modelled_bone(
     name: str, model: ShapeModel, start: Floats | None = None, side: Side | None = None
 ) -> Bone:
-    if model.side and side == OTHER_SIDE[model.side]:
-        raise InputError(
-            f"the shape model of {name!r} is of a {model.side} bone, and the trial's side is "
-            f"{side}; build the model again for the opposite side"
-        )
+    require_side(name, model.side, side)
     if model.faces is None or model.mean.shape[1] != 3:
         raise InputError(
             f"the shape model of {name!r} is of landmarks, and tracking needs a surface"
@@ -24,4 +20,13 @@ def modelled_bone(
         raise InputError(
             f"the shape model of {name!r} was made with size removed; make it again, keeping size"
         )
-    return Bone(name, Mesh(model.mean, model.faces), start, "bone", model.independent_modes())
+    mesh = Mesh(model.mean, model.faces)
+    return Bone(name, mesh, start, "bone", model.independent_modes(), side=model.side)
+
+
+def require_side(name: str, model_side: Side | None, trial_side: Side | None) -> None:
+    if model_side and trial_side == OTHER_SIDE[model_side]:
+        raise InputError(
+            f"the shape model of {name!r} is of a {model_side} bone, and the trial's side is "
+            f"{trial_side}; correct the side, or replace the bone with a {trial_side} model"
+        )

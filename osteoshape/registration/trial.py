@@ -73,7 +73,7 @@ class Bone:
     about the mesh makes every pose doubtful, with that reason.
 
     A model whose file leaves its handedness open has a `mirror_remedy`: what the user should do
-    if the frames show its mirror image.
+    if the frames show its mirror image. `side` is that of its shape model, where it is known.
     """
 
     name: str
@@ -85,6 +85,7 @@ class Bone:
     ct: Volume | None = None
     axes: Floats | None = None
     mirror_remedy: str = ""
+    side: Side | None = None
 
     def __post_init__(self) -> None:
         if self.material not in get_args(Material):
