@@ -236,3 +236,10 @@ def test_real_tables_have_a_row_for_every_specimen(data, landmarks, table, colum
 def test_an_ambiguous_table_is_refused(save, text, cause):
     with pytest.raises(InputError, match=cause):
         read_ensemble([save("a.csv", text)])
+
+
+def test_points_are_matched_by_name_whatever_its_case(save):
+    text = "specimen,landmark,x,y\na,tip,1,2\na,base,3,4\na,side,5,7\n"
+    ensemble = read_ensemble([save("a.csv", text + "b,Base,3,4\nb,Tip,1,2\nb,Side,5,7\n")])
+    assert ensemble.points[1].tolist() == [[1, 2], [3, 4], [5, 7]]
+    assert list(ensemble.point_names) == ["tip", "base", "side"]

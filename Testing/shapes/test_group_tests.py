@@ -96,3 +96,8 @@ def test_unknown_and_lone_specimens_are_in_no_group():
 def test_a_column_that_is_no_clear_grouping_is_refused(cells, cause):
     with pytest.raises(InputError, match=cause):
         groups_of(cells)
+
+
+def test_spaces_and_accents_that_look_alike_do_not_split_a_group():
+    cells = ["P. t", "P. t", "P.\u00a0t", "P.  t", "\u00e9", "e\u0301", "n/a", "n/a"]
+    assert groups_of(cells).codes.tolist() == [0, 0, 0, 0, 1, 1, -1, -1]

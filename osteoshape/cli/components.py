@@ -24,7 +24,7 @@ from osteoshape.io.reading import naming
 from osteoshape.shapes.analysis_options import AnalysisOptions
 from osteoshape.shapes.correspondence_options import CorrespondenceOptions
 from osteoshape.shapes.options import ComponentOptions, Method, OutlineKind
-from osteoshape.shapes.problems import DEFAULT_POLICY
+from osteoshape.shapes.problems import DEFAULT_POLICY, listed
 
 if TYPE_CHECKING:
     from osteoshape.shapes.analysis import Analysis
@@ -166,6 +166,8 @@ def _print_summary(analysis: "Analysis", output: Path) -> None:
         f"{len(found.scores)} specimens, with a mean locality of {found.locality.mean():.2f}."
     )
     if tests := analysis.tests:
+        sizes = zip(tests.groups.names, tests.groups.sizes, strict=True)
+        results.print(f"Groups: {listed([f'{name} ({size})' for name, size in sizes])}.")
         results.print(
             f"{tests.groups.column} accounts for {tests.whole.explained:.1%} of the variance "
             f"(permutation p = {tests.whole.p:.2g})."

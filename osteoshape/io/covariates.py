@@ -1,7 +1,6 @@
 """Groups and other covariates, joined to specimens by name."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from osteoshape.io.reading import naming, require_size
 from osteoshape.io.tables import Row, read_rows
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.problems import listed
+from osteoshape.shapes.spelling import as_seen
 
 _MOST_BYTES = 16 * 2**20
 _EXTENSION = re.compile(
@@ -66,7 +66,7 @@ def _split(rows: list[Row]) -> tuple[Row, list[Row]]:
 
 def _loosely(name: str) -> str:
     """Without what spreadsheets and file systems change: case, extension and leading zeros."""
-    name = _EXTENSION.sub("", unicodedata.normalize("NFC", name).casefold().strip())
+    name = _EXTENSION.sub("", as_seen(name).casefold())
     return name.lstrip("0") or "0" if name.isdigit() else name
 
 

@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.shapes.ensemble import Ensemble
+from osteoshape.shapes.spelling import as_seen
 
 MAX_PAIRED_GROUPS = 6
-_UNKNOWN = {"", "NA", "N/A", "#N/A", "NaN", "nan", "?"}
+_UNKNOWN = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "?"}
 _BATCH_VALUES = 2**21
 _MOST_DENSE_GROUPS = 16  # Up to here, a dense product outruns a sparse one.
 _TIE = 1e-10  # Relabellings that give the same split differ by rounding.
@@ -58,7 +59,7 @@ def find_groups(ensemble: Ensemble, column: str) -> Groups:
     if column not in ensemble.covariates:
         known = ", ".join(map(repr, ensemble.covariates)) or "none"
         raise InputError(f"there is no covariate {column!r} to group by; the columns are: {known}")
-    cells = ensemble.covariates[column]
+    cells = list(map(as_seen, ensemble.covariates[column]))
     counts = Counter(cell for cell in cells if cell not in _UNKNOWN)
     _require_one_spelling(column, list(counts))
     names = sorted(name for name, count in counts.items() if count > 1)
@@ -66,7 +67,8 @@ def find_groups(ensemble: Ensemble, column: str) -> Groups:
     if len(names) < 2 or alone > counts.total() / 4:
         raise InputError(
             f"{column!r} does not divide the specimens into groups: {len(names)} of its values "
-            f"are shared and {alone} occur once; a measurement must be put in classes first"
+            f"are shared and {alone} occur once; use broader groups, and put a "
+            "measurement in classes first"
         )
     code = {name: index for index, name in enumerate(names)}
     return Groups(column, names, np.array([code.get(cell, -1) for cell in cells]))

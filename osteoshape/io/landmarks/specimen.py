@@ -12,6 +12,7 @@ from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.problems import listed
+from osteoshape.shapes.spelling import as_seen
 
 Link = tuple[int, int]
 _FEWEST_POINTS = 3
@@ -114,15 +115,19 @@ def _in_one_order(specimens: Sequence[Specimen], notes: list[str]) -> list[Speci
     ordered = list(specimens)
     if len(set(labels)) < len(labels) or len({re.sub(r"\d+$", "", text) for text in labels}) < 2:
         return ordered
+    loose = len(set(map(_loosely, labels))) == len(labels)
+    known = {_loosely(label): label for label in labels} if loose else {}
     moved = []
     for index, specimen in enumerate(specimens):
-        places = {label: place for place, label in enumerate(specimen.labels) if label}
         if tuple(specimen.labels) == labels:
             continue
+        own = tuple(known.get(_loosely(label), label) for label in specimen.labels)
+        places = {label: place for place, label in enumerate(own) if label}
         if places.keys() == set(labels):
             points = specimen.points[[places[label] for label in labels]]
             ordered[index] = replace(specimen, points=points, labels=list(labels))
-            moved.append(specimen.name)
+            if own != labels:
+                moved.append(specimen.name)
         elif astray := [text for at, text in enumerate(labels) if places.get(text, at) != at]:
             raise InputError(
                 f"{specimen.source}: the points of {specimen.name} are not named as the others', "
@@ -131,3 +136,7 @@ def _in_one_order(specimens: Sequence[Specimen], notes: list[str]) -> list[Speci
     if moved:
         notes.append(f"Points were put in the others' order by their names: {listed(moved)}.")
     return ordered
+
+
+def _loosely(label: str) -> str:
+    return as_seen(label).casefold()
