@@ -42,8 +42,8 @@ def test_the_plots_and_tables_show_the_planted_difference(analysed):
     distances, movements = curves(chart)["Points"]
     assert movements[MOVED] == 1 and distances[MOVED] < 0.25
     analysed.choose("plot", "Reconstruction error")
-    assert {"loca", "pca", "ica", "sparse-pca"} == set(curves(chart))
-    assert curves(chart)["pca"][1][0] == pytest.approx(100)
+    assert list(curves(chart)) == ["LoCA", "PCA", "ICA", "Sparse PCA"]
+    assert curves(chart)["PCA"][1][0] == pytest.approx(100)
 
 
 def test_a_specimen_of_the_ensemble_projects_onto_its_own_scores(analysed):

@@ -209,3 +209,20 @@ def test_projection_names_two_swapped_points_in_a_shape_that_stays_near_the_mean
     assert (sound["doubt"], swapped["doubt"]) == ("", "has points 5, 10 in one another's places")
     size = np.linalg.norm(shapes[0] - shapes[0].mean(axis=0))
     assert float(sound["centroid_size"]) == pytest.approx(size)
+
+
+def test_a_late_component_that_parts_the_groups_is_pictured_and_its_peak_named(tmp_path):
+    rng = np.random.default_rng(0)
+    shapes = rng.uniform(-500, 500, (40, 2)) + rng.normal(0, 1e-3, (120, 40, 2))
+    shapes[:, :22] += rng.normal(0, 1, (120, 22, 2))
+    shapes[::2, 30] += 0.2
+    groups = tmp_path / "groups.csv"
+    groups.write_text("id,kind\n" + "".join(f"s{i},{'ab'[i % 2]}\n" for i in range(120)))
+    options = "--method", "pca", "--covariates", groups, "--group", "kind"
+    components(write_tps(tmp_path / "a.tps", shapes), tmp_path, *options)
+    assert table(tmp_path / "components.csv")[44]["peak_point"] == "31"
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    choice = int(re.search(r'data-choice="(\d+)">\s*<div class="ends"><h3>45<', page)[1])
+    assert f'value="{choice}">Component 45<' in page
+    field = unpack(drawing(tmp_path)["components"][choice]["field"], "<i2")
+    assert np.linalg.norm(field, axis=1).argmax() == 30

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from osteoshape.arrays import Floats
+from osteoshape.arrays import Floats, Ints
 from osteoshape.shapes.analysis import Analysis
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.group_tests import GroupTests
@@ -42,7 +42,7 @@ def _specimen_rows(ensemble: Ensemble, figures: Mapping[str, Any], scores: Float
 
 def component_rows(analysis: Analysis) -> Rows:
     found, model = analysis.decomposition, analysis.model
-    names = analysis.aligned.point_names
+    peaks = np.linalg.norm(model.components, axis=2).argmax(axis=1)
     return _rows(
         {
             "component": range(1, len(model.components) + 1),
@@ -50,12 +50,19 @@ def component_rows(analysis: Analysis) -> Rows:
             "variance_left": found.errors[1:],
             "standard_deviation": np.sqrt(model.covariance.diagonal()),
             "locality": found.locality,
-            "centre_point": [names[at] if names else at + 1 for at in found.centres],
-            **dict(
-                zip(("centre_x", "centre_y", "centre_z"), model.mean[found.centres].T, strict=False)
-            ),
+            **_places(analysis, "centre", found.centres),
+            **_places(analysis, "peak", peaks),
         }
     )
+
+
+def _places(analysis: Analysis, title: str, points: Ints) -> dict[str, Any]:
+    names = analysis.aligned.point_names
+    coordinates = zip("xyz", analysis.model.mean[points].T, strict=False)
+    return {
+        f"{title}_point": [names[at] if names else at + 1 for at in points],
+        **{f"{title}_{axis}": column for axis, column in coordinates},
+    }
 
 
 def difference_rows(tests: GroupTests | None) -> Rows:

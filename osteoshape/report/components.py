@@ -9,30 +9,37 @@ from osteoshape.report.components_viewer import viewer_data
 from osteoshape.report.page import render_page
 from osteoshape.shapes.analysis import Analysis
 from osteoshape.shapes.group_tests import Groups
+from osteoshape.shapes.options import METHOD_NAMES
 from osteoshape.shapes.template import Template
 
 _CARDS = 12
 _CHOICES = 40
 _LISTED_TESTS = 10
+_LEVEL = 0.05
 
 
 def components_page(analysis: Analysis, title: str, template: Template | None = None) -> str:
     tests = analysis.tests
     differing = sorted(tests.components, key=lambda each: -each.f) if tests else []
+    count, found = len(analysis.model.components), _differing_components(analysis)
+    choices, carded = (sorted({*range(min(count, most)), *found}) for most in (_CHOICES, _CARDS))
     return render_page(
         "components.html",
         title=title,
         settings=_settings(analysis),
         figures=_figures(analysis),
         notes=analysis.notes,
-        shape=viewer_data(analysis, _CHOICES, template),
+        shape=viewer_data(analysis, choices, template),
+        choices=choices,
         warped=template is not None,
-        cards=_cards(analysis),
+        cards=_cards(analysis, carded),
+        leading=min(count, _CARDS),
         errors=charts.draw_errors(analysis.comparison.errors, analysis.options.method),
         comparison_notes=analysis.comparison.notes,
         scores=_score_plots(analysis),
         legend=_legend(tests.groups) if tests else [],
         tests=tests,
+        level=_LEVEL,
         differing=differing[:_LISTED_TESTS],
         quality=charts.draw_quality(analysis.quality),
     )
@@ -41,7 +48,7 @@ def components_page(analysis: Analysis, title: str, template: Template | None = 
 def _settings(analysis: Analysis) -> str:
     options, weight = analysis.options, analysis.decomposition.weight
     parts = [
-        charts.METHOD_NAMES[options.method],
+        METHOD_NAMES[options.method],
         f"λ = {weight:.3g}, κ = {options.kappa:g}, ρ = {options.rho:g}"
         * (options.method == "loca"),
         "symmetric" * options.symmetric,
@@ -65,15 +72,23 @@ def _figures(analysis: Analysis) -> dict[str, str]:
     }
 
 
-def _cards(analysis: Analysis) -> list[dict[str, Any]]:
+def _differing_components(analysis: Analysis) -> list[int]:
+    """Those in bold in the table of tests. A local difference is often a late component."""
+    tests = analysis.tests.components if analysis.tests else []
+    ranked = sorted(range(len(tests)), key=lambda index: -tests[index].f)
+    return [index for index in ranked[:_LISTED_TESTS] if tests[index].corrected_p <= _LEVEL]
+
+
+def _cards(analysis: Analysis, shown: list[int]) -> list[dict[str, Any]]:
     found, model = analysis.decomposition, analysis.model
     return [
         {
+            "index": index,
             "share": model.variance_ratio[index],
             "locality": found.locality[index],
-            "graph": charts.locality_polygon(component, found.distances[index]),
+            "graph": charts.locality_polygon(model.components[index], found.distances[index]),
         }
-        for index, component in enumerate(model.components[:_CARDS])
+        for index in shown
     ]
 
 

@@ -11,15 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.report.figures import INK, STYLE, svg_uri
+from osteoshape.shapes.options import METHOD_NAMES
 from osteoshape.shapes.quality import ModelQuality
 
-METHOD_NAMES = {
-    "loca": "LoCA",
-    "oblique": "Oblique",
-    "pca": "PCA",
-    "ica": "ICA",
-    "sparse-pca": "Sparse PCA",
-}
 _COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#b4559b", "#e6b000", "#56b4e9"),
     *("#7a4b21", "#5b3fc4", "#8fb81e", "#e8708a", "#0b5c5c", "#222222"),

@@ -32,10 +32,10 @@ class _Drawing:
     links: Ints | None = None
 
 
-def viewer_data(analysis: Analysis, count: int, template: Template | None) -> dict[str, Any]:
-    """The first `count` components, each at one standard deviation."""
+def viewer_data(analysis: Analysis, shown: list[int], template: Template | None) -> dict[str, Any]:
+    """The `shown` components, each at one standard deviation."""
     model = analysis.model
-    fields = model.components[:count] * np.sqrt(model.covariance.diagonal()[:count, None, None])
+    fields = model.components[shown] * np.sqrt(model.covariance.diagonal()[shown, None, None])
     if template is not None:
         drawing = _warped(template, model.mean, fields)
     elif model.faces is not None:

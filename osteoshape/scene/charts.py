@@ -17,6 +17,8 @@ from osteoshape.scene.nodes import (
 
 _COLORS = [(0, 0.45, 0.7), (0, 0.62, 0.45), (0.8, 0.47, 0.65), (0.9, 0.62, 0), (0.84, 0.37, 0)]
 _MARKERS = [f"MarkerStyle{name}" for name in ("Circle", "Cross", "Square", "Plus", "Diamond")]
+_MOST_IN_LEGEND = 12  # A longer one hides much of the plot.
+_FEW_POINTS = 300
 _SERIES = "plotSeries"
 _EXTENT = "OsteoShape.Extent"
 
@@ -39,11 +41,12 @@ def draw_chart(
     # Slicer's view fits its axes to the curves only when it meets a new series.
     extent = repr([len(curves), _extent(curves)])
     stay = len(curves) if chart.GetAttribute(_EXTENT) == extent else 0
+    size = 4 if lines or sum(len(x) for x, _ in curves.values()) > _FEW_POINTS else 8
     with modifying(chart):
         chart.SetTitle(title)
         chart.SetXAxisTitle(axes[0])
         chart.SetYAxisTitle(axes[1])
-        chart.SetLegendVisibility(len(curves) > 1)
+        chart.SetLegendVisibility(1 < len(curves) <= _MOST_IN_LEGEND)
         chart.SetAttribute(_EXTENT, extent)
         for series in referenced_nodes(chart, _SERIES)[stay:]:
             _remove_series(series)
@@ -53,6 +56,7 @@ def draw_chart(
             series.SetColor(_COLORS[index % len(_COLORS)])
             series.SetMarkerStyle(getattr(series, _MARKERS[index // len(_COLORS) % len(_MARKERS)]))
             series.SetLineStyle(series.LineStyleSolid if lines else series.LineStyleNone)
+            series.SetMarkerSize(size)
             _fill(series, name, *curve, lines)
     return chart
 
@@ -86,7 +90,6 @@ def _extent(curves: Curves) -> list[str]:
 def _add_series(chart: Node) -> Node:
     series = add_node(chart.GetScene(), "vtkMRMLPlotSeriesNode", "curve")
     series.SetPlotType(series.PlotTypeScatter)
-    series.SetMarkerSize(4)
     chart.AddAndObservePlotSeriesNodeID(series.GetID())
     return series
 

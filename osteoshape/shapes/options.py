@@ -8,6 +8,13 @@ from osteoshape.errors import InputError
 OutlineKind = Literal["open", "closed"]
 Method = Literal["loca", "oblique", "pca", "ica", "sparse-pca"]
 METHODS: tuple[Method, ...] = get_args(Method)
+METHOD_NAMES = {
+    "loca": "LoCA",
+    "oblique": "Oblique",
+    "pca": "PCA",
+    "ica": "ICA",
+    "sparse-pca": "Sparse PCA",
+}
 
 
 @dataclass(frozen=True)

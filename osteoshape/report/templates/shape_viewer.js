@@ -152,7 +152,8 @@ main.canvas.onpointermove = (event) => {
 };
 choose(0);
 draw(main);
-document.querySelectorAll(".gallery a").forEach((card, index) => {
+document.querySelectorAll(".gallery a").forEach((card) => {
+  const index = Number(card.dataset.choice);
   const component = components[index], deviations = faces.length ? 0 : 3;
   draw({ canvas: card.querySelector("canvas"), component, turn: component.turn, deviations, weight: 0.8 });
   card.onclick = () => choose(index);
