@@ -5,8 +5,11 @@ import pytest
 from scipy import stats
 
 from osteoshape.errors import InputError
+from osteoshape.shapes.analysis import analyse
+from osteoshape.shapes.analysis_options import AnalysisOptions
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.group_tests import compare_groups, find_groups, holm
+from osteoshape.shapes.options import ComponentOptions
 
 
 def groups_of(cells):
@@ -101,3 +104,12 @@ def test_a_column_that_is_no_clear_grouping_is_refused(cells, cause):
 def test_spaces_and_accents_that_look_alike_do_not_split_a_group():
     cells = ["P. t", "P. t", "P.\u00a0t", "P.  t", "\u00e9", "e\u0301", "n/a", "n/a"]
     assert groups_of(cells).codes.tolist() == [0, 0, 0, 0, 1, 1, -1, -1]
+
+
+@pytest.mark.parametrize(("second", "warned"), [("a", True), ("", False)])
+def test_both_sides_of_one_person_in_the_tests_get_a_note(second, warned):
+    names = ["z1_Femur_L", "z1_Femur_R", "z2_Femur_R", "z3_Femur_L", "z4_Femur_R"]
+    points = np.random.default_rng(0).normal(size=(5, 6, 2))
+    ensemble = Ensemble(names, points, covariates={"kind": ["a", second, "a", "b", "b"]})
+    found = analyse(ensemble, ComponentOptions("pca"), "kind", None, AnalysisOptions(99, []))
+    assert any("specimens: z1_Femur_L and z1_Femur_R. " in note for note in found.notes) == warned

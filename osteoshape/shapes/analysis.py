@@ -1,6 +1,7 @@
 """A whole analysis of an ensemble: alignment, components, comparisons, tests and quality."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,6 +18,7 @@ from osteoshape.shapes.principal import principal_axes
 from osteoshape.shapes.problems import listed
 from osteoshape.shapes.procrustes import centroid_sizes, generalised_procrustes
 from osteoshape.shapes.quality import ModelQuality, model_quality
+from osteoshape.shapes.side import side_pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,8 @@ def analyse(
             shapes = np.tensordot(aligned.points - found.model.mean, principal.axes, ((1, 2),) * 2)
             tests = compare_groups(groups, shapes, found.scores, extras.permutations, options.seed)
         quality = model_quality(aligned.points, options.seed)
-    notes = [*ensemble.notes, *found.notes, *_ungrouped_notes(ensemble, groups), *quality.notes]
+    grouping = [*_ungrouped_notes(ensemble, groups), *_paired_notes(ensemble, groups)]
+    notes = [*ensemble.notes, *found.notes, *grouping, *quality.notes]
     sizes = centroid_sizes(ensemble.points)
     return Analysis(aligned, sizes, options, found, comparison, tests, quality, notes)
 
@@ -78,4 +81,14 @@ def _ungrouped_notes(ensemble: Ensemble, groups: Groups | None) -> list[str]:
     return [
         f"The group tests leave out {len(names)} of the specimens, with no {groups.column!r} or "
         f"alone in their group: {listed(names)}."
+    ]
+
+
+def _paired_notes(ensemble: Ensemble, groups: Groups | None) -> list[str]:
+    if groups is None or not (pairs := side_pairs(compress(ensemble.names, groups.codes >= 0))):
+        return []
+    return [
+        "The p-values are not valid if these are both sides of one individual, since the tests "
+        f"need independent specimens: {listed([' and '.join(pair) for pair in pairs], 3, '; ')}. "
+        "Leave the group of one side empty."
     ]

@@ -158,3 +158,12 @@ document.querySelectorAll(".gallery a").forEach((card) => {
   draw({ canvas: card.querySelector("canvas"), component, turn: component.turn, deviations, weight: 0.8 });
   card.onclick = () => choose(index);
 });
+
+document.getElementById("save").onclick = ({ target }) => {
+  target.download = `${choice.selectedOptions[0].text} at ${readout.value}.png`;
+  target.href = main.canvas.toDataURL();
+};
+for (const chart of document.querySelectorAll(".card > img")) {
+  const link = { className: "note save", text: "Save as SVG", href: chart.src, download: `${chart.id}.svg` };
+  chart.after(Object.assign(document.createElement("a"), link));
+}

@@ -12,13 +12,13 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.shapes.correspondence import misfits, shared
 from osteoshape.shapes.correspondence.deform import fit_closely, fit_roughly
-from osteoshape.shapes.correspondence.sides import CLEAR, named_side
+from osteoshape.shapes.correspondence.sides import CLEAR
 from osteoshape.shapes.correspondence.surface import MIRROR, outer_shell, sample_surface
 from osteoshape.shapes.correspondence.template import Template
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.model import ShapeModel
 from osteoshape.shapes.problems import listed
-from osteoshape.shapes.side import Side
+from osteoshape.shapes.side import Side, named_side
 
 _LEAST_REACHED = 0.98  # The specimen that set a trimmed model's rim only just reaches it.
 

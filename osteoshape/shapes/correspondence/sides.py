@@ -1,23 +1,14 @@
 """Which side of the body each specimen comes from."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 
 from osteoshape.shapes.problems import listed
-from osteoshape.shapes.side import OTHER_SIDE, SIDES, Side
+from osteoshape.shapes.side import OTHER_SIDE, Side, named_side
 
 # The natural logarithm of the ratio of two misfits that settles a side or a pose.
 CLEAR = 0.15
-_WORDS: dict[str, Side] = {word: side for side in SIDES for word in (side, side[0], side[0] + "t")}
 _LEAST_AGREEMENT = 0.75
-
-
-def named_side(name: str) -> Side | None:
-    """The side that a name such as `femur_L` or `RightTibia` states."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    sides = {_WORDS[word.lower()] for word in words if word.lower() in _WORDS}
-    return sides.pop() if len(sides) == 1 else None
 
 
 def choose_sides(evidence: Mapping[str, float]) -> tuple[dict[str, bool], list[str]]:
