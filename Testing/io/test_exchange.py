@@ -128,7 +128,7 @@ def test_opensim_gets_seconds_degrees_metres_and_needs_a_rate(tmp_path):
         export_poses(tmp_path, trial, fits, "mot")
     export_poses(tmp_path, trial, fits, "mot", rate=50)
     lines = (tmp_path / "kinematics.mot").read_text().splitlines()
-    assert lines[2:6] == ["nRows=4", "nColumns=7", "inDegrees=yes", "endheader"]
+    assert lines[1:6] == ["version=2", "nRows=4", "nColumns=7", "inDegrees=yes", "endheader"]
     table = np.loadtxt(lines[7:])
     assert np.allclose(table[:, 0], [0, 0.02, 0.04, 0.06])
     assert np.isnan(table[1:3, 1:]).all()

@@ -30,6 +30,7 @@ def write_mot(path: Path, motion: Motion, times: Floats, kept: Collection[Status
             columns[label][joint.frames[good]] = curve.values[good] * _TO_OPENSIM_UNITS[unit]
     table = np.column_stack(list(columns.values()))
     sizes = f"nRows={len(table)}", f"nColumns={len(columns)}"
-    header = ["Coordinates", "version=1", *sizes, "inDegrees=yes", "endheader", "\t".join(columns)]
+    # In version 1, OpenSim's Storage reads the first NaN as 0 and drops every row after it.
+    header = ["Coordinates", "version=2", *sizes, "inDegrees=yes", "endheader", "\t".join(columns)]
     rows = ["\t".join(f"{value:z.8f}" for value in row).replace("nan", "NaN") for row in table]
     write_text(path, "\n".join(header + rows) + "\n")
