@@ -5,9 +5,11 @@ import pytest
 
 from osteoshape.cli.compare import compare
 from osteoshape.errors import InputError
-from osteoshape.geometry.rigid import make_pose
+from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.rigid import make_pose, move_pose
 from osteoshape.io.poses import write_poses
 from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.trial import Bone
 
 
 def write_track(path, shifts, bones):
@@ -28,5 +30,16 @@ def test_compare_writes_the_bias_and_names_the_bones_it_could_not_compare(tmp_pa
 
 def test_tracks_with_no_bone_in_common_are_refused_by_name(tmp_path):
     paths = [write_track(tmp_path / f"{bone}.csv", [0, 1, 2], [bone]) for bone in "ab"]
-    with pytest.raises(InputError, match=r"a\.csv and .*b\.csv: no bone"):
+    with pytest.raises(InputError, match=r"a\.csv and .*b\.csv: no bone.*: a against b"):
         compare(*paths)
+
+
+def test_a_turn_about_a_centre_far_from_the_origin_is_no_shift(tmp_path):
+    centre = np.array([0.0, 0, 900])
+    bone = Bone("femur", Mesh(centre + 2 * np.eye(3) - 1, np.array([[0, 1, 2]])))
+    turned = move_pose(np.eye(4), centre, [0, 0, 0], [2, 0, 0])
+    fits = [Fit(n, "femur", Status.OK, turned) for n in range(3)]
+    write_poses(tmp_path / "a.csv", fits, [bone])
+    compare(tmp_path / "a.csv", write_track(tmp_path / "b.csv", [0, 0, 0], ["femur"]), tmp_path)
+    rows = csv.DictReader((tmp_path / "agreement.csv").read_text().splitlines())
+    assert [float(row["bias"]) for row in rows] == pytest.approx([0, 0, 0, 2, 0, 0], abs=1e-6)

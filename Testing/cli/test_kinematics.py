@@ -7,15 +7,17 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from osteoshape.cli.app import app
+from osteoshape.cli.kinematics import read_tracked
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import make_pose, move_pose
 from osteoshape.io.axes import read_axes, write_axes
 from osteoshape.io.calibration import write_camera
-from osteoshape.io.poses import write_poses
+from osteoshape.io.poses import read_poses, write_poses
 from osteoshape.io.shipped import shipped_knee
 from osteoshape.io.surfaces import write_ply
 from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.trial import Bone
 from osteoshape.simulation.anatomy import knee_bones
 from osteoshape.simulation.fluoroscope import biplane_cameras
 from osteoshape.simulation.motion import Joint
@@ -159,3 +161,14 @@ def test_poses_or_bones_of_another_trial_are_refused(tmp_path, knee, fit, option
     write_poses(write_case(tmp_path, knee) / "poses.csv", [fit])
     with pytest.raises(InputError, match=cause):
         run(tmp_path, *options)
+
+
+def test_another_subjects_poses_are_refused_though_the_bones_have_the_same_names(tmp_path, knee):
+    table = write_case(tmp_path, knee) / "poses.csv"
+    femur = knee[0]["femur"]
+    other = Bone("femur", Mesh(femur.vertices + np.array([3, 0, 4]), femur.faces))
+    write_poses(table, read_poses(table), [other])
+    with pytest.raises(InputError, match=r"poses\.csv.*'femur' are for another model.* 5\.0 mm"):
+        run(tmp_path)
+    write_poses(table, read_poses(table), [Bone("femur", femur)])
+    assert len(read_tracked(tmp_path / "trial.toml", table)[1]) == 6

@@ -10,6 +10,7 @@ from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_folder
 
 if TYPE_CHECKING:
+    from osteoshape.arrays import Floats
     from osteoshape.kinematics.agreement import Agreement
 
 TABLE = "agreement.csv"
@@ -28,7 +29,7 @@ def compare(
     ] = None,
     trial: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The trial, to measure shifts at its models' centres."),
+        typer.Option(metavar="FILE", help="The trial, if the tables lack its models' centres."),
     ] = None,
     doubtful: Annotated[
         bool, typer.Option("--doubtful", help="Compare doubtful and filled frames too.")
@@ -36,17 +37,17 @@ def compare(
 ) -> None:
     """Compare two tracks: the bias and the limits of agreement of A − B."""
     from osteoshape.io.poses import read_poses
-    from osteoshape.io.trial_file import read_trial
     from osteoshape.kinematics.agreement import compare_tracks
 
     tracks = read_poses(first), read_poses(second)
-    centres = {bone.name: bone.mesh.centre for bone in read_trial(trial).bones} if trial else None
+    common = {fit.bone for fit in tracks[0]} & {fit.bone for fit in tracks[1]}
+    centres = _centres(trial, [first, second], common)
     try:
         agreements = compare_tracks(*tracks, centres, doubtful)
     except InputError as error:
         raise InputError(f"{first} and {second}: {error}") from error
     bones = {fit.bone for track in tracks for fit in track}
-    note = _note(bones - {each.bone for each in agreements}, centred=trial is not None)
+    note = _note(bones - {each.bone for each in agreements}, centred=centres is not None)
     for agreement in agreements:
         _print_table(agreement)
     results.print(note)
@@ -54,6 +55,16 @@ def compare(
         # Without their folders, which may be named after a patient.
         _write(output, agreements, f"{first.name} − {second.name}", note)
         results.print(f"Wrote {output / TABLE} and {output / REPORT}")
+
+
+def _centres(trial: Path | None, tables: list[Path], bones: set[str]) -> "dict[str, Floats] | None":
+    """Those of the trial's models, or else of the first table that has them for all `bones`."""
+    from osteoshape.io.poses import read_model_centres
+    from osteoshape.io.trial_file import read_trial
+
+    if trial:
+        return {bone.name: bone.mesh.centre for bone in read_trial(trial).bones}
+    return next((own for own in map(read_model_centres, tables) if bones <= own.keys()), None)
 
 
 def _note(skipped: set[str], centred: bool) -> str:

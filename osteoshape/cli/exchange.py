@@ -80,7 +80,7 @@ def import_(
                 raise InputError(f"{sources[name]} and {path} both hold {name!r}")
             sources[name] = path
         fits += found
-    write_poses(output, sorted(fits, key=lambda fit: fit.frame))
+    write_poses(output, sorted(fits, key=lambda fit: fit.frame), trial.bones)
     for name, path in sources.items():
         count = sum(fit.bone == name and fit.pose is not None for fit in fits)
         results.print(f"{name}: {count} of {trial.frame_count} frames, from {path.name}")

@@ -1,5 +1,7 @@
 """`osteoshape kinematics`."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,14 +12,16 @@ from osteoshape.cli.console import results
 from osteoshape.errors import InputError
 from osteoshape.io.atomic import atomic_folder
 from osteoshape.io.reading import naming
-from osteoshape.study.names import KINEMATICS, trial_title
+from osteoshape.study.names import KINEMATICS, REPORT, trial_title
 
 if TYPE_CHECKING:
+    from osteoshape.arrays import Floats
     from osteoshape.kinematics.analysis import Motion
     from osteoshape.registration.fit import Fit
     from osteoshape.registration.trial import Trial
 
 _PAGE = "kinematics.html"
+_SAME_MODEL_MM = 1.0  # Smoothing or remeshing a model moves its centre less.
 
 
 def kinematics(
@@ -60,16 +64,20 @@ def kinematics(
         write_kinematics_report(staging / _PAGE, motion, trial_title(trial_path, trial))
     print_motion(motion)
     results.print(f"Wrote {output / KINEMATICS} and {output / _PAGE}")
+    if (output / REPORT).exists():
+        results.print(f"{output / REPORT} still shows the earlier curves.")
 
 
 def read_tracked(trial_path: Path, poses: Path) -> "tuple[Trial, list[Fit]]":
-    from osteoshape.io.poses import read_poses
+    from osteoshape.io.poses import read_model_centres, read_poses
     from osteoshape.io.trial_file import read_trial
 
     fits = read_poses(poses)
     trial = _with_fitted_shapes(read_trial(trial_path), fits, poses.parent)
+    centres = read_model_centres(poses)
     with naming(poses):
         _check_poses(trial, fits)
+        _check_models(trial, centres)
     return trial, fits
 
 
@@ -91,11 +99,24 @@ def _check_poses(trial: "Trial", fits: "list[Fit]") -> None:
     """Another trial's poses would give plausible curves of nothing."""
     names = [bone.name for bone in trial.bones]
     if not any(fit.bone in names for fit in fits):
-        raise InputError(f"no row is of one of the trial's bones: {', '.join(names)}")
+        own = ", ".join(dict.fromkeys(fit.bone for fit in fits)) or "none"
+        raise InputError(f"no row is of the trial's bones ({', '.join(names)}); it has {own}")
     if (last := max(fit.frame for fit in fits)) >= trial.frame_count:
         raise InputError(
             f"it has frame {last}, but the trial's run from 0 to {trial.frame_count - 1}"
         )
+
+
+def _check_models(trial: "Trial", centres: "Mapping[str, Floats]") -> None:
+    """Every subject has a femur, and another's poses would give angles that look right."""
+    for bone in trial.bones:
+        apart = math.dist(bone.mesh.centre, centres.get(bone.name, bone.mesh.centre))
+        if apart > _SAME_MODEL_MM:
+            raise InputError(
+                f"its poses of {bone.name!r} are for another model, whose centre is {apart:.1f} mm "
+                "from that of the trial's. Give the trial that was tracked or, if both models are "
+                "from one scan, delete the table's model_centre columns"
+            )
 
 
 def _with_fitted_shapes(trial: "Trial", fits: "list[Fit]", folder: Path) -> "Trial":

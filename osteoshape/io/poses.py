@@ -1,28 +1,35 @@
 """The table of poses: a row for each bone in each frame."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import as_pose
 from osteoshape.io.reading import naming
 from osteoshape.io.tables import Row, read_rows, write_rows
 from osteoshape.registration.fit import Fit, Status
+from osteoshape.registration.trial import Bone
 
 _MATRIX = [f"m{row}{column}" for row in range(3) for column in range(4)]
 _UPPER = np.triu_indices(6)
 _COVARIANCE = [f"c{row}{column}" for row, column in zip(*_UPPER, strict=True)]
 _REQUIRED = ["frame", "bone", *_MATRIX]
 _QUALITY = ["support", "residual_mm", "reason"]
+_CENTRE = ["model_centre_x", "model_centre_y", "model_centre_z"]
 _COLUMNS = ["frame", "bone", "status", *_MATRIX, *_QUALITY, *_COVARIANCE, "filled"]
 
 
-def write_poses(path: Path, fits: Iterable[Fit]) -> None:
-    write_rows(path, [_COLUMNS, *map(_cells, fits)])
+def write_poses(path: Path, fits: Iterable[Fit], bones: Sequence[Bone] = ()) -> None:
+    """With `bones`, each row also says where its model's centre is, unless that is fitted too."""
+    centres = {b.name: b.mesh.centre.round(3).tolist() for b in bones if b.modes is None}
+    header, blank = (_CENTRE, [math.nan] * 3) if centres else ([], [])
+    rows = [_cells(fit) + centres.get(fit.bone, blank) for fit in fits]
+    write_rows(path, [_COLUMNS + header, *rows])
 
 
 def _cells(fit: Fit) -> list[str | float]:
@@ -55,10 +62,27 @@ def read_poses(path: Path) -> list[Fit]:
         return list(fits.values())
 
 
+def read_model_centres(path: Path) -> dict[str, Floats]:
+    """By bone, the centre of the model that the poses are of, where the table says it."""
+    with naming(path):
+        rows = [row for row in read_rows(path) if row.cells]
+        header, columns = _find_header(rows)
+        if not set(_CENTRE) <= columns.keys():
+            return {}
+        last = {row.text(columns["bone"]): row for row in rows[header + 1 :]}
+        return {
+            bone: np.array([row.number(columns[name]) for name in _CENTRE])
+            for bone, row in last.items()
+            if row.text(columns[_CENTRE[0]])
+        }
+
+
 def _find_header(rows: list[Row]) -> tuple[int, dict[str, int]]:
     for index, row in enumerate(rows):
         names = [cell.lower() for cell in row.cells]
         if "frame" in names:
+            if "joint" in names and "bone" not in names:
+                raise InputError("these are joint curves; give poses.csv or smoothed.csv")
             if missing := [name for name in _REQUIRED if name not in names]:
                 raise InputError(f"line {row.line} lacks the columns {', '.join(missing)}")
             if twice := [name for name in _COLUMNS if names.count(name) > 1]:

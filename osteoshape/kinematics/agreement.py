@@ -61,8 +61,12 @@ def compare_tracks(
 
     Shifts are those of the model's point `centres[bone]`, or of its origin without `centres`.
     """
+    names = [list(dict.fromkeys(fit.bone for fit in track)) for track in (first, second)]
+    if all(names) and not set(names[0]) & set(names[1]):
+        listed_names = " against ".join(", ".join(each) for each in names)
+        raise InputError(f"no bone has the same name in both: {listed_names}")
     agreements = []
-    for bone in dict.fromkeys(fit.bone for fit in first):
+    for bone in names[0]:
         poses = [_poses(track, bone, doubtful) for track in (first, second)]
         frames = sorted(poses[0].keys() & poses[1].keys())
         if len(frames) < _FEWEST_FRAMES:

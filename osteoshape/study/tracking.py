@@ -42,7 +42,7 @@ def track_to_folder(
     """
     with (
         threadpool_limits(1),  # Its idle threads would spin on the cores that tracking needs.
-        keeping_unfinished(output) as unfinished,
+        keeping_unfinished(output, trial.bones) as unfinished,
         atomic_folder(output, "track", "kinematics") as staging,
     ):
         with naming(trial_path), ExitStack() as stack:
@@ -53,9 +53,9 @@ def track_to_folder(
             tracker = prepared.result()
             fits = unfinished.gather(follow(tracker))
             axes = {name: each.result() for name, each in sought.items() if not each.exception()}
-        write_fits(staging, fits)
+        write_fits(staging, fits, trial.bones)
         smoothed = smooth_fits(tracker.trial, fits)
-        write_poses(staging / SMOOTHED, smoothed)
+        write_poses(staging / SMOOTHED, smoothed, trial.bones)
         source, chosen = ("smoothed", smoothed) if smooth else ("raw", fits)
         motion = analyse_motion(tracker.trial, chosen, axes, source=source)
         write_kinematics(staging / KINEMATICS, motion)

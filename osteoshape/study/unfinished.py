@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,21 +11,23 @@ from osteoshape.io.atomic import atomic_folder, remove_result
 from osteoshape.io.poses import write_poses
 from osteoshape.io.surfaces import write_surfaces
 from osteoshape.registration.fit import Fit
+from osteoshape.registration.trial import Bone
 from osteoshape.study.names import POSES
 
 _FOLDER = "unfinished"
 _SECONDS_BETWEEN_SAVES = 30
 
 
-def write_fits(folder: Path, fits: list[Fit]) -> None:
+def write_fits(folder: Path, fits: list[Fit], bones: Sequence[Bone]) -> None:
     """The table of poses, and the fitted shapes that go with it."""
-    write_poses(folder / POSES, fits)
+    write_poses(folder / POSES, fits, bones)
     write_surfaces(folder, {fit.bone: fit.surface for fit in fits if fit.surface})
 
 
 class Unfinished:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, bones: Sequence[Bone]) -> None:
         self.folder = folder
+        self.bones = bones
         self.fits: list[Fit] = []
 
     def gather(self, frames: Iterable[list[Fit]]) -> list[Fit]:
@@ -42,16 +44,16 @@ class Unfinished:
         """Whether it could. A disk that is full now may have room when the run ends."""
         try:
             with atomic_folder(self.folder, _FOLDER) as staging:
-                write_fits(staging, self.fits)
+                write_fits(staging, self.fits, self.bones)
         except InputError:
             return False
         return True
 
 
 @contextmanager
-def keeping_unfinished(output: Path) -> Iterator[Unfinished]:
+def keeping_unfinished(output: Path, bones: Sequence[Bone] = ()) -> Iterator[Unfinished]:
     """Unless the block ends well, what it has gathered stays in a folder inside `output`."""
-    unfinished = Unfinished(output / _FOLDER)
+    unfinished = Unfinished(output / _FOLDER, bones)
     try:
         yield unfinished
     except BaseException:
