@@ -13,9 +13,9 @@ class _Forwarder(logging.Handler):
         self._show(record.getMessage())
 
 
-def show_notices(show: Callable[[str], None]) -> None:
+def show_notices(show: Callable[[str], None], level: int = logging.INFO) -> None:
     """For a process that is this package's own: the command line, or Slicer's worker."""
     logger = logging.getLogger(__package__)
-    logger.setLevel(logging.INFO)
+    logger.setLevel(level)
     logger.addHandler(_Forwarder(show))
     logging.getLogger("tifffile").disabled = True  # The readers report the same damage.

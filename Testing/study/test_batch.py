@@ -50,6 +50,8 @@ def test_a_study_survives_a_crash_a_bad_trial_and_an_interruption(sliding_trial,
     bad.write_text("not a trial")
     groups = tmp_path / "groups.csv"
     groups.write_text("trial,group\nunreadable,b\ns2/walk,<i>a\ns1/walk,<i>a\ns0/walk,<i>a\n")
+    (output / "trials" / "s2_walk").mkdir(exist_ok=True)
+    (output / "trials" / "s2_walk" / "kinematics.csv").write_text("my own")
     resumed = start(crashing, first, second, bad, "-o", output, "--jobs", "1", "--groups", groups)
     trial_process_of([resumed]).kill()
     printed, errors = resumed.communicate()
@@ -57,6 +59,7 @@ def test_a_study_survives_a_crash_a_bad_trial_and_an_interruption(sliding_trial,
     assert errors.endswith("Error: 2 of 4 trials failed: s0/walk, unreadable\n")
     assert "s0/walk: failed: its process ended" in printed and "not valid TOML" in printed
     assert "s1/walk: unchanged" in printed and "s2/walk: tracked" in printed
+    assert "kept-1-kinematics.csv" in printed and "slider on base has no clinical angles" in printed
     [(group, row)] = slide_at_the_end(output).items()
     assert (group, row["n"]) == ("<i>a", "2")
     found = [float(row[key]) for key in ("trial:s1/walk", "trial:s2/walk", "mean", "sd")]

@@ -6,6 +6,7 @@ import pytest
 from osteoshape.errors import InputError
 from osteoshape.io.cohort import read_groups, read_ok_curves
 from osteoshape.kinematics.cohort import resample, summarise_cohort
+from osteoshape.report.cohort import TrialLine, cohort_page
 
 FLEXION = "knee", "flexion_deg"
 
@@ -51,3 +52,10 @@ def test_a_slip_of_case_does_not_split_a_group(tmp_path):
     (tmp_path / "groups.csv").write_text("trial,group\na,Intact\nb,intact\n")
     with pytest.raises(InputError, match="'Intact' and 'intact' differ only in case"):
         read_groups(tmp_path / "groups.csv", ["a", "b"], None)
+
+
+def test_a_trial_that_the_knees_mean_leaves_out_is_named():
+    joints = {"sound": "tibiofemoral", "wrong side": "tibia on femur"}
+    lines = [TrialLine(name, "all", "", "", 9, {joint: 9}) for name, joint in joints.items()]
+    assert "not in the tibiofemoral curves: wrong side." in cohort_page(lines, [])
+    assert "not in the" not in cohort_page(lines[:1], [])

@@ -39,6 +39,7 @@ def batch(
     smooth: Smooth = True,
 ) -> None:
     """Track many trials and summarise their curves by group. Run it again to resume."""
+    from osteoshape.report.cohort import absences
     from osteoshape.study.batch import Study
     from osteoshape.study.runners import run_here, run_on_cluster
 
@@ -56,6 +57,10 @@ def batch(
     for done, outcome in enumerate(study.run(runner), 1):
         reason = f": {outcome.reason}" if outcome.reason else ""
         results.print(f"[{done}/{total}] {outcome.name}: {outcome.state}{reason}")
+        for notice in outcome.notices:
+            results.print(f"  {notice}")
+    for note in absences(study.lines):
+        results.print(note)
     if idle := [line.name for line in study.lines if not line.failure and not line.counted]:
         results.print(f"No joint has an ok frame in {', '.join(idle)}.")
     if others := study.other_folders():

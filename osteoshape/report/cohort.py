@@ -32,6 +32,18 @@ class TrialLine:
     counted: Mapping[str, int]
 
 
+def absences(lines: Sequence[TrialLine]) -> list[str]:
+    """Of tracked trials that a mean leaves out, as one with the wrong side has no knee angles."""
+    notes = []
+    for joint in _CLINICAL:
+        absent = [line.name for line in lines if not line.failure and joint not in line.counted]
+        if absent and any(joint in line.counted for line in lines):
+            notes.append(f"Tracked, but not in the {joint} curves: {', '.join(absent)}.")
+    if notes:
+        notes.append("Each trial's own report says why. Check its side and its bones' names.")
+    return notes
+
+
 def cohort_page(lines: Sequence[TrialLine], summaries: Sequence[GroupCurve]) -> str:
     colours = dict(zip(sorted({line.group for line in lines}), cycle(_COLOURS)))
     joints = []
@@ -42,7 +54,8 @@ def cohort_page(lines: Sequence[TrialLine], summaries: Sequence[GroupCurve]) -> 
         joints.append(
             {"name": name, "sizes": sizes, "picture": picture, "plain": name not in _CLINICAL}
         )
-    return render_page("cohort.html", title="Study", lines=lines, joints=joints, colours=colours)
+    shown = {"lines": lines, "joints": joints, "colours": colours, "absences": absences(lines)}
+    return render_page("cohort.html", title="Study", **shown)
 
 
 def _draw_joint(summaries: Sequence[GroupCurve], colours: Mapping[str, str]) -> str:
@@ -73,4 +86,6 @@ def _draw_group(axes: Axes, each: GroupCurve, colour: str) -> None:
     low, high = each.mean - each.sd, each.mean + each.sd
     axes.fill_between(PERCENT, low, high, color=colour, alpha=0.18, lw=0)
     axes.plot(PERCENT, np.transpose(list(each.trials.values())), color=colour, alpha=0.4, lw=0.5)
-    axes.plot(PERCENT, each.mean, color=colour, lw=2)
+    known = np.pad(np.isfinite(each.mean), 1)
+    alone = known[1:-1] & ~known[:-2] & ~known[2:]  # A line would not show these.
+    axes.plot(PERCENT, each.mean, color=colour, lw=2, marker=".", markevery=alone.tolist())

@@ -1,6 +1,7 @@
 """The process that `run_job` starts: a job on standard input, its outcome on the last line."""
 
 import json
+import logging
 import os
 import pickle
 import sys
@@ -12,6 +13,7 @@ from osteoshape import __version__
 from osteoshape.errors import InputError
 from osteoshape.io.reading import guarding_inputs
 from osteoshape.io.trial_file import read_trial
+from osteoshape.notices import show_notices
 from osteoshape.registration.trial import Trial
 from osteoshape.study.job import Job, Outcome
 from osteoshape.study.receipt import fingerprint, has_receipt, write_receipt
@@ -29,9 +31,11 @@ def _bring_up_to_date(job: Job) -> Outcome:
         return Outcome(job.name, "unchanged")
     from osteoshape.study.tracking import track_to_folder  # Slow to load, so only when needed.
 
-    track_to_folder(trial, job.trial, job.folder, job.options, job.smooth)
+    notices: list[str] = []
+    show_notices(notices.append, logging.WARNING)
+    *_, motion = track_to_folder(trial, job.trial, job.folder, job.options, job.smooth)
     write_receipt(job.folder, inputs)
-    return Outcome(job.name, "tracked")
+    return Outcome(job.name, "tracked", notices=[*notices, *motion.notes])
 
 
 def _end_with_parent() -> None:

@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -26,6 +27,7 @@ class Outcome:
     name: str
     state: Literal["tracked", "unchanged", "failed"]
     reason: str = ""
+    notices: Sequence[str] = ()
 
 
 def run_job(job: Job) -> Outcome:
