@@ -102,3 +102,9 @@ def test_real_models_project_onto_their_masks_from_their_starts(data):
             v, u = np.nonzero(Image.open(folder / f"masks/{view.name}_{bone.name}/000.png"))
             box = [*pixels.min(axis=0), *pixels.max(axis=0)]
             assert box == pytest.approx([u.min(), v.min(), u.max(), v.max()], abs=3)
+
+
+def test_a_frame_rate_gives_the_frames_their_times(read):
+    assert read("rate = 12.5\n" + TRIAL).times == pytest.approx([0, 0.08])
+    with pytest.raises(InputError, match="'rate' must be above 0"):
+        read("rate = 0\n" + TRIAL)

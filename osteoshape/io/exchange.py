@@ -143,7 +143,10 @@ def _write_angles(
         raise InputError("the frame rate must be above 0")
     times = trial.times if rate is None else np.arange(trial.frame_count) / rate
     if times is None:
-        raise InputError("a .mot file needs times, and the frames have none: give the frame rate")
+        raise InputError(
+            "a .mot file needs times, and the frames have none: "
+            "give the frame rate, with --rate or as `rate` in the trial"
+        )
     motion = analyse_motion(trial, fits)
     write_mot(path, motion, times, kept)
     return motion.notes

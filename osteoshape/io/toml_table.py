@@ -10,6 +10,7 @@ from osteoshape.errors import InputError
 _KINDS = {
     str: "text in quotes",
     int: "a whole number",
+    float: "a number",
     list: "a list",
     dict: "a table",
     bool: "true or false",

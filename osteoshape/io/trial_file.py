@@ -1,8 +1,11 @@
 """The trial file: TOML that names a recording's calibrations, frames and models."""
 
+import math
 import tomllib
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from osteoshape.errors import InputError
 from osteoshape.io.autoscoper import read_autoscoper_trial
@@ -14,7 +17,7 @@ from osteoshape.io.shape_models import read_shape_model
 from osteoshape.io.toml_table import Table
 from osteoshape.io.view_tables import read_views
 from osteoshape.registration.modelled_bone import modelled_bone
-from osteoshape.registration.trial import Bone, Side, Trial
+from osteoshape.registration.trial import Bone, Side, Trial, View
 
 _BONE_KEYS = ("name", "model", "label", "ct", "start", "material", "axes")
 _SHIPPED = "shipped:"
@@ -25,12 +28,12 @@ def read_trial(path: Path) -> Trial:
     if path.suffix.lower() == ".cfg":
         return read_autoscoper_trial(path)
     with naming(path):
-        trial = Table(_parse(read_text(path)), ("side", "view", "bone"), "the trial")
+        trial = Table(_parse(read_text(path)), ("side", "rate", "view", "bone"), "the trial")
         bones = trial.tables("bone", _BONE_KEYS)
         names = [bone.text("name") for bone in bones]
         models, side = ModelReader(), trial.optional("side", str)
         return Trial(
-            read_views(trial, path.parent, names),
+            _timed(read_views(trial, path.parent, names), trial.optional("rate", float, int)),
             [_bone(bone, path.parent, models, side) for bone in bones],
             side,
         )
@@ -42,6 +45,16 @@ def _parse(text: str) -> dict[str, object]:
     except tomllib.TOMLDecodeError as error:
         hint = "; write paths with / or in single quotes" if "\\" in text else ""
         raise InputError(f"this is not valid TOML: {error}{hint}") from error
+
+
+def _timed(views: list[View], rate: float | None) -> list[View]:
+    if rate is None:
+        return views
+    if not 0 < rate < math.inf:
+        raise InputError("'rate' must be above 0 frames a second")
+    if any(view.times is not None for view in views):
+        raise InputError("the frames state their own times, so leave 'rate' out")
+    return [replace(view, times=np.arange(len(view.frames)) / rate) for view in views]
 
 
 def _bone(table: Table, folder: Path, models: ModelReader, side: Side | None) -> Bone:

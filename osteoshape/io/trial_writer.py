@@ -32,6 +32,7 @@ _HEADER = """\
 # No pose is given: each bone is searched for.
 
 side = "{side}"  # It decides the signs of the joint angles.
+# rate = 100  # Optional: frames a second, for times in the results.
 """
 _VIEW = """
 [[view]]  # One for each camera.
