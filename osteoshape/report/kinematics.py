@@ -45,6 +45,7 @@ def _joint_section(joint: Joint) -> Mapping[str, Any]:
     return {
         "joint": joint,
         "ok": int(ok.sum()),
+        "clinical": "flexion_deg" in joint.curves,
         "ranges": ranges,
         "curves": draw_joint(joint) if placed else None,
     }
