@@ -64,7 +64,7 @@ class BoneCt:
 def _read(volume: Node, space: Space) -> Volume:
     if not _is_grey(volume):
         raise InputError(f"{describe(volume)} is not a volume of grey values")
-    voxels = np.asarray(slicer.util.arrayFromVolume(volume))
+    voxels = np.array(slicer.util.arrayFromVolume(volume))  # A job's CT must not follow edits.
     return Volume(voxels, from_ras(space) @ ijk_to_world(volume))
 
 

@@ -13,8 +13,7 @@ from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.registration.trial import Outline, View
-from osteoshape.scene.frames import detector_ijk_to_ras, fill_sequence, read_frames
-from osteoshape.scene.memo import remembered
+from osteoshape.scene.frames import detector_ijk_to_ras, fill_sequence, kept_frames
 from osteoshape.scene.nodes import (
     Node,
     Scene,
@@ -79,12 +78,6 @@ class SceneView:
         """The browser's current frame."""
         return required_node(self.node, "volume", _REMEDY)
 
-    @property
-    def frames(self) -> list[Array]:
-        """Read-only. It is the same list until the sequence is edited."""
-        sequence = self.sequence
-        return remembered(sequence, "frames", sequence.GetMTime(), lambda: read_frames(sequence))
-
     def remove(self) -> None:
         for role in ("sequence", "volume"):
             remove_node(self.node.GetNodeReference(role))
@@ -95,7 +88,7 @@ class SceneView:
         times = get_parameter(self.node, "times")
         return View(
             self.camera,
-            self.frames,
+            kept_frames(self.sequence),
             outlines,
             self.name,
             times=None if times is None else np.array(times),

@@ -76,6 +76,15 @@ def test_the_worker_notices_a_ct_that_was_edited(logic, demo_trial):
         logic.track([0])
 
 
+def test_results_of_a_ct_that_was_edited_meanwhile_are_refused(session, small):
+    bone = small.addBone(session.add_model(MESH), name="tibia", ct=ramp(session, np.eye(4)))
+    job, ct = small.createJob(), bone.node.GetNodeReference("CT")
+    slicer.util.arrayFromVolume(ct)[:] = 0
+    slicer.util.arrayFromVolumeModified(ct)
+    with pytest.raises(InputError, match="edited during tracking"):
+        small.applyFits(job, [fit(0)])
+
+
 def test_the_panel_offers_the_source_volume_and_keeps_another_choice(session, desktop):
     user, volume = PanelUser(desktop), ramp(session, np.eye(4))
     segmentation = session.add_segmentation(np.pad(np.ones((4, 4, 4), np.uint8), 2))

@@ -1,5 +1,6 @@
 """What is left when the user, or a crash, gets in the way of the panel's work."""
 
+import numpy as np
 import pytest
 
 pytest.importorskip("slicer")
@@ -73,6 +74,14 @@ def test_results_of_inputs_that_were_edited_meanwhile_are_refused(user, edit, wo
     user.finish()
     [message] = user.desktop.messages
     assert word in message and user.results() == finished
+
+
+def test_the_next_job_gets_a_frame_that_was_filtered_in_its_sequence(small):
+    before = small.createJob().trial.views[0].frames
+    assert small.createJob().trial.views[0].frames is before
+    volume = small.getViews()["front"].sequence.GetNthDataNode(2)
+    slicer.util.updateVolumeFromArray(volume, np.full((1, *before[2].shape), 7, np.float32))
+    assert (small.createJob().trial.views[0].frames[2] == 7).all()
 
 
 def test_a_scene_saved_in_a_run_and_a_crashed_worker_both_keep_their_frames(

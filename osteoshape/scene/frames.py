@@ -13,6 +13,7 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import make_pose
 from osteoshape.scene.coordinates import to_ras
+from osteoshape.scene.memo import remembered
 from osteoshape.scene.nodes import Node, describe, is_a, nodes_of_class
 from osteoshape.scene.steps import Steps
 
@@ -52,6 +53,13 @@ def read_frames(node: Node) -> list[Array]:
         scalars.flags.writeable = False
         frames.append(scalars.reshape(height, width, *scalars.shape[1:]))
     return frames
+
+
+def kept_frames(sequence: Node) -> list[Array]:
+    """`read_frames`, as the same list until a frame is edited, which its sequence never notices."""
+    ports = [volume.GetImageDataConnection() for volume in _frame_volumes(sequence)]
+    stamp = [None if port is None else port.GetProducer().GetMTime() for port in ports]
+    return remembered(sequence, "frames", stamp, lambda: read_frames(sequence))
 
 
 def fill_sequence(sequence: Node, frames: Iterable[Array], ijk_to_ras: Floats) -> Steps[None]:
