@@ -1,6 +1,8 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +63,40 @@ def test_a_rerun_removes_its_earlier_files_but_none_of_the_users(tmp_path):
         "used": "old",
         "table": "other's",
     }
+
+
+def hold(monkeypatch, name, method):
+    """As Windows treats a file that another program has open."""
+    plain = getattr(Path, method)
+
+    def refuse(path, *mode, **options):
+        if path.name == name and mode in [(), ("ab",)] and not options:
+            raise PermissionError(13, "in use")
+        return plain(path, *mode, **options)
+
+    monkeypatch.setattr(Path, method, refuse)
+
+
+def test_an_outdated_file_that_is_open_elsewhere_keeps_the_earlier_result(tmp_path, monkeypatch):
+    write(tmp_path, "track", a="old", stale="old")
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="stale: in use"):
+        hold(patch, "stale", "open")
+        write(tmp_path, "track", a="new")
+    assert contents(tmp_path) == {"a": "old", "stale": "old"}
+    assert not list(tmp_path.glob(".partial*"))
+
+
+def test_of_results_that_had_to_wait_the_newest_is_left(tmp_path, monkeypatch):
+    write(tmp_path, "track", a="old")
+    with monkeypatch.context() as patch:
+        hold(patch, "a", "unlink")
+        for number in range(8):
+            with pytest.raises(InputError, match="a: in use"):
+                write(tmp_path, "track", a=str(number))
+    for waiting in tmp_path.glob(".partial*"):  # Some drives' clocks are coarse.
+        os.utime(waiting, (0, 2e9 + 10 * int((waiting / "new/a").read_text())))
+    write(tmp_path)
+    assert contents(tmp_path) == {"a": "7"}
 
 
 def test_no_result_replaces_an_input(tmp_path):

@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from osteoshape.errors import InputError
-from osteoshape.io.ledger import LEDGER, checksum, files_in, publish
+from osteoshape.io.ledger import LEDGER, checksum, earlier_files, files_in, publish
 from osteoshape.io.locks import is_free, locked
 from osteoshape.io.reading import FileError, is_input, naming_output
 
@@ -106,6 +106,8 @@ def _commit(staging: Path, kinds: Sequence[str]) -> None:
             (source / name).replace(folder / name)
         return
     _clear_abandoned(folder)
+    for name in earlier_files(folder, kinds):
+        _require_replaceable(folder / name)
     draft = staging / "draft"
     draft.write_text(json.dumps([{name: checksum(source / name) for name in names}, kinds]))
     try:
@@ -130,15 +132,21 @@ def _discard(staging: Path) -> None:
 
 def _clear_abandoned(folder: Path) -> None:
     """Tidy up after killed runs. A lock may not show from another computer, so theirs wait."""
-    for staging in folder.glob(f"{_PREFIX}*"):
-        with suppress(OSError):
-            is_old = time.time() - staging.stat().st_mtime > _ABANDONED_SECONDS
+    for staging in sorted(folder.glob(f"{_PREFIX}*"), key=_last_change):  # The newest must win.
+        with suppress(OSError, FileError):
+            is_old = time.time() - _last_change(staging) > _ABANDONED_SECONDS
             began_here = staging.name.startswith(_OWN_PREFIX) and (staging / _FILES).exists()
             if began_here and is_free(staging / _LOCK):
                 _carry_out(staging)
                 _discard(staging)
             elif is_old and (is_free(staging / _LOCK) or not (staging / _LOCK).exists()):
                 shutil.rmtree(staging)
+
+
+def _last_change(staging: Path) -> float:
+    with suppress(OSError):  # Its own run may just have removed it.
+        return staging.stat().st_mtime
+    return time.time()
 
 
 def _final(path: Path) -> Path:

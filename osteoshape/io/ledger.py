@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from osteoshape.io.locks import locked
-from osteoshape.io.reading import is_input
+from osteoshape.io.reading import is_input, naming_output
 
 LEDGER = ".osteoshape"
 Ledger = dict[str, tuple[str, str]]  # By file's name: its kind of result, and its checksum.
@@ -29,16 +29,13 @@ def publish(source: Path, folder: Path, files: Mapping[str, str], kinds: Sequenc
     with locked(folder / LEDGER) as file:
         ledger = _parse(file.read())
         waiting = [name for name in files if (source / name).exists()]
-        outdated = [
-            name
-            for name, (kind, _) in ledger.items()
-            if kind in kinds and name not in files and not is_input(folder / name)
-        ]
-        for name in *waiting, *outdated:
-            if _is_as_written(folder, name, ledger):
-                (folder / name).unlink()
-            elif name in files and (folder / name).exists():
-                _set_aside(folder / name, files[name])
+        outdated = [name for name in _of_kinds(folder, ledger, kinds) if name not in files]
+        for name in *outdated, *waiting:
+            with naming_output(folder / name):
+                if _is_as_written(folder, name, ledger):
+                    (folder / name).unlink()
+                elif name in files and (folder / name).exists():
+                    _set_aside(folder / name, files[name])
             ledger.pop(name, None)
         ledger |= {name: (kinds[0], digest) for name, digest in files.items()}
         file.truncate(0)
@@ -48,6 +45,12 @@ def publish(source: Path, folder: Path, files: Mapping[str, str], kinds: Sequenc
         for name in sorted(waiting, key=lambda name: name.endswith(".html")):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (source / name).replace(folder / name)
+
+
+def earlier_files(folder: Path, kinds: Sequence[str]) -> list[str]:
+    """Those that a new result of these `kinds` would replace or remove."""
+    with locked(folder / LEDGER) as file:
+        return _of_kinds(folder, _parse(file.read()), kinds)
 
 
 def files_in(folder: Path) -> list[str]:
@@ -69,6 +72,11 @@ def _parse(text: bytes) -> Ledger:
         if not any(Path(name).anchor or ".." in Path(name).parts for name in entries):
             return entries
     return {}
+
+
+def _of_kinds(folder: Path, ledger: Ledger, kinds: Sequence[str]) -> list[str]:
+    names = (name for name, (kind, _) in ledger.items() if kind in kinds)
+    return [name for name in names if not is_input(folder / name)]
 
 
 def _is_as_written(folder: Path, name: str, ledger: Ledger) -> bool:
