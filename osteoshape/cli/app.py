@@ -24,6 +24,7 @@ from osteoshape.cli.project import project
 from osteoshape.cli.signals import exiting_on_signals
 from osteoshape.cli.track import track
 from osteoshape.cli.undistort import undistort
+from osteoshape.cores import keep_blas_to_one_thread
 from osteoshape.errors import InputError
 from osteoshape.io.reading import guarding_inputs
 from osteoshape.notices import show_notices
@@ -70,6 +71,7 @@ def _options(
 
 def main() -> None:
     atexit.register(gc.freeze)  # Sweeping the libraries' objects at exit is slow, and of no use.
+    keep_blas_to_one_thread()
     show_notices(messages.print)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit its encoding.

@@ -1,7 +1,6 @@
 """From a trial's poses to its joints' curves."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -128,17 +127,7 @@ def _automatic_axes(name: str, mesh: Mesh, side: Side | None) -> Floats:
     kind = bone_kind(name)
     if kind is None or side is None:
         raise InputError("it has no axes")
-    with _one_blas_thread():  # On matrices this small, more threads only wait for each other.
-        return anatomical_frame(mesh, kind, side)
-
-
-def _one_blas_thread() -> AbstractContextManager[object]:
-    try:
-        from threadpoolctl import threadpool_limits
-    except ImportError:  # Slicer's own process lacks it, and computes joints from the console.
-        return nullcontext()
-    limit: AbstractContextManager[object] = threadpool_limits(1)
-    return limit
+    return anatomical_frame(mesh, kind, side)
 
 
 def _segments(

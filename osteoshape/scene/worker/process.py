@@ -23,6 +23,7 @@ else:
 
 _BOOTSTRAP = (
     "import sys; sys.path[:0] = sys.argv[2:]; "
+    "from osteoshape.cores import keep_blas_to_one_thread; keep_blas_to_one_thread(); "
     "from osteoshape.scene.worker.child import serve; serve(sys.argv[1])"
 )
 _LOG_LINES = 8
