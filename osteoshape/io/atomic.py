@@ -96,7 +96,8 @@ def _staged(folder: Path, kinds: Sequence[str], blamed: Path) -> Iterator[Path]:
 
 def _commit(staging: Path, kinds: Sequence[str]) -> None:
     folder, source = staging.parent, staging / _FILES
-    names = files_in(source) if kinds else [file.name for file in source.iterdir()]
+    # macOS keeps a file's attributes in a `._` file on some drives, and moves that with it.
+    names = files_in(source) if kinds else [f.name for f in source.iterdir() if f.name[:2] != "._"]
     for name in names:
         _require_replaceable(folder / name)
         with (source / name).open("ab") as file:

@@ -28,7 +28,13 @@ def guarding_inputs() -> Iterator[None]:
 
 
 def is_input(path: Path) -> bool:
-    return any(Path(os.path.realpath(path)) in paths for paths in _inputs)
+    """On some drives, names that differ only in case are one file."""
+    real = Path(os.path.realpath(path))
+    name = real.name.casefold()
+    namesakes = [each for paths in _inputs for each in [*paths] if each.name.casefold() == name]
+    return real in namesakes or (
+        real.exists() and any(each.exists() and real.samefile(each) for each in namesakes)
+    )
 
 
 def naming(path: Path) -> AbstractContextManager[None]:
