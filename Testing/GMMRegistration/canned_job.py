@@ -1,6 +1,7 @@
 """A tracking job that borrows its frames as a real one does, and makes up its fits."""
 
 import os
+import time
 from dataclasses import dataclass
 
 from osteoshape.scene.tracking_job import TrackingJob
@@ -19,3 +20,4 @@ class CannedJob(TrackingJob):
             if frame == self.crash_at:
                 os._exit(1)
             yield [fit(frame)]
+            time.sleep(0.02)  # Or one poll could serve every frame.

@@ -5,13 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from GMMRegistrationLib.inputs import (
-    FilePath,
-)
+from GMMRegistrationLib.inputs import FilePath
 from GMMRegistrationLib.logic.joints import JointLogic
-from GMMRegistrationLib.tracking import (
-    take_poses,
-)
+from GMMRegistrationLib.tracking import take_poses
 from osteoshape.io.autoscoper_poses import Angles
 from osteoshape.io.exchange import Exported, import_poses
 from osteoshape.io.kinematics import write_kinematics

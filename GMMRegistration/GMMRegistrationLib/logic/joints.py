@@ -4,9 +4,7 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from GMMRegistrationLib.inputs import (
-    FilePath,
-)
+from GMMRegistrationLib.inputs import FilePath
 from GMMRegistrationLib.kinematics.curves import JointTable
 from GMMRegistrationLib.logic.poses import PoseLogic
 from osteoshape.errors import InputError

@@ -6,18 +6,10 @@ from contextlib import contextmanager
 from numpy.typing import ArrayLike
 
 from GMMRegistrationLib.history import UndoStack
-from GMMRegistrationLib.inputs import (
-    drawn_outline,
-    sequence_outlines,
-)
+from GMMRegistrationLib.inputs import drawn_outline, sequence_outlines
 from GMMRegistrationLib.logic.trials import TrialLogic
 from GMMRegistrationLib.plots import plot_bone
-from GMMRegistrationLib.tracking import (
-    apply_fits,
-    make_job,
-    neighbour_runs,
-    without_starts,
-)
+from GMMRegistrationLib.tracking import apply_fits, make_job, neighbour_runs, without_starts
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import as_pose
