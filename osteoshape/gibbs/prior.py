@@ -1,6 +1,6 @@
 """Everything that is learnt from examples, as plain arrays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -73,10 +73,6 @@ class Prior:
     def label_values(self) -> Ints:
         """`values` in the smallest type that holds them."""
         return self.values.astype(np.min_scalar_type(self.values.max()))
-
-    def mirrored(self) -> "Prior":
-        """For volumes, with left and right exchanged. The refiner knows no directions."""
-        return replace(self, field=replace(self.field, offsets=self.field.offsets * [1, 1, -1]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,8 +37,8 @@ def relearn_appearance(prior: Prior, image: Picture, seed: int = 0) -> Prior:
         if _knows_channels(prior, seen.channels):
             if not (before := segment(prior, image)).doubts:
                 raise InputError(
-                    "the prior already fits this image, and looks learnt without labels would be "
-                    f"coarser; segment it as it is, and if need be {_REMEDY}"
+                    "the checks find no fault to mend, and looks learnt without labels would be "
+                    f"coarser; segment the image, and if need be {_REMEDY}"
                 )
             if not segment(negative := replace(prior, negative=not prior.negative), image).doubts:
                 return negative

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -13,14 +14,14 @@ from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.gibbs.boxes import Box, places_in, slabs, tiles
 from osteoshape.gibbs.cells import averaged, interpolated, nearest
-from osteoshape.gibbs.doubts import doubts_about, fits
-from osteoshape.gibbs.layout import groups
+from osteoshape.gibbs.doubts import doubts_about
 from osteoshape.gibbs.marks import UNMARKED
 from osteoshape.gibbs.messages import beliefs
 from osteoshape.gibbs.observed import Observed, oriented
 from osteoshape.gibbs.options import SegmentOptions
 from osteoshape.gibbs.parts import distinct, merged
 from osteoshape.gibbs.picture import Picture
+from osteoshape.gibbs.posture_search import in_best_postures
 from osteoshape.gibbs.prior import Prior, Segmentation
 from osteoshape.gibbs.refiner import RefinerInputs, open_pixels
 from osteoshape.gibbs.strays import without_strays
@@ -53,29 +54,15 @@ def segment(
     known = None if scribbles is None else image.to_upright(_classes(prior, scribbles, image))
     with threadpool_limits(1):
         seen = Observed.by(prior, image)
-        coarse, sides = _for_either_side(prior, seen, options, known)
+        evidence = _evidence(prior, seen, known)
+        coarse, postures = in_best_postures(prior, evidence, partial(_solved, options))
         classes, uncertainty = _full_size(prior, seen, coarse)
     if known is not None:
         classes[known >= 0], uncertainty[known >= 0] = known[known >= 0], 0
-    doubts = doubts_about(prior, nearest(classes, seen.cells), seen.channels, sides)
+    doubts = doubts_about(prior, nearest(classes, seen.cells), seen.channels, postures)
     labels = image.from_upright(_values(prior, classes))
-    return Segmentation(labels, image.from_upright(uncertainty), doubts, bool(sides.any()))
-
-
-def _for_either_side(
-    prior: Prior, seen: Observed, options: SegmentOptions, known: Array | None
-) -> tuple[Floats, Bools]:
-    """The cells' probabilities, and where they are the mirrored prior's, as for the other leg."""
-    coarse, mirrored = cell_probabilities(prior, seen, options, known), np.zeros(seen.cells, bool)
-    classes = coarse.argmax(axis=-1)
-    if not prior.together or all(fits(prior, classes * group) for group in groups(classes > 0)):
-        return coarse, mirrored
-    other = cell_probabilities(prior.mirrored(), seen, options, known)
-    others = other.argmax(axis=-1)
-    for group in groups((classes > 0) | (others > 0)):
-        if not fits(prior, classes * group) and fits(prior.mirrored(), others * group):
-            mirrored |= group
-    return np.where(mirrored[..., None], other, coarse), mirrored
+    mirrored = any(posture.mirrored for _, posture in postures)
+    return Segmentation(labels, image.from_upright(uncertainty), doubts, mirrored)
 
 
 def _values(prior: Prior, classes: Array) -> Array:
@@ -95,10 +82,12 @@ def _classes(prior: Prior, scribbles: Array, image: Picture) -> Array:
     return classes
 
 
-def cell_probabilities(
-    prior: Prior, seen: Observed, options: SegmentOptions, known: Array | None = None
-) -> Floats:
+def cell_probabilities(prior: Prior, seen: Observed, options: SegmentOptions) -> Floats:
     """Each cell's probability (…, classes)."""
+    return _solved(options, prior, _evidence(prior, seen, None))
+
+
+def _evidence(prior: Prior, seen: Observed, known: Array | None) -> Floats:
     assert prior.appearance is not None
     if seen.channels.shape[-1] != prior.appearance.means.shape[-1]:
         raise InputError("the image and the training images must be both grey or both in colour")
@@ -108,6 +97,10 @@ def cell_probabilities(
         marks = np.stack([averaged(known == c, seen.cells) > 0 for c in range(len(prior.values))])
         ruled_out = np.moveaxis(marks.any(axis=0) & ~marks, 0, -1)
         evidence -= _SCRIBBLE_EVIDENCE * ruled_out[..., prior.part_classes]
+    return np.asarray(evidence)
+
+
+def _solved(options: SegmentOptions, prior: Prior, evidence: Floats) -> Floats:
     if prior.edge_weight:
         parts = beliefs(prior.field, prior.edge_weight, evidence, options.prior_weight)
     else:
