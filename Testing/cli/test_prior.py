@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from osteoshape.cli.app import app
 from osteoshape.errors import InputError
 from Testing.GibbsShapePrior.discs import SHAPE, dice, discs
+from Testing.support.dicom import write_ct
 
 
 def run(*arguments):
@@ -31,7 +32,7 @@ def load(path):
 def prior(tmp_path_factory):
     folder, (image, mask) = tmp_path_factory.mktemp("prior"), discs()
     save(folder / "images/a.tif", image)
-    save(folder / "masks/a.png", 255 * mask)
+    save(folder / "masks/a_Mask.png", 255 * mask)
     run("learn", folder / "masks", "--images", folder / "images", "-o", folder / "prior.npz")
     return folder / "prior.npz"
 
@@ -55,7 +56,7 @@ def test_a_folder_is_segmented_and_its_doubtful_and_bad_images_are_named(prior, 
         run("segment", prior, tmp_path / "in", "-o", out, "--picture", pictures)
     assert dice(load(out / "a.png"), mask) > 0.92
     rows = list(csv.DictReader((out / "summary.csv").read_text("utf-8-sig").splitlines()))
-    assert [row["status"] for row in rows] == ["ok", "failed", "doubtful"]
+    assert [row["status"] for row in rows] == ["segmented", "failed", "doubtful"]
     assert "constant" in rows[1]["remark"]
     for name, is_doubtful in ("a.png", False), ("c.png", True):
         colours = set(map(tuple, load(pictures / name)[..., :3].reshape(-1, 3)[::3].tolist()))
@@ -92,6 +93,26 @@ def test_a_volumes_result_keeps_its_geometry_whatever_the_labels_axes(tmp_path):
     assert dice(sitk.GetArrayFromImage(found), truth) > 0.92
     with pytest.raises(InputError, match=r"out\.png: this result needs one of \.nrrd"):
         run("segment", tmp_path / "p.npz", tmp_path / "b.mha", "-o", tmp_path / "out.png")
+
+
+def test_dicom_series_are_learnt_from_and_segmented_in_their_own_place(tmp_path):
+    mask = np.linalg.norm(np.indices((16, 28, 20)).T * (1, 0.5, 0.75) - 7, axis=-1).T < 5
+    stored = np.random.default_rng(0).normal(1024 + 300.0 * mask, 40).astype(np.uint16)
+    (series := tmp_path / "scans" / "knee 1.2").mkdir(parents=True)
+    write_ct(series, stored, [(3, -8, 100 + z) for z in range(len(mask))])
+    truth = sitk.GetImageFromArray(mask.astype(np.uint8))
+    truth.SetSpacing((0.75, 0.5, 1))
+    truth.SetOrigin((3, -8, 100))
+    sitk.WriteImage(truth, labels := tmp_path / "bones.nrrd")
+    run("learn", labels, "--images", series, "-o", prior := tmp_path / "p.npz")
+    assert "look at every result" in run("segment", prior, series, "-o", tmp_path / "one.nrrd")
+    run("segment", prior, series.parent, "-o", tmp_path / "all")
+    for name in "one.nrrd", "all/knee 1.2.nrrd":
+        found = sitk.ReadImage(tmp_path / name)
+        assert (found.GetOrigin(), found.GetSpacing()) == (truth.GetOrigin(), truth.GetSpacing())
+        assert dice(sitk.GetArrayFromImage(found), mask) > 0.92
+    with pytest.raises(InputError, match="one image, and there are 2 label maps"):
+        run("learn", labels, tmp_path / "one.nrrd", "--images", series, "-o", prior)
 
 
 def test_scribbles_are_obeyed(prior, tmp_path):

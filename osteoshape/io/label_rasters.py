@@ -1,5 +1,6 @@
 """Label maps and scribbles to learn from, on the grid of their images."""
 
+import os
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -13,12 +14,13 @@ from osteoshape.errors import InputError
 from osteoshape.gibbs.marks import BACKGROUND, UNMARKED, is_background, require_learnable
 from osteoshape.gibbs.parts import distinct
 from osteoshape.gibbs.picture import Picture
-from osteoshape.io.folders import natural_key
+from osteoshape.io.folders import is_dicom, natural_key
 from osteoshape.io.label_maps import named_segments
 from osteoshape.io.rasters import SUFFIXES, Raster, read_raster
 from osteoshape.io.reading import naming
 
 _JPEG = (".jpg", ".jpeg")
+_MASK_ENDING = re.compile(r"[-_. ](masks?|labels?|seg|segmentation)$")
 _GEOMETRY = ("GetSize", "GetOrigin", "GetSpacing", "GetDirection")
 
 
@@ -96,12 +98,32 @@ def list_images(paths: Sequence[Path]) -> list[Path]:
     return [file for path in paths for file in (_images_in(path) if path.is_dir() else [path])]
 
 
+def holds_images(path: Path) -> bool:
+    """Whether this is a folder of images, rather than one image or the slices of one."""
+    with naming(path):
+        if not path.is_dir():
+            return False
+        if not is_dicom(path):
+            return True
+        # Label maps and snapshots often lie among the slices, but a second scan must not be lost.
+        if others := [each for each in path.iterdir() if each.is_dir() and is_dicom(each)]:
+            raise InputError(f"there are DICOM files both here and in {min(others).name}")
+        return False
+
+
 def images_of(labels: Sequence[Path], folder: Path) -> list[Path]:
-    """The images in `folder` that have the names of the label maps, whatever their suffixes."""
+    """The images in `folder` that have the names of the label maps, or the one that it names."""
+    if folder.exists() and not holds_images(folder):
+        if len(labels) > 1:
+            raise InputError(f"{folder}: this is one image, and there are {len(labels)} label maps")
+        return [folder]
     named, images = by_stem(folder), []
     for path in labels:
-        found = named.get(stem(path).casefold(), [])
-        found = [file for file in found if not (path.exists() and file.samefile(path))]
+        name = stem(path).casefold()
+        for key in name, _MASK_ENDING.sub("", name):
+            found = [f for f in named.get(key, []) if not (path.exists() and f.samefile(path))]
+            if found:
+                break
         if len(found) != 1:
             there = " and ".join(file.name for file in found) or "none"
             raise InputError(f"{path}: one image of this name is needed, and {folder} has {there}")
@@ -118,20 +140,33 @@ def by_stem(folder: Path) -> dict[str, list[Path]]:
 
 
 def stem(path: Path) -> str:
+    if path.is_dir():
+        return path.name
     return re.sub(r"(?i)(\.seg)?\.[^.]+?(\.gz)?$", "", path.name)
 
 
 def lossless_name(image: Path) -> str:
     """The name for a result: its image's own, if that format can hold labels."""
+    if not image.name.lower().endswith(SUFFIXES):
+        return f"{stem(image)}.nrrd"
     return f"{stem(image)}.png" if image.suffix.lower() in (*_JPEG, ".bmp") else image.name
 
 
 def _images_in(folder: Path) -> list[Path]:
     with naming(folder):
-        files = [file for file in folder.iterdir() if file.name.lower().endswith(SUFFIXES)]
+        files = [file for file in folder.iterdir() if _is_image(file)]
         if not (files := [file for file in files if not file.name.startswith(".")]):
-            raise InputError(f"the folder has no files that end in {', '.join(SUFFIXES)}")
+            raise InputError(
+                f"the folder has no files that end in {', '.join(SUFFIXES)}, "
+                "and no folder of DICOM slices"
+            )
     return sorted(files, key=lambda file: (natural_key(file), file.name))
+
+
+def _is_image(path: Path) -> bool:
+    if path.is_dir():
+        return os.access(path, os.R_OK | os.X_OK) and is_dicom(path)
+    return path.name.lower().endswith(SUFFIXES)
 
 
 def _on_grid(labels: Raster, image: Raster, is_segmentation: bool) -> Raster:

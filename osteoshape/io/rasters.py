@@ -15,9 +15,10 @@ from osteoshape.errors import InputError
 from osteoshape.gibbs.marks import picture_of
 from osteoshape.gibbs.picture import Picture
 from osteoshape.io.atomic import atomic_file
+from osteoshape.io.folders import is_dicom
 from osteoshape.io.pictures import PICTURE_SUFFIXES, TIFF, decoding, full_pages, require_bounded
 from osteoshape.io.reading import naming
-from osteoshape.io.volumes import VOLUME_SUFFIXES, read_image, write_image
+from osteoshape.io.volumes import VOLUME_SUFFIXES, image_of, read_image, read_volume, write_image
 
 SUFFIXES = PICTURE_SUFFIXES + VOLUME_SUFFIXES
 _LOSSLESS = (".png", *TIFF)
@@ -61,12 +62,14 @@ def is_volume(path: Path) -> bool:
 def read_raster(path: Path, indexed: bool = False) -> Raster:
     """With `indexed`, a picture with a palette gives its indices in place of its colours."""
     with naming(path):
+        if is_dicom(path):
+            return Raster(image_of(read_volume(path)), True)
         if path.is_dir():
-            raise InputError("this is a folder; give one image")
+            raise InputError("this is a folder; give one image, or one DICOM series")
         if is_volume(path):
             return Raster(read_image(path, dimensions=(2, 3)), True)
         if path.suffix.lower() not in PICTURE_SUFFIXES:
-            raise InputError(f"an image must be one of {', '.join(SUFFIXES)}")
+            raise InputError(f"an image must be one of {', '.join(SUFFIXES)}, or DICOM CT")
         with decoding():
             pixels = (_read_tiff if path.suffix.lower() in TIFF else _read_other)(path, indexed)
             pixels = pixels.astype(np.uint8 if pixels.dtype == bool else pixels.dtype.type)

@@ -55,13 +55,18 @@ def read_layers(path: Path) -> tuple[list[Volume], dict[str, str]]:
 
 
 def write_volume(path: Path, volume: Volume) -> None:
+    write_image(path, image_of(volume))
+
+
+def image_of(volume: Volume) -> Any:
+    """As a SimpleITK image."""
     voxels = volume.voxels.view(np.uint8) if volume.voxels.dtype == bool else volume.voxels
     spacing = np.linalg.norm(volume.affine[:3, :3], axis=0)
     image = sitk.GetImageFromArray(voxels, isVector=False)
     image.SetSpacing(spacing.tolist())
     image.SetDirection((volume.affine[:3, :3] / spacing).ravel().tolist())
     image.SetOrigin(volume.affine[:3, 3].tolist())
-    write_image(path, image)
+    return image
 
 
 def read_image(path: Path, dimensions: tuple[int, ...] = (3,)) -> Any:

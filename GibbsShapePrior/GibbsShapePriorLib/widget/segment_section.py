@@ -120,4 +120,6 @@ def _summary(target: Target) -> str:
         lines.append(count.format(done=len(items), total=len(target.frames), doubtful=doubtful))
         if len({item.GetAttribute(PRIOR_NAME) for item in items}) > 1:
             lines.append(_("They come from different priors."))
+    if not target.segmentation.GetAttribute(DOUBTFUL):
+        lines.append(_("The checks miss some failures, so look at it."))
     return "\n".join(filter(None, [*lines, target.segmentation.GetAttribute(REMARK)]))

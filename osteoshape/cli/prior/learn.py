@@ -28,7 +28,9 @@ def learn(
         list[Path], typer.Argument(metavar="LABELS...", help="Label maps, or folders of them.")
     ],
     output: NewPrior,
-    images: Annotated[Path | None, option("Their images, paired by name.", "DIR")] = None,
+    images: Annotated[
+        Path | None, option("A folder of their images, paired by name; or the one image.", "PATH")
+    ] = None,
     radius: Annotated[int, automatic("The longest offset, in cells.", "D")] = PriorOptions.radius,
     offsets: Annotated[int, automatic("How many offsets to keep.")] = PriorOptions.offsets,
     structure: Annotated[Structure, option("How they are chosen.")] = PriorOptions.structure,

@@ -47,7 +47,8 @@ def sample(
 def relearn(
     prior_file: PriorFile,
     image: Annotated[
-        Path, typer.Argument(metavar="IMAGE", help="One picture or volume, unlabelled.")
+        Path,
+        typer.Argument(metavar="IMAGE", help="One picture, volume or DICOM series, unlabelled."),
     ],
     output: NewPrior,
     seed: Seed = 0,

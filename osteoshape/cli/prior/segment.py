@@ -52,7 +52,8 @@ def segment(
         Path,
         typer.Argument(
             metavar="IMAGE",
-            help="A picture or volume. Or a folder of them, and then every FILE is a folder too.",
+            help="A picture, a volume or a DICOM series. "
+            "Or a folder of them, and then every FILE is a folder too.",
         ),
     ],
     output: NewLabels,
@@ -75,12 +76,13 @@ def segment(
     """Segment images. A result has its image's size, origin, spacing and directions."""
     options = SegmentOptions(sweeps=sweeps, prior_weight=prior_weight, seed=seed)
     check_background(background, scribbles is not None)
+    from osteoshape.io.label_rasters import holds_images
     from osteoshape.io.priors import read_prior
 
     files = _Files(image, scribbles, output, uncertainty, picture)
     require_apart(files.outputs, [path for path in (prior_file, image, scribbles) if path])
     run = _Run(read_prior(prior_file), options, background)
-    if image.is_dir():
+    if holds_images(image):
         _segment_folder(run, files)
     else:
         _segment_file(run, files)
@@ -95,6 +97,7 @@ class _Run:
     def segment(self, files: _Files) -> "Segmentation":
         from osteoshape.gibbs.marks import class_names
         from osteoshape.gibbs.segment import segment
+        from osteoshape.io.folders import is_dicom
         from osteoshape.io.label_rasters import LabelReader
         from osteoshape.io.rasters import read_raster, require_writable, write_raster
 
@@ -115,7 +118,9 @@ class _Run:
                 from osteoshape.report.segmentation import draw_segmentation
 
                 with atomic_file(files.picture) as staged:
-                    draw_segmentation(staged, files.image.name, image, found, self.prior)
+                    # DICOM is often named after the patient.
+                    name = "DICOM series" if is_dicom(files.image) else files.image.name
+                    draw_segmentation(staged, name, image, found, self.prior)
         return found
 
 
@@ -131,6 +136,13 @@ def _segment_file(run: _Run, files: _Files) -> None:
     results.print(f"Wrote {', '.join(map(str, files.outputs))}")
     if found.remark:
         messages.print(f"{files.image}: {found.remark}")
+    if not found.doubts:
+        _urge_a_look(files)
+
+
+def _urge_a_look(files: _Files) -> None:
+    hint = f": see {files.picture}" if files.picture else ", for example with --picture"
+    results.print(f"The checks miss some failures, so look at every result{hint}")
 
 
 def _segment_folder(run: _Run, folders: _Files) -> None:
@@ -144,7 +156,7 @@ def _segment_folder(run: _Run, folders: _Files) -> None:
     for files in every:
         try:
             found = run.segment(files)
-            status, remark = "doubtful" if found.doubts else "ok", found.remark
+            status, remark = "doubtful" if found.doubts else "segmented", found.remark
         except InputError as error:
             status, remark = "failed", str(error)
         results.print(f"{files.image.name}: {remark or status}")
@@ -152,6 +164,8 @@ def _segment_folder(run: _Run, folders: _Files) -> None:
         write_rows(summary, [_HEADER, *rows])
     counts = Counter(status for _, status, _ in rows)
     results.print(f"{', '.join(f'{n} {status}' for status, n in counts.items())}: see {summary}")
+    if counts["segmented"]:
+        _urge_a_look(folders)
     if counts["failed"]:
         raise InputError(f"{folders.image}: {counts['failed']} of the images were not segmented")
 
