@@ -15,7 +15,7 @@ from osteoshape.gibbs.prior import Prior
 
 _STEP_DEGREES = 10 * np.eye(3, dtype=int)
 _MOST_DEGREES = (60, 30, 30)  # A leg rolls about its length more than it leans.
-_LEAST_GAIN = 0.01
+_LEAST_GAIN = 0.02  # Less may be only another person's build.
 _MOST_RETRIES = 3
 
 Solver = Callable[[Prior, Floats], Floats]

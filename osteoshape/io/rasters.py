@@ -17,7 +17,7 @@ from osteoshape.gibbs.picture import Picture
 from osteoshape.io.atomic import atomic_file
 from osteoshape.io.folders import is_dicom
 from osteoshape.io.pictures import PICTURE_SUFFIXES, TIFF, decoding, full_pages, require_bounded
-from osteoshape.io.reading import naming
+from osteoshape.io.reading import naming, require_file
 from osteoshape.io.volumes import VOLUME_SUFFIXES, image_of, read_image, read_volume, write_image
 
 SUFFIXES = PICTURE_SUFFIXES + VOLUME_SUFFIXES
@@ -66,6 +66,7 @@ def read_raster(path: Path, indexed: bool = False) -> Raster:
             return Raster(image_of(read_volume(path)), True)
         if path.is_dir():
             raise InputError("this is a folder; give one image, or one DICOM series")
+        require_file(path)
         if is_volume(path):
             return Raster(read_image(path, dimensions=(2, 3)), True)
         if path.suffix.lower() not in PICTURE_SUFFIXES:
