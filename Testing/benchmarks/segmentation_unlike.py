@@ -59,7 +59,7 @@ def least_dice(found, truth):
 
 
 def verdict(found):
-    return "doubtful" if found.doubts else "mirrored" if found.mirrored else "ok"
+    return "doubtful" if found.doubts else "mirrored" if found.mirrored else "segmented"
 
 
 def volume_rows():

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 import typer
 
 from osteoshape.cli.console import messages, results
@@ -131,7 +130,7 @@ def _segment_file(run: _Run, files: _Files) -> None:
         raise InputError(f"{files.picture}: the picture's name must end in .png")
     found = run.segment(files)
     for value, name in class_names(run.prior).items():
-        share = np.count_nonzero(found.labels == value) / found.labels.size
+        share = (found.labels == value).sum() / found.labels.size
         results.print(f"{title(value, name)}: {share:.2%} of the image")
     results.print(f"Wrote {', '.join(map(str, files.outputs))}")
     if found.remark:
