@@ -60,7 +60,7 @@ def test_poses_and_report_equal_the_command_lines_each_time(
     (trial,) = worker.run(ReadTrialJob(trial_file))
     for _ in range(2):
         tracked = fits(worker.run(job(trial)))
-        write_poses(tmp_path / "poses.csv", tracked)
+        write_poses(tmp_path / "poses.csv", tracked, trial.bones)
         assert (tmp_path / "poses.csv").read_text() == (command_line / "poses.csv").read_text()
     report = tmp_path / "report.html"
     joints, title = MotionJob(trial, tracked, {}, KinematicsOptions(), ""), "trial / trial.toml"
