@@ -20,18 +20,18 @@ from Testing.GMMRegistration.panel_user import PanelUser, true_poses
 from Testing.support.desktop import application, user
 from Testing.support.mrml import Session
 
-HEADER = ["What", "Interface", "Input", "Seconds", "Peak MB", "Longest wait (s)"]
+NOTICED_SECONDS = 0.1
 STEPS = 20
 
 
 class Stopwatch(user.Desktop):
     """A desktop that notes its longest turn of the event loop."""
 
-    def __init__(self, home, patch, name):
+    def __init__(self, home, patch):
         session = Session(home / "cache")
         application.install(patch, session, home)
         super().__init__(session, patch)
-        self.home, self.name, self.rows, self._longest = home, name, [], 0
+        self.home, self.cells, self._longest = home, {}, 0
 
     def settle(self):
         with self.blocked():
@@ -48,14 +48,13 @@ class Stopwatch(user.Desktop):
         self._longest = max(self._longest, time.perf_counter() - began)
 
     @contextmanager
-    def timing(self, what, repeats=1, interface="Panel"):
+    def timing(self, what, repeats=1):
         self._longest, began = 0, time.perf_counter()
         yield
         seconds = (time.perf_counter() - began) / repeats
         assert not self.messages, self.messages
-        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        figures = f"{seconds:.3f}", f"{megabytes:.0f}", f"{self._longest:.3f}"
-        self.rows.append([what, interface, self.name, *figures])
+        wait = f" ({self._longest:.1f})" if self._longest > NOTICED_SECONDS else ""
+        self.cells[what] = f"{seconds:.{3 if seconds < NOTICED_SECONDS else 1}f}{wait}"
 
 
 def press(person, what, button, *answers):
@@ -74,7 +73,7 @@ def slide(person, what):
 def take_results(person, demo):
     frames = panel_trials.true_fits(demo, person.logic.getFrameCount())
     job, bones = person.logic.createJob(), person.logic.getBones()
-    with person.desktop.timing("Take a frame's results", len(frames), "Logic"):
+    with person.desktop.timing("Take a frame's results", len(frames)):
         for fits in frames:
             with person.desktop.blocked():
                 person.logic.applyFits(job, [fit for fit in fits if fit.bone in bones])
@@ -158,10 +157,10 @@ CASES = {
 def measure(name, demo):
     case, *arguments = CASES[name]
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        desktop = Stopwatch(Path(folder), patch, name)
+        desktop = Stopwatch(Path(folder), patch)
         case(PanelUser(desktop), demo, *arguments)
         desktop.close()
-    return desktop.rows
+    return desktop.cells, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def main():
@@ -171,8 +170,10 @@ def main():
         ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as apart,
     ):
         demo = apart.submit(write_demo_trial, Path(folder) / "demo").result()
-        rows = [row for name in CASES for row in apart.submit(measure, name, demo).result()]
-    table("panel", HEADER, rows)
+        columns, peaks = zip(*apart.map(measure, CASES, [demo] * len(CASES)), strict=True)
+    actions = dict.fromkeys(what for cells in columns for what in cells)
+    rows = [[what, *(cells.get(what, "") for cells in columns)] for what in actions]
+    table("panel", ["Seconds", *CASES], [*rows, ["Peak MB", *(f"{peak:.0f}" for peak in peaks)]])
 
 
 if __name__ == "__main__":
