@@ -70,8 +70,9 @@ def imaged_part(points: Sequence[Floats], pose: Floats) -> tuple[Floats, float]:
     """The world position and RMS radius of the silhouette points of all views."""
     places = np.concatenate(points)[:, X : Z + 1]
     middle = places.sum(axis=0) / len(places)
-    offsets = (places - middle).ravel()
-    return transform_points(pose, middle), float(np.sqrt(offsets @ offsets / len(places))) + 1e-6
+    # Not a dot product: one this long wakes BLAS's threads, which then spin on the other cores.
+    squares = np.square(places - middle).sum()
+    return transform_points(pose, middle), float(np.sqrt(squares / len(places))) + 1e-6
 
 
 def refine(
