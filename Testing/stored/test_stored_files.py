@@ -41,6 +41,17 @@ def assert_is_the_model_of_rings(model):
     )
 
 
+def assert_is_the_right_sided_surface(model):
+    assert model.side == "right"
+    np.testing.assert_array_equal(model.faces, small_trial.MESH.faces)
+    np.testing.assert_allclose(model.mean, small_trial.MESH.vertices)
+
+
+def assert_knows_the_size_of_discs(prior):
+    assert prior.sizes is not None
+    assert_finds_discs(prior)
+
+
 def assert_finds_discs(prior):
     image, mask = discs(1)
     found = segment(prior, Picture(image, (1, 1)), SegmentOptions()).labels > 0
@@ -53,7 +64,9 @@ def assert_finds_discs(prior):
         ("trial.toml", read_trial, assert_is_the_trial),
         ("poses.csv", read_poses, assert_are_the_fits),
         ("model.npz", read_shape_model, assert_is_the_model_of_rings),
+        ("surface-model.npz", read_shape_model, assert_is_the_right_sided_surface),
         ("prior.npz", read_prior, assert_finds_discs),
+        ("prior-with-sizes.npz", read_prior, assert_knows_the_size_of_discs),
     ],
 )
 def test_a_file_of_version_1_opens(name, read, check):
