@@ -1,12 +1,14 @@
 """The look that all the pages' charts share."""
 
 import io
+import re
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from osteoshape.report.page import data_uri
 
+_CLIP_ID = re.compile(rb'(?<=url\(#)p[0-9a-f]{10}|(?<=<clipPath id=")p[0-9a-f]{10}')
 INK = "#44505e"
 STYLE: Any = {
     "svg.fonttype": "none",
@@ -33,4 +35,10 @@ STYLE: Any = {
 def svg_uri(figure: Figure) -> str:
     picture = io.BytesIO()
     figure.savefig(picture, format="svg", metadata=dict.fromkeys(("Date", "Creator")))
-    return data_uri("image/svg+xml", picture.getvalue())
+    return data_uri("image/svg+xml", _with_numbered_clips(picture.getvalue()))
+
+
+def _with_numbered_clips(svg: bytes) -> bytes:
+    """A clip's id is a hash of its box, whose last bits the layout's solver leaves to chance."""
+    numbers: dict[bytes, int] = {}
+    return _CLIP_ID.sub(lambda name: b"clip%d" % numbers.setdefault(name[0], len(numbers)), svg)
