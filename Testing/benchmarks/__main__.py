@@ -15,9 +15,12 @@ NEEDS_ANOTHER_PROGRAM = {"nanodrr_peer"}
 
 
 def benchmarks():
-    """The modules of this folder that can be run."""
-    scripts = (path for path in HERE.glob("[!_]*.py") if '"__main__"' in path.read_text("utf-8"))
-    return sorted(path.stem for path in scripts)
+    """The modules that can be run, by their short names."""
+    return {
+        path.stem: f"Testing.benchmarks.{path.parent.name}.{path.stem}"
+        for path in sorted(HERE.glob("*/*.py"))
+        if '"__main__"' in path.read_text("utf-8")
+    }
 
 
 def main():
@@ -25,9 +28,11 @@ def main():
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks())}")
     parser.add_argument("--write", action="store_true", help=f"put the tables into {PAGE.name}")
     arguments = parser.parse_args()
+    if unknown := set(arguments.names) - benchmarks().keys():
+        parser.error(f"there is no benchmark called {', '.join(sorted(unknown))}")
     failed = []
     for name in arguments.names or sorted({*benchmarks()} - NEEDS_ANOTHER_PROGRAM):
-        command = [sys.executable, "-m", f"Testing.benchmarks.{name}"]
+        command = [sys.executable, "-m", benchmarks()[name]]
         run = subprocess.run(command, check=False, stdout=subprocess.PIPE, encoding="utf-8")
         print(f"## {name}\n\n{run.stdout}", flush=True)
         if run.returncode:

@@ -14,8 +14,8 @@ from osteoshape.registration.sequence.settle import NOT_FOUND
 from osteoshape.registration.sequence.setup import scaled_pose, scaled_trial
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Bone, Trial, View
-from Testing.benchmarks.recordings import unplaced
-from Testing.benchmarks.tracking import load
+from Testing.benchmarks.tracking.contours import load
+from Testing.benchmarks.tracking.recordings import unplaced
 from Testing.support.balls import MESH, assert_right, swaying, view_of
 from Testing.support.shapes import ball, camera_at, joined, radiograph, shadow_of_balls
 

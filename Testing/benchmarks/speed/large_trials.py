@@ -15,7 +15,7 @@ from osteoshape.io.trial_writer import write_simulated_trial
 from osteoshape.simulation.flesh import AIR_HU
 from osteoshape.simulation.knee import simulate_knee
 from osteoshape.simulation.phantom import KneePhantom
-from Testing.benchmarks.no_ct import leg
+from Testing.benchmarks.tracking.no_ct import leg
 from Testing.support.dicom import write_dicom
 
 PERSON, SIDE, SEED = "z027", "right", 11

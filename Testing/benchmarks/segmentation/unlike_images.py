@@ -14,7 +14,7 @@ from osteoshape.segmentation.segment import segment
 from osteoshape.segmentation.training.relearn import relearn_appearance
 from osteoshape.segmentation.training.train import learn_prior
 from Testing.benchmarks.common import data_folder, table
-from Testing.benchmarks.segmentation import dice, nuclei, simulated
+from Testing.benchmarks.segmentation.own_priors import dice, nuclei, simulated
 
 WRONG_BELOW = 0.7
 VOXEL = (1.2, 1.2, 1.2)

@@ -12,7 +12,7 @@ from osteoshape.segmentation.picture import Picture
 from osteoshape.simulation.bone_tissue import Makeup, trabecular_texture
 from osteoshape.simulation.flesh import Flesh
 from osteoshape.simulation.phantom import Phantom, Scanner
-from Testing.benchmarks.corpus_draws import DRAWS, draw_skeletons
+from Testing.benchmarks.tracking.corpus_draws import DRAWS, draw_skeletons
 
 JOINTS = "knee", "ankle", "knee", "spine", "knee", "hip"
 KERNELS = "soft", "sharp", "soft", "thick", "sharp"

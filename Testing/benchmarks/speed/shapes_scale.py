@@ -13,8 +13,8 @@ from osteoshape.io.landmarks import read_ensemble
 from osteoshape.shapes.decompose import decompose
 from osteoshape.shapes.options import ComponentOptions
 from osteoshape.shapes.screening import screen
-from Testing.benchmarks import specimen_files as files
 from Testing.benchmarks.common import command_cost, table
+from Testing.benchmarks.speed import specimen_files as files
 from Testing.LocalizedComponents.panel_user import ComponentsUser
 from Testing.support.desktop import application, user
 from Testing.support.mrml import Session

@@ -1,6 +1,6 @@
 """Accuracy, capture range and speed of tracking on contours.
 
-Run `python -m Testing.benchmarks.tracking` with OSTEOSHAPE_DATA set, on an idle machine.
+Run `python -m Testing.benchmarks contours` with OSTEOSHAPE_DATA set, on an idle machine.
 """
 
 import time

@@ -31,7 +31,7 @@ from osteoshape.segmentation.training.train import learn_prior
 from osteoshape.simulation.anatomy import LABELS
 from osteoshape.simulation.phantom import KneePhantom
 from Testing.benchmarks.common import data_folder, table
-from Testing.benchmarks.tracking import errors_of, medians
+from Testing.benchmarks.tracking.contours import errors_of, medians
 
 
 def dice(found, truth):

@@ -1,6 +1,6 @@
 """What a whole `osteoshape track` costs, beside the floor of decoding its frames and fitting them.
 
-Run `python -m Testing.benchmarks.tracking_scale` with OSTEOSHAPE_DATA set, on an idle machine.
+Run `python -m Testing.benchmarks tracking_scale` with OSTEOSHAPE_DATA set, on an idle machine.
 """
 
 import tempfile
@@ -13,9 +13,9 @@ from osteoshape.io.poses import read_poses
 from osteoshape.io.trial_file import read_trial
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.warmup import warm_up
-from Testing.benchmarks import large_trials
 from Testing.benchmarks.common import command_cost, data_folder, python_cost, table
-from Testing.benchmarks.tracking import errors_of, figures
+from Testing.benchmarks.speed import large_trials
+from Testing.benchmarks.tracking.contours import errors_of, figures
 
 FLOOR_PAIRS = 300
 SCRIPT = """

@@ -1,6 +1,6 @@
 """The grey-value fit beside nanodrr, on one core, from the same frames and starts.
 
-Optional: `pip install nanodrr`, then `python -m Testing.benchmarks.nanodrr_peer` with
+Optional: `pip install nanodrr`, then `python -m Testing.benchmarks nanodrr_peer` with
 OSTEOSHAPE_DATA set. nanodrr gets the bone's masked CT and a window around it, and maximises the
 gradient correlation by Adam.
 """
@@ -23,7 +23,7 @@ from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.warmup import warm_up
 from Testing.benchmarks.common import table
-from Testing.benchmarks.tracking import load, medians, start_off
+from Testing.benchmarks.tracking.contours import load, medians, start_off
 
 FRAMES = 2, 8, 14
 FACTOR, SAMPLES, STEPS = 4, 100, 80

@@ -14,8 +14,8 @@ from osteoshape.registration.trial import Bone, Trial, View
 from osteoshape.registration.warmup import warm_up
 from osteoshape.simulation.knee import simulate_knee
 from Testing.benchmarks.common import data_folder, table
-from Testing.benchmarks.no_ct import leg
-from Testing.benchmarks.tracking import figures, load, medians, start_off
+from Testing.benchmarks.tracking.contours import figures, load, medians, start_off
+from Testing.benchmarks.tracking.no_ct import leg
 from Testing.support import real_sets
 
 HEADER = (

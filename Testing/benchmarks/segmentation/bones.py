@@ -9,8 +9,8 @@ from osteoshape.segmentation.bones import from_rough_labels, from_strokes
 from osteoshape.segmentation.checks.bones import find_faults
 from osteoshape.segmentation.surfaces.finish import finish_bones
 from osteoshape.workflows.priors.inputs import label_array
-from Testing.benchmarks import bone_scans as scans
 from Testing.benchmarks.common import data_folder, table
+from Testing.benchmarks.segmentation import bone_scans as scans
 
 CASES = {
     "Simulated knee": ("xray/gait", "ct.nrrd", "bones.nrrd"),

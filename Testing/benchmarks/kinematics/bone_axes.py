@@ -14,8 +14,8 @@ from osteoshape.io.meshes.bone_surfaces import read_model
 from osteoshape.kinematics.axes.finding import find_axes
 from osteoshape.kinematics.axes.reference import frame_upright, sphere_centre
 from osteoshape.kinematics.axes.shapes.inertial import inertial_frame
-from Testing.benchmarks.axes import worst
 from Testing.benchmarks.common import data_folder, table
+from Testing.benchmarks.kinematics.axes import worst
 from Testing.support.axes import found_when_scrambled, in_frame
 from Testing.support.bones import cut
 

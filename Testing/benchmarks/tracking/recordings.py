@@ -7,7 +7,7 @@ import numpy as np
 from osteoshape.geometry.rigid import pose_error
 from osteoshape.registration.tracker import Tracker
 from Testing.benchmarks.common import data_folder, table
-from Testing.benchmarks.tracking import errors_of, figures, load, medians
+from Testing.benchmarks.tracking.contours import errors_of, figures, load, medians
 from Testing.support import real_sets
 
 SETS = "gait/stance", "gait/late-view", "gait/walk-by", "ankle", "spine"

@@ -97,7 +97,12 @@ def measure(home):
     yield line("Segment", "Command", "100 pictures of 256²", cost, sorted(many.glob("images/*")))
     yield segment(knee, knee, "new.nrrd", KNEE)
     yield segment(legs, legs, "new.nrrd", LEGS)
-    inside = "-m", "Testing.benchmarks.segmentation_scale", legs / "images/new.nrrd", knee / "p.npz"
+    inside = (
+        "-m",
+        "Testing.benchmarks.speed.segmentation_scale",
+        legs / "images/new.nrrd",
+        knee / "p.npz",
+    )
     yield line("Load and segment", "Logic", LEGS, python_cost(*inside))
 
 

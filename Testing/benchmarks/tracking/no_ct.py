@@ -1,6 +1,6 @@
 """Tracking femurs with the shipped shape model, which is of other people. All is simulated.
 
-Run `python -m Testing.benchmarks.no_ct` with OSTEOSHAPE_DATA set.
+Run `python -m Testing.benchmarks no_ct` with OSTEOSHAPE_DATA set.
 """
 
 from dataclasses import replace
@@ -12,7 +12,7 @@ from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Trial, View
 from osteoshape.simulation.knee import simulate_knee
 from Testing.benchmarks.common import data_folder, table
-from Testing.benchmarks.tracking import figures
+from Testing.benchmarks.tracking.contours import figures
 from Testing.support.no_ct import motion_errors, rough_start, scanned_femur, surface_rms
 
 

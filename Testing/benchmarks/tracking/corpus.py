@@ -24,7 +24,7 @@ from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.tracker import Tracker
 from Testing.benchmarks.common import table
-from Testing.benchmarks.corpus_draws import write_draw
+from Testing.benchmarks.tracking.corpus_draws import write_draw
 
 GOOD, FAR = (1.0, 2.0), (4.0, 10.0)
 LONG_BONES = "femur", "tibia"
