@@ -21,7 +21,7 @@ import osteoshape
 from osteoshape.io.files.tables import write_rows
 from Testing.support import rigs
 
-PAGE = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/reference/python.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Run the five experiments of `gibbs-method.md`, print their figures and draw their pictures.
+"""Run the five experiments of the Gibbs paper, print their figures and draw their pictures.
 
 `python -m docs.make_gibbs_pictures`
 """

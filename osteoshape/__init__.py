@@ -1,6 +1,6 @@
 """OsteoShape: from CT and X-rays to the motion of bones.
 
-The names here do everything that the commands do. docs/python.md lists them. Each is imported
+The names here do everything that the commands do. See docs/reference/python.md. Each is imported
 when it is first used, so importing the package is instant.
 """
 

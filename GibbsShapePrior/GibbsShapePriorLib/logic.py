@@ -1,4 +1,4 @@
-"""What the panel and the Python console call. `docs/segmentation.md` is its manual."""
+"""What the panel and the Python console call. `docs/tutorials/segmenting.md` is its manual."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What the panel and the Python console call. `docs/components.md` is its manual."""
+"""What the panel and the Python console call. `docs/tutorials/components.md` is its manual."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -148,7 +148,7 @@ def test_the_console_manual_runs(session, demo_trial, expected, monkeypatch):
     session.load_volume(demo_trial.parent / "ct.nrrd")
     femur = read_trial(demo_trial).bones[0].mesh
     truth = next(fit.pose for fit in expected if (fit.frame, fit.bone) == (2, "femur"))
-    manual = (Path(__file__).parents[2] / "docs" / "console.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/tasks/scripting.md").read_text(encoding="utf-8")
     console = {}
     for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         if "femur outline" in example:

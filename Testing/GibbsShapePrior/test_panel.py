@@ -144,7 +144,7 @@ def test_a_damaged_prior_is_named_in_the_panel(ready, desktop):
 
 
 def test_the_manuals_console_example_runs(session, desktop):
-    manual = Path(__file__).parents[2] / "docs/segmentation.md"
+    manual = Path(__file__).parents[2] / "docs/tutorials/segmenting.md"
     [example] = re.findall(r"```python\n(.*?)```", manual.read_text("utf-8"), re.DOTALL)
     for seed, name in enumerate(["example", "new"]):
         session.add_volume(discs(seed)[0][None]).SetName(name)

@@ -162,7 +162,9 @@ def test_the_slider_deforms_a_painted_copy_of_the_demo_and_not_the_model(user, s
 def test_the_manuals_example_runs(markups, groups_file, monkeypatch):
     import slicer
 
-    manual = (Path(__file__).parents[2] / "docs/components.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/tutorials/components.md").read_text(
+        encoding="utf-8"
+    )
     [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     monkeypatch.chdir(groups_file.parent)
     exec(example, console := {"slicer": slicer})

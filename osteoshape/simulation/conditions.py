@@ -16,7 +16,7 @@ OtherLimb = Literal["crosses", "passes first"]
 class Conditions:
     """How a joint is scanned and filmed. The defaults are an easy trial on an exact rig.
 
-    docs/simulation.md gives each field's meaning.
+    docs/methods/simulation.md gives each field's meaning.
     """
 
     frames: int = 12

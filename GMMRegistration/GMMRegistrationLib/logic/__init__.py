@@ -1,4 +1,4 @@
-"""What the panel and the Python console call. `docs/console.md` is its manual."""
+"""What the panel and the Python console call. `docs/tasks/scripting.md` is its manual."""
 
 from GMMRegistrationLib.logic.files import FileLogic
 from GMMRegistrationLib.logic.rig import RigLogic

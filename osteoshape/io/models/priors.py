@@ -1,4 +1,4 @@
-"""Shape priors as `.npz` files, read without pickle. docs/segmentation-method.md lists the keys."""
+"""Shape priors as `.npz` files, read without pickle. docs/reference/formats.md lists the keys."""
 
 from dataclasses import astuple
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Every limit that decides a status, in one place. `docs/registration.md` explains them.
+"""Every limit that decides a status, in one place. `docs/methods/tracking.md` explains them.
 
 None is an absolute correlation, which depends on dose and anatomy. A pose is compared with what
 else its own frame allows, with the other views, and with the frames around it.
