@@ -8,8 +8,9 @@ _NAMED_TABLE = re.compile(r"^<!-- (.+) -->\n(?:\|.*\n)*", re.MULTILINE)
 
 
 def with_tables(page, printed):
-    """`page` with its tables replaced by those of the same names in `printed`."""
+    """`page` with its tables replaced by those of the same names in `printed`.
+
+    Other printed tables are the detail behind a sentence, and stay out of the page.
+    """
     tables = {found[1]: found[0] for found in _NAMED_TABLE.finditer(printed)}
-    if unplaced := tables.keys() - set(_NAMED_TABLE.findall(page)):
-        raise LookupError(f"The page has no place for: {', '.join(sorted(unplaced))}")
     return _NAMED_TABLE.sub(lambda found: tables.get(found[1], found[0]), page)

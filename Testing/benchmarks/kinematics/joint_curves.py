@@ -1,19 +1,14 @@
-"""Joint curves on `knee-simulated` with no starts, and what they cost for long trials."""
+"""Joint curves on `knee-simulated` with no starts."""
 
-import time
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from osteoshape.io.output.kinematics import write_kinematics
 from osteoshape.io.poses import read_poses
 from osteoshape.io.trial_file import read_trial
 from osteoshape.kinematics.analysis import analyse_motion
 from osteoshape.kinematics.smoothing import smooth_fits
 from osteoshape.registration.tracker import Tracker
-from osteoshape.report.kinematics.page import write_kinematics_report
 from Testing.benchmarks.common import data_folder, table
 
 KINDS = ("angles", "_deg", "°"), ("translations", "_mm", " mm")
@@ -37,21 +32,6 @@ def errors_of(found, true):
     yield "Closest points", *sizes(apart, " mm"), ""
 
 
-def cost(trial, fits, axes, frames):
-    repeats = range(0, frames, trial.frame_count)
-    fits = [replace(f, frame=f.frame + n) for n in repeats for f in fits if f.frame + n < frames]
-    times = [time.perf_counter()]
-    smooth_fits(trial, fits)
-    times.append(time.perf_counter())
-    motion = analyse_motion(trial, fits, axes)
-    times.append(time.perf_counter())
-    with TemporaryDirectory() as folder:
-        write_kinematics(Path(folder, "table.csv"), motion)
-        write_kinematics_report(Path(folder, "page.html"), motion, "")
-    times.append(time.perf_counter())
-    return f"{frames:,}", *(f"{seconds:.1f} s" for seconds in np.diff(times))
-
-
 def main():
     folder = data_folder() / "xray/knee-simulated"
     trial = read_trial(folder / "trial.toml")
@@ -61,8 +41,6 @@ def main():
     true = analyse_motion(trial, read_poses(folder / "reference.csv"), found.axes)
     header = "Worst curve of its kind", "Median error", "Largest error", "In the 95% band"
     table("joint-curves", header, errors_of(found, true))
-    header = "Frames of three bones", "Smoothing", "Curves and closest points", "Table and figures"
-    table("joint-curves-time", header, [cost(trial, fits, found.axes, n) for n in (300, 3000)])
 
 
 if __name__ == "__main__":

@@ -5,22 +5,15 @@ The graph cut needs PyMaxflow, from the `benchmarks` extra.
 
 import csv
 import json
-import shutil
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from osteoshape.geometry.volume import Volume
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
-from osteoshape.io.images.volumes import read_volume, write_volume
 from osteoshape.io.meshes.reader import read_mesh
-from osteoshape.io.trial_file import read_trial
-from osteoshape.registration.tracker import Tracker
 from osteoshape.segmentation.features.image import ImageFeatures
 from osteoshape.segmentation.features.intensity import normalised
 from osteoshape.segmentation.picture import Picture
@@ -31,7 +24,6 @@ from osteoshape.segmentation.training.train import learn_prior
 from osteoshape.simulation.anatomy import LABELS
 from osteoshape.simulation.phantom import KneePhantom
 from Testing.benchmarks.common import data_folder, table
-from Testing.benchmarks.tracking.contours import errors_of, medians
 
 
 def dice(found, truth):
@@ -137,36 +129,12 @@ def measure_nuclei():
 
 
 def measure_knees():
-    """Also returns the ablation's column."""
-    priors, (upright, truth) = dict(variants([simulated("z027")])), simulated("z013")
-    bare = SegmentOptions(finish=False)
-    ablation = {
-        name: bone_dice(segment(p, upright, bare).labels, truth) for name, p in priors.items()
+    """The ablation's column."""
+    upright, truth = simulated("z013")
+    return {
+        name: bone_dice(segment(prior, upright, SegmentOptions(finish=False)).labels, truth)
+        for name, prior in variants([simulated("z027")])
     }
-    folder = data_folder() / "xray" / "knee-simulated"
-    ct, truth = read_volume(folder / "ct.nrrd"), read_volume(folder / "bones.nrrd").voxels
-    found = segment(priors["Default"], Picture.of_volume(ct), bare).labels
-    rows = [
-        ["Upright", ablation["Default"]],
-        ["Oblique, from another simulator", bone_dice(found, truth)],
-    ]
-    table("segmentation-knees", ["CT", "Dice: femur, tibia, patella, fibula"], rows)
-    header = ["Bone", "Median difference", "Frames `ok`", "From the true labels"]
-    table("segmentation-tracking", header, list(compare_tracking(folder, Volume(found, ct.affine))))
-    return ablation
-
-
-def compare_tracking(folder, labels):
-    with TemporaryDirectory() as name:
-        copy = shutil.copytree(folder, Path(name) / "trial", copy_function=shutil.copyfile)
-        write_volume(copy / "bones.nrrd", labels)
-        trials = [read_trial(place / "trial.toml") for place in (folder, copy)]
-        tracks = [zip(*Tracker(trial).track(), strict=True) for trial in trials]
-    for bone, true, ours in zip(trials[0].bones, *tracks, strict=True):
-        poses = {(fit.frame, bone.name): fit.pose for fit in true if fit.pose is not None}
-        counts = [sum(fit.status == "ok" for fit in fits) for fits in (ours, true)]
-        gap = medians(errors_of([f for f in ours if (f.frame, bone.name) in poses], poses, bone))
-        yield bone.name, gap, *counts
 
 
 if __name__ == "__main__":

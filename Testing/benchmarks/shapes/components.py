@@ -1,4 +1,4 @@
-"""Local components: how good they are, and how fast beside the paper's algorithm."""
+"""Local components: their speed and energy beside the paper's algorithm."""
 
 import time
 from dataclasses import replace
@@ -6,16 +6,14 @@ from dataclasses import replace
 from threadpoolctl import threadpool_limits
 
 from osteoshape.io.landmarks import read_ensemble
-from osteoshape.shapes.decompose import decompose
 from osteoshape.shapes.loca.compatibility import measure_compatibility
 from osteoshape.shapes.loca.neighbours import neighbour_graph
 from osteoshape.shapes.loca.optimise import loca, locality_cost
-from osteoshape.shapes.options import METHODS, ComponentOptions
 from osteoshape.shapes.procrustes import generalised_procrustes
-from osteoshape.shapes.statistics.pca import count_reaching, principal_axes
+from osteoshape.shapes.statistics.pca import principal_axes
 from Testing.benchmarks.common import data_folder, table
 from Testing.support.paper_loca import PaperLoca
-from Testing.support.planted import mean_cosine, planted
+from Testing.support.planted import planted
 
 
 def aligned(path):
@@ -26,31 +24,6 @@ def aligned(path):
 def timed(function, *arguments):
     start = time.process_time()
     return function(*arguments), time.process_time() - start
-
-
-def callosum():
-    ensemble = aligned("callosum/callosum.tps")
-    for method in METHODS:
-        found = decompose(ensemble, ComponentOptions(method, outline="closed"))
-        count = count_reaching(found.model.variance_ratio, 0.9)
-        yield f"`{method}`", count, f"{found.locality[:count].mean():.3f}"
-
-
-def recovery():
-    for points in 100, 1000, 10_000:
-        yield f"Six on a ring of {points:,} points", least_cosine(points, 2, 6)
-        yield f"Six on a sphere of {points:,} points", least_cosine(points, 3, 6)
-    for rho in ComponentOptions.rho, 0.15:
-        yield f"Ten on a ring of 100 points, 0.2 apart; ρ = {rho}", least_cosine(100, 2, 10, rho)
-
-
-def least_cosine(points, dimensions, count, rho=ComponentOptions.rho):
-    options = ComponentOptions(outline="closed" if dimensions == 2 else None, rho=rho)
-    cosines = []
-    for seed in range(3):
-        ensemble, modes = planted(points, dimensions=dimensions, modes=count, seed=seed)
-        cosines.append(mean_cosine(modes, decompose(ensemble, options).model.components))
-    return f"{min(cosines):.3f}"
 
 
 def speed():
@@ -73,7 +46,5 @@ def speed():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        table("components-callosum", ["647 callosum outlines", "k90", "Locality"], callosum())
-        table("components-planted", ["Bumps", "Mean cosine, in the worst of 3 seeds"], recovery())
         titles = "Set", "Axes", "λ", "Its CPU seconds", "LoCA here is faster by", "Energy here"
         table("components-paper", titles, speed())

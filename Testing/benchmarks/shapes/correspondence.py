@@ -1,14 +1,12 @@
-"""Correspondence on real femurs and patellas."""
+"""Correspondence on real femurs."""
 
 import time
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.io.meshes.specimens import read_surfaces
-from osteoshape.shapes.correspondence import CorrespondenceOptions, correspond
+from osteoshape.shapes.correspondence import correspond
 from osteoshape.shapes.procrustes import generalised_procrustes
 from osteoshape.shapes.statistics.quality import model_quality
 from Testing.benchmarks.common import data_folder, table
@@ -41,28 +39,6 @@ def measure_femurs():
     yield "Specificity, 10 components", f"{quality.specificity[9]:.2f} mm"
 
 
-def measure_patellas(same_pose):
-    """Every third is mirrored, and named so. With `same_pose`, each is tilted by about 20°."""
-    known = np.load(data_folder() / "bones" / "llp26" / "patella_left.npz")
-    random, meshes, truths = np.random.default_rng(0), {}, {}
-    for index, shape in enumerate(known["training_shapes"]):
-        turn = Rotation.from_rotvec(random.normal(0, 0.2 if same_pose else 10, 3))
-        name, points = f"{index}_{'LRL'[index % 3]}", turn.apply(shape)
-        truths[name] = points
-        signs = (-1 if name.endswith("R") else 1, 1, 1)
-        meshes[name] = Mesh(points * signs, np.roll(known["faces"], index, axis=0))
-    options = CorrespondenceOptions(1500, same_pose=same_pose, skip_misfits=True)
-    ensemble = correspond(meshes, options)
-    fits = ensemble.points * (-1 if ensemble.side == "right" else 1, 1, 1)
-    # Where each specimen's true landmarks fall on the mean; they should all agree.
-    mean = generalised_procrustes(fits, scale=False).mean(axis=0)
-    pairs = zip(fits, ensemble.names, strict=True)
-    places = np.array([mean[KDTree(fit).query(truths[name])[1]] for fit, name in pairs])
-    errors = np.linalg.norm(places - np.median(places, axis=0), axis=2).mean(axis=1)
-    what = "Tilted, with `--same-pose`" if same_pose else "In any pose"
-    return what, len(meshes) - len(errors), f"{np.median(errors):.1f} mm", f"{errors.max():.1f} mm"
-
-
 def mean_distance(source, target, random):
     """From the middles of triangles drawn by area, which lie further off than the vertices."""
     a, b, c = source.vertices[source.faces.T]
@@ -72,5 +48,3 @@ def mean_distance(source, target, random):
 
 if __name__ == "__main__":
     table("correspondence-femurs", ["What", "Measured"], measure_femurs())
-    titles = "26 patellas", "Refused", "Median error of the rest", "Worst"
-    table("correspondence-patellas", titles, map(measure_patellas, (False, True)))

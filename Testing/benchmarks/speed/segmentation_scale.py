@@ -1,32 +1,25 @@
 """What learning and segmenting cost on small and large inputs, each in a process of its own."""
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import SimpleITK as sitk
-from PIL import Image
 
 from osteoshape.io.shipped import shipped_knee, shipped_person
 from osteoshape.simulation.phantom import KneePhantom
-from Testing.benchmarks.common import command_cost, python_cost, table
-from Testing.GibbsShapePrior.discs import dice, discs
+from Testing.benchmarks.common import command_cost, table
+from Testing.GibbsShapePrior.discs import dice
 
 LARGE, SPACING = (800, 512, 512), (0.7, 0.7, 0.6)
-HEADER = ["What", "Interface", "Input", "Seconds", "Peak MB", "Reading alone (s)", "Least Dice"]
 KNEE, LEGS = "a CT of 14 million voxels", "a 512 × 512 × 800 CT of both legs"
-READ = "import sys, SimpleITK as s; all(s.ReadImage(name) for name in sys.argv[1:])"
 
 
 def save(path, pixels):
     path.parent.mkdir(parents=True, exist_ok=True)
-    if pixels.ndim == 2:
-        Image.fromarray(pixels).save(path, compress_level=1)
-    else:
-        image = sitk.GetImageFromArray(pixels)
-        image.SetSpacing(SPACING)
-        sitk.WriteImage(image, path)
+    image = sitk.GetImageFromArray(pixels)
+    image.SetSpacing(SPACING)
+    sitk.WriteImage(image, path)
 
 
 def both_legs(knee, outside):
@@ -52,11 +45,6 @@ def write_inputs(folder):
         ):
             for kind, pixels in zip(("images", "labels"), pair, strict=True):
                 save(folder / size / kind / f"{name}.nrrd", pixels)
-    sets = {"small": (2, (4, 3), 256), "wide": (2, (32, 22), 2048), "many": (100, (4, 3), 256)}
-    for size, (count, repeats, side) in sets.items():
-        for seed in range(count):
-            for kind, pixels in zip(("images", "labels"), discs(seed), strict=True):
-                save(folder / size / kind / f"{seed}.png", np.tile(pixels, repeats)[:side, :side])
 
 
 def least_dice(*paths):
@@ -64,9 +52,8 @@ def least_dice(*paths):
     return f"{min(dice(found == v, truth == v) for v in range(1, truth.max() + 1)):.3f}"
 
 
-def line(what, interface, given, cost, read=(), score=""):
-    floor = f"{python_cost('-c', READ, *read).seconds:.1f}" if read else ""
-    return [what, interface, given, f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}", floor, score]
+def line(what, given, cost, score=""):
+    return f"`prior {what}`", given, f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}", score
 
 
 def learn(folder, name, given):
@@ -74,54 +61,24 @@ def learn(folder, name, given):
     cost = command_cost(
         "prior", "learn", labels, "--images", folder / "images", "-o", folder / "p.npz"
     )
-    return line("Learn", "Command", given, cost, sorted(folder.glob(f"*/{name or '*.png'}")))
+    return line("learn", given, cost)
 
 
-def segment(taught, folder, name, given):
+def segment(folder, name, given):
     image, found = folder / "images" / name, folder / name
-    cost = command_cost("prior", "segment", taught / "p.npz", image, "-o", found)
+    cost = command_cost("prior", "segment", folder / "p.npz", image, "-o", found)
     score = least_dice(found, folder / "labels" / name)
-    return line("Segment", "Command", given, cost, [image], score)
+    return line("segment", given, cost, score)
 
 
 def measure(home):
-    knee, legs, small, wide, many = (home / n for n in ("knee", "legs", "small", "wide", "many"))
-    yield learn(small, "0.png", "a 256² picture")
-    yield learn(wide, "0.png", "a 2048² picture")
-    yield learn(many, "", "100 pictures of 256²")
-    yield learn(knee, "example.nrrd", KNEE)
-    yield learn(legs, "example.nrrd", LEGS)
-    yield segment(small, small, "1.png", "a 256² picture")
-    yield segment(wide, wide, "1.png", "a 2048² picture")
-    cost = command_cost("prior", "segment", many / "p.npz", many / "images", "-o", many / "found")
-    yield line("Segment", "Command", "100 pictures of 256²", cost, sorted(many.glob("images/*")))
-    yield segment(knee, knee, "new.nrrd", KNEE)
-    yield segment(legs, legs, "new.nrrd", LEGS)
-    inside = (
-        "-m",
-        "Testing.benchmarks.speed.segmentation_scale",
-        legs / "images/new.nrrd",
-        knee / "p.npz",
-    )
-    yield line("Load and segment", "Logic", LEGS, python_cost(*inside))
-
-
-def segment_in_a_scene(image, prior):
-    from GibbsShapePriorLib import GibbsShapePriorLogic
-
-    from Testing.support.mrml import Session
-
-    session = Session(image.parent / "cache")
-    logic = GibbsShapePriorLogic(session.scene)
-    logic.setImage(session.load_volume(image))
-    logic.loadPrior(prior)
-    logic.segment()
+    for name, given in ("knee", KNEE), ("legs", LEGS):
+        yield learn(home / name, "example.nrrd", given)
+        yield segment(home / name, "new.nrrd", given)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        segment_in_a_scene(*map(Path, sys.argv[1:]))
-    else:
-        with TemporaryDirectory() as name:
-            write_inputs(Path(name))
-            table("segmentation-speed", HEADER, list(measure(Path(name))))
+    with TemporaryDirectory() as name:
+        write_inputs(Path(name))
+        header = "Command", "Input", "Seconds", "Peak MB", "Least Dice"
+        table("segmentation-speed", header, measure(Path(name)))

@@ -1,6 +1,4 @@
-"""Large sets of specimens, written as each program would write them."""
-
-import json
+"""Large sets of specimens, as files."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -48,15 +46,12 @@ def write_groups(path, count):
     return path
 
 
-def write_landmarks(folder, specimens, kind):
-    """`kind` is a key of ONE_EACH or ALL_IN_ONE."""
-    folder.mkdir()
-    if kind in ONE_EACH:
+def write_tps(path, specimens):
+    with path.open("w") as file:
         for name, points in specimens.items():
-            (folder / f"{name}.{kind}").write_text(ONE_EACH[kind](points))
-    else:
-        (folder / kind).write_text(ALL_IN_ONE[kind](specimens))
-    return folder
+            np.savetxt(
+                file, points, "%.4f", header=f"LM3={len(points)}", footer=f"ID={name}", comments=""
+            )
 
 
 def write_meshes(folder, meshes, corresponding=True):
@@ -65,59 +60,3 @@ def write_meshes(folder, meshes, corresponding=True):
         faces = mesh.faces if corresponding else np.roll(mesh.faces, index, axis=0)
         write_ply(folder / f"s{index}.ply", Mesh(mesh.vertices, faces))
     return folder
-
-
-def _lines(points, form="{} {} {}\n"):
-    return "".join(form.format(*point, at=at) for at, point in enumerate(points.round(4), 1))
-
-
-def _json(points):
-    controls = [
-        {"id": str(at), "label": f"F-{at}", "position": point, "positionStatus": "defined"}
-        | {"orientation": np.eye(3).ravel().tolist(), "selected": True, "description": ""}
-        for at, point in enumerate(points.tolist(), 1)
-    ]
-    markup = {"type": "Fiducial", "coordinateSystem": "LPS", "controlPoints": controls}
-    return json.dumps({"markups": [markup]}, indent=4)
-
-
-def _fcsv(points):
-    return "# CoordinateSystem = LPS\n" + _lines(points, "{at},{},{},{},0,0,0,1,1,1,0,F-{at},,\n")
-
-
-def _tps(specimens):
-    return "".join(f"LM3={len(p)}\n{_lines(p)}ID={name}\n" for name, p in specimens.items())
-
-
-def _nts(specimens):
-    points = np.concatenate(list(specimens.values()))
-    header = f"1 {len(specimens)}L {points.size // len(specimens)} 0 DIM=3\n"
-    return header + "\n".join(specimens) + "\n" + _lines(points)
-
-
-def _morphologika(specimens):
-    points = np.concatenate(list(specimens.values()))
-    counts = f"[individuals]\n{len(specimens)}\n[landmarks]\n{len(points) // len(specimens)}\n"
-    names = "\n".join(specimens)
-    return f"{counts}[dimensions]\n3\n[names]\n{names}\n[rawpoints]\n{_lines(points)}"
-
-
-def _long_table(specimens):
-    rows = (_lines(p, name + ",{at},{},{},{}\n") for name, p in specimens.items())
-    return "specimen,landmark,x,y,z\n" + "".join(rows)
-
-
-def _wide_table(specimens):
-    titles = _lines(next(iter(specimens.values())), ",x{at},y{at},z{at}")
-    rows = (f"{name}{_lines(p, ',{},{},{}')}\n" for name, p in specimens.items())
-    return f"specimen{titles}\n" + "".join(rows)
-
-
-ONE_EACH = {"mrk.json": _json, "fcsv": _fcsv, "particles": _lines}
-ALL_IN_ONE = {
-    "all.tps": _tps,
-    "all.nts": _nts,
-    "morphologika.txt": _morphologika,
-    "long.csv": _long_table,
-    "wide.csv": _wide_table,
-}

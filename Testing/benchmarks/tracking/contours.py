@@ -1,7 +1,4 @@
-"""Accuracy, capture range and speed of tracking on contours.
-
-Run `python -m Testing.benchmarks contours` with OSTEOSHAPE_DATA set, on an idle machine.
-"""
+"""The fit on contours: its capture range, and its speed beside the paper's algorithm."""
 
 import time
 from dataclasses import replace
@@ -45,16 +42,6 @@ def figures(error):
 
 def medians(errors):
     return figures(np.median(errors, axis=0))
-
-
-def accuracy(name):
-    trial, truth = load(name)
-    frames = Tracker(trial, TrackingOptions(grey_values=False)).track()
-    for bone, fits in zip(trial.bones, zip(*frames, strict=True), strict=True):
-        errors = errors_of(fits, truth, bone)
-        ok = np.array([fit.status == "ok" for fit in fits])
-        worst = figures(errors[ok].max(axis=0)) if ok.any() else ""
-        yield f"`{name}`", bone.name, f"{ok.sum()} of {len(ok)}", medians(errors), worst
 
 
 def start_off(pose, bone, distance, rng):
@@ -110,8 +97,6 @@ def capture_and_speed():
 
 def main():
     warm_up()
-    header = "Data", "Bone", "`ok`", "Median error", "Largest error when `ok`"
-    table("tracking", header, [*accuracy("implant-biplane"), *accuracy("knee-simulated")])
     header = "Method", "Part", "Start", "Within 1.5 mm and 2°", "Median error", "Time", "Ratio"
     with threadpool_limits(1):
         table("tracking-capture", header, capture_and_speed())

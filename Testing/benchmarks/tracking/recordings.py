@@ -7,7 +7,7 @@ import numpy as np
 from osteoshape.geometry.rigid import pose_error
 from osteoshape.registration.tracker import Tracker
 from Testing.benchmarks.common import data_folder, table
-from Testing.benchmarks.tracking.contours import errors_of, figures, load, medians
+from Testing.benchmarks.tracking.contours import errors_of, figures, load
 from Testing.support import real_sets
 
 SETS = "gait/stance", "gait/late-view", "gait/walk-by", "ankle", "spine"
@@ -19,29 +19,27 @@ def unplaced(trial):
     return replace(trial, bones=[replace(bone, start=None) for bone in trial.bones])
 
 
-def counts(fits):
-    statuses = [fit.status for fit in fits]
+def counts(frames):
+    statuses = [fit.status for fits in frames for fit in fits]
     return ", ".join(str(statuses.count(each)) for each in ("ok", "doubtful", "lost"))
 
 
-def set_rows():
-    for name in SETS:
-        trial, truth = load(name)
-        frames = list(Tracker(trial).track())
-        corrections = frames[-1].decisions.corrections.values()
-        rig = "; ".join(
-            f"delay {each.delay:.3f}" if each.delay else f"{each.offset_mm:.2f} mm"
-            for each in corrections
-        )
-        title = f"`{name}`"
-        for bone, fits in zip(trial.bones, zip(*frames, strict=True), strict=True):
-            errors = errors_of([fit for fit in fits if fit.status == "ok"], truth, bone)
-            scored = (medians(errors), figures(errors.max(axis=0))) if len(errors) else ("", "")
-            yield title, bone.name, counts(fits), *scored, rig
-            title = rig = ""
-    trial = real_sets.whole_wrist(data_folder())
-    for bone, fits in zip(trial.bones, zip(*Tracker(trial).track(), strict=True), strict=True):
-        yield "`wrist`", bone.name, counts(fits), "", "", ""
+def set_row(name):
+    """The median error is that of the worst bone."""
+    trial, truth = load(name)
+    frames = list(Tracker(trial).track())
+    errors = [
+        errors_of(ok, truth, bone)
+        for bone, fits in zip(trial.bones, zip(*frames, strict=True), strict=True)
+        if (ok := [fit for fit in fits if fit.status == "ok"])
+    ]
+    median = np.max([np.median(each, axis=0) for each in errors], axis=0)
+    largest = np.vstack(errors).max(axis=0)
+    return f"`{name}`", counts(frames), figures(median), figures(largest)
+
+
+def wrist_row():
+    return [counts(Tracker(real_sets.whole_wrist(data_folder())).track())]
 
 
 def clips(count):
@@ -83,26 +81,12 @@ def clip_row(title, count):
     return title, total, f"{np.mean(right):.1%}", f"{np.mean(ok):.1%}", f"{worst:.1f}°"
 
 
-def flipped_row():
-    total = named = ok = 0
-    for trial, _, frames in list(clips(1))[::2]:
-        [view] = trial.views
-        flipped = replace(view, frames=[np.fliplr(frame) for frame in view.frames])
-        fits = [
-            f for frame in Tracker(replace(trial, views=[flipped])).track(frames) for f in frame
-        ]
-        total += 1
-        named += any("flipped" in fit.reason for fit in fits)
-        ok += sum(fit.status == "ok" for fit in fits)
-    return total, named, ok
-
-
 def main():
-    header = "Data", "Bone", "`ok`, `doubtful`, `lost`", "Median error", "Largest error", "Rig"
-    table("recordings", header, set_rows())
+    header = "Set", "`ok`, `doubtful`, `lost`", "Median error", "Largest error"
+    table("recordings", header, map(set_row, SETS))
+    table("wrist", header[1:2], [wrist_row()])
     header = "Views", "Clips", "Frames with both parts within 4°", "`ok` poses", "Worst `ok` pose"
     table("implant-clips", header, [clip_row("Two", 2), clip_row("One", 1)])
-    table("implant-flipped", ("Clips", "The flip is named", "`ok` poses"), [flipped_row()])
 
 
 if __name__ == "__main__":
