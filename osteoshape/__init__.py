@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 
 # Each public name and its module. The imports below repeat them for type checkers and editors.
 _MODULES = {
+    "InputError": "errors",
     # Tracking, kinematics and calibrating
     "read_trial": "io.trial_file",
     "simulate_trial": "workflows.simulation",
@@ -27,7 +28,6 @@ _MODULES = {
     "correct_frames": "raw_frames",
     "calibrate_camera": "raw_frames",
     "convert_calibration": "workflows.calibration",
-    "InputError": "errors",
     # Segmentation
     "PriorOptions": "gibbs.options",
     "SegmentOptions": "gibbs.options",

@@ -37,11 +37,11 @@ class Examples:
         return module_node(self.scene, "GibbsShapePrior")
 
     def setOptions(self, options: PriorOptions | SegmentOptions | ExampleSettings) -> None:
-        """Learning and segmenting share one seed."""
+        """Set `PriorOptions` or `SegmentOptions`. Learning and segmenting share one seed."""
         store_fields(self.getParameterNode(), options)
 
     def addExample(self, image: Node, segmentation: Node) -> None:
-        """Nodes that show a sequence are copied, since they change with the frame."""
+        """Add an image and its segmentation. Of a sequence, the shown frame is copied."""
         VoxelBox.of(image)
         segments_of(segmentation)
         if (image, segmentation) in self.getExamples():

@@ -51,7 +51,7 @@ class GibbsShapePriorLogic(Examples):
     # Priors
 
     def learn(self) -> Node:
-        """The new prior's node, which becomes the current one. Earlier ones are kept."""
+        """Learn from the examples. Returns the new prior's node, which becomes the current one."""
         for result in run_job(self.createLearnJob()):
             self.addLearned(result)
         return self.getNode("prior")
@@ -83,7 +83,7 @@ class GibbsShapePriorLogic(Examples):
         return self.getNode("prior")
 
     def loadPrior(self, path: FilePath) -> Node:
-        """The new prior's node. "shipped:knee" has none: it is the prior while none is chosen."""
+        """Load a file and return its node. "shipped:knee", the default prior, has no node."""
         if str(path) == KNEE_PRIOR:
             self.setPriorNode(None)
             return None
@@ -100,7 +100,7 @@ class GibbsShapePriorLogic(Examples):
         return FunctionJob(combine_priors, [prior_of(node) for node in nodes])
 
     def relearnAppearance(self) -> Node:
-        """A new prior: the current one's shapes, with their appearance in the image to segment."""
+        """Make a prior with the current one's shapes and their appearance in the image."""
         [prior] = run_job(self.createRelearnJob())
         return self.addPrior(prior)
 
@@ -142,11 +142,11 @@ class GibbsShapePriorLogic(Examples):
         self._refer("region", roi)
 
     def setScribbles(self, segmentation: Node) -> None:
-        """For the image, or for the frame that it shows."""
+        """Give the scribbles for the image, or for the frame that it shows."""
         self.getTarget().set_scribbles(segmentation)
 
     def addScribbles(self) -> Node:
-        """The scribbles of the image or its shown frame: if none, one empty segment a class."""
+        """The scribbles of the image or its shown frame. New ones have a segment for each class."""
         target, names = self.getTarget(), class_names(self._segmenting_prior())
         return target.scribbles(target.shown) or target.add_scribbles(names.values())
 
@@ -157,7 +157,7 @@ class GibbsShapePriorLogic(Examples):
         return Target(image)
 
     def segment(self, frames: Iterable[int] | None = None) -> Node:
-        """The segmentation node, of the image as shown or of these frames of its sequence."""
+        """Segment the image, or these frames of its sequence, and return the segmentation node."""
         jobs, store = self.createSegmentJobs(frames)
         for found in (found for job in jobs for found in run_job(job)):
             store(found)
@@ -192,11 +192,11 @@ class GibbsShapePriorLogic(Examples):
         return jobs, lambda found: target.store(found, source)
 
     def segmentBones(self) -> Node:
-        """The segmentation node, with the bones that the scribbles mark in the CT."""
+        """Segment the bones that the scribbles mark in the CT, and return the node."""
         return self._find_bones(None)
 
     def finishBones(self, rough: Node) -> Node:
-        """The segmentation node, with these segments filled and settled on the CT's cortex."""
+        """Fit the segments of `rough` to the CT's cortex, and return a new segmentation node."""
         return self._find_bones(rough)
 
     def createBonesJob(

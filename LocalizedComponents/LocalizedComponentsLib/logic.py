@@ -42,7 +42,7 @@ class LocalizedComponentsLogic(SpecimensLogic):
     # Finding components
 
     def analyse(self) -> Node:
-        """The new shape model node, which becomes the current one. Earlier ones are kept."""
+        """Find the components. Returns the new model node, which becomes the current one."""
         job = self.createJob()
         [findings] = run_job(job)
         return self.addAnalysis(job, findings)
@@ -88,7 +88,7 @@ class LocalizedComponentsLogic(SpecimensLogic):
         return read_shape_model(self.getModelNode())
 
     def getResults(self) -> Results | None:
-        """None for a model that came from a file, or whose analysis was deleted."""
+        """The scores and tests, or None if the model came from a file or they were deleted."""
         node = self._part(results.ROLE)
         return Results(node) if node is not None and has_arrays(node) else None
 
@@ -153,7 +153,7 @@ class LocalizedComponentsLogic(SpecimensLogic):
     # New specimens, and export
 
     def project(self, specimens: FilePath | Sequence[FilePath | Node]) -> Node:
-        """A table of the scores of files or nodes, which replaces the last such table."""
+        """Score files or nodes on the model. The table replaces the last such table."""
         if isinstance(specimens, Sequence) and specimens and is_a(specimens[0], "vtkMRMLNode"):
             source = self.createNodesJob(specimens)
         else:
@@ -176,7 +176,7 @@ class LocalizedComponentsLogic(SpecimensLogic):
         self._results().export(Path(folder), self._model())
 
     def exportMeshes(self, folder: FilePath) -> None:
-        """The model's mean and modes, and the open specimens laid on it, with their transforms."""
+        """Write the mean, the modes, the aligned specimens and their transforms."""
         model, ensemble = self._model(), self._ensemble()
         if not np.array_equal(np.asarray(model.faces), np.asarray(ensemble.faces)):
             raise InputError("the model is not of the open specimens: find their components")

@@ -48,7 +48,7 @@ class SpecimensLogic:
         return module_node(self.scene, MODULE_NAME)
 
     def loadSpecimens(self, paths: FilePath | Sequence[FilePath], label: int | None = None) -> None:
-        """Landmark files, meshes or label maps, or folders of them."""
+        """Open landmark files, meshes or label maps, or folders of them."""
         [ensemble] = run_job(self.createFilesJob(paths, label))
         self.setEnsemble(ensemble)
 
@@ -70,7 +70,7 @@ class SpecimensLogic:
         return EnsembleJob(read_nodes(nodes, segment, bones), self._matching(), bones=bones)
 
     def setBones(self, bones: Sequence[str]) -> None:
-        """Several bones that the next specimens each have, by segment, label or word; or none."""
+        """Name several bones that each specimen has, by segment, label or a word in its name."""
         set_parameters(self.getParameterNode(), bones=list(bones))
 
     def getBones(self) -> list[str]:
@@ -86,7 +86,7 @@ class SpecimensLogic:
         return self._specimens()[1] if self.getEnsemble() else []
 
     def resolveProblems(self, policy: Policy) -> None:
-        """By "estimate", "exclude-specimens", "exclude-points" or "keep"."""
+        """Treat faulty landmarks by "estimate", "exclude-specimens", "exclude-points" or "keep"."""
         self.setEnsemble(screen(self._ensemble(), policy))
 
     def leaveOut(self, name: str) -> None:
@@ -103,7 +103,7 @@ class SpecimensLogic:
         )
 
     def carryLandmarks(self, nodes: Sequence[Node]) -> list[Node]:
-        """A point list for each open surface, from those on some specimens, or on the mean."""
+        """Carry point lists from some specimens, or from the mean, to every open surface."""
         [landmarks] = run_job(self.createCarryJob(nodes))
         return self.addLandmarks(landmarks)
 
@@ -145,7 +145,7 @@ class SpecimensLogic:
     def setTests(
         self, test: Sequence[str] = (), adjust: Sequence[str] = (), paired: str | None = None
     ) -> None:
-        """More columns to test, those to hold equal, and the one that names the individuals."""
+        """Name more columns to test, those to adjust for, and the one that names individuals."""
         known = self.getColumns()
         if unknown := [each for each in (*test, *adjust, paired) if each and each not in known]:
             raise InputError(f"there is no covariate {unknown[0]!r}, only {known}")
@@ -172,7 +172,7 @@ class SpecimensLogic:
         return load_fields(self.getParameterNode(), ComponentOptions)
 
     def setRegionsNode(self, node: Node) -> None:
-        """A point list or a segmentation, drawn on the current model's mean; or None."""
+        """Take regions from a point list or a segmentation on the current model's mean."""
         self._refer("regions", node)
 
     def getRegionsNode(self) -> Node:

@@ -48,10 +48,13 @@ def calibrate(
     image: Annotated[Path, argument("IMAGE", "An image of the bead object.")],
     beads: Annotated[Path, argument("BEADS.csv", "Every bead's position: name, x, y, z.")],
     identified: Annotated[
-        Path, argument("IDENTIFIED.csv", "Rough pixels in IMAGE of four or more: name, u, v.")
+        Path,
+        argument("IDENTIFIED.csv", "The rough pixel positions of four or more beads: name, u, v."),
     ],
     output: Annotated[Path, output_option("DIR", "A folder for this camera.")],
-    undistortion: Annotated[Path | None, option("The table, if IMAGE is raw.", "LUT.csv")] = None,
+    undistortion: Annotated[
+        Path | None, option("The undistortion table, if IMAGE is raw.", "LUT.csv")
+    ] = None,
     units: Annotated[str | None, option("The unit of the beads' positions.", "mm|cm")] = None,
     more: Annotated[
         list[Path] | None,
@@ -77,26 +80,29 @@ def calibrate(
 
 
 def convert_calibration(
-    path: Annotated[Path, argument("CALIBRATION", "In any format read.")],
+    path: Annotated[Path, argument("CALIBRATION", "A calibration, in any supported format.")],
     output: Annotated[Path, output_option("FILE", "The file to write.")],
     to: Annotated[
         Literal["mayacam2", "mayacam1", "dlt", "vtk", "jointtrack", "krt"],
         option("The format to write."),
     ] = "mayacam2",
     image_size: Annotated[
-        tuple[int, int] | None, option("In pixels, if the file does not state it.", "WIDTH HEIGHT")
+        tuple[int, int] | None,
+        option("The image size in pixels, if the file does not state it.", "WIDTH HEIGHT"),
     ] = None,
     units: Annotated[
-        Literal["mm", "cm", "m"] | None, option("Of the input; the output is in mm.")
+        Literal["mm", "cm", "m"] | None, option("The unit of the input. The output is in mm.")
     ] = None,
-    dlt_column: Annotated[int | None, option("The input's camera, from 1.")] = None,
+    dlt_column: Annotated[
+        int | None, option("Which camera of a DLT file to read, counted from 1.")
+    ] = None,
     dlt_origin: Annotated[
         Literal["bottom-left-1", "bottom-left-0", "top-left-1", "top-left-0"] | None,
-        option("Where the input counts pixels from; by default as XMALab, the first."),
+        option("Where a DLT file counts pixels from. XMALab's bottom-left-1 is the default."),
     ] = None,
     mirrored: Annotated[bool, flag("--mirrored", "The input is a DLT of mirrored frames.")] = False,
     pixel_size: Annotated[
-        float | None, option("At the detector, in mm, to write jointtrack.")
+        float | None, option("The pixel size at the detector in mm, which jointtrack needs.")
     ] = None,
 ) -> None:
     """Write a camera's calibration in another format, if that format can express it."""

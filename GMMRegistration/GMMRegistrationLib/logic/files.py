@@ -26,6 +26,7 @@ class FileLogic(ReviewLogic):
     # Export
 
     def exportPoses(self, path: FilePath, smoothed: bool = False) -> None:
+        """Write `poses.csv`, or the smoothed poses."""
         if smoothed:
             list(self.createSmoothingJob(path).run())
         else:  # These can be saved even from a trial that has lost its frames.
@@ -36,6 +37,7 @@ class FileLogic(ReviewLogic):
         return FunctionJob(save_smoothed, self._result(), Path(path).absolute())
 
     def exportKinematics(self, path: FilePath) -> None:
+        """Write `kinematics.csv`."""
         write_kinematics(Path(path), self.computeKinematics())
 
     def createReportJob(self, path: FilePath) -> FunctionJob[Path]:
@@ -59,7 +61,7 @@ class FileLogic(ReviewLogic):
         return FunctionJob(write, Path(path).absolute(), curve, **chosen)
 
     def exportVideo(self, path: FilePath, curve: str | None = None) -> None:
-        """What `osteoshape video` writes."""
+        """Write the MP4 that `osteoshape video` writes."""
         list(run_job(self.createVideoJob(path, curve)))
 
     # Other programs
@@ -97,7 +99,11 @@ class FileLogic(ReviewLogic):
         return take_poses(self._trial, fits)
 
     def exportPosesAs(self, folder: FilePath, format: str, **options: Any) -> Exported:
-        """Takes the arguments of `createExportJob`."""
+        """Write "tra", "jts", "jtak", "slicer" or "mot" files for another program.
+
+        The options are `rate`, in frames a second, for "mot"; `smoothed`; `doubtful`; and `unitMm`,
+        which is 10 for a "tra" in centimetres.
+        """
         [exported] = run_job(self.createExportJob(folder, format, **options))
         return exported
 
@@ -125,7 +131,7 @@ class FileLogic(ReviewLogic):
         cycle: str | None = None,
         against: str | None = None,
     ) -> list[TrialOutcome]:
-        """What `osteoshape batch` does, with the current options. The scene is not changed."""
+        """Do what `osteoshape batch` does, with the current options. The scene is not changed."""
         return list(run_job(self.createStudyJob(trials, folder, groups, cycle, against)))
 
     def createStudyJob(

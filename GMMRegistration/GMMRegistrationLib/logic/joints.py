@@ -30,14 +30,16 @@ class JointLogic(MeasureLogic):
         return self._kinematics.options
 
     def setKinematicsOptions(self, options: KinematicsOptions) -> None:
+        """Choose the reference and moving bones and the smoothing, as `KinematicsOptions`."""
         for bone in filter(None, (options.reference, options.moving)):
             self._trial.bone(bone)
         store_fields(self._trial.node, options)
 
     def setAxes(self, bone: str, axes: Node | ArrayLike | None) -> None:
-        """A copy of three markups points, or a pose from anatomical coordinates to the model's.
+        """Give a bone its anatomical coordinate system, or None for the automatic one.
 
-        None goes back to automatic axes.
+        `axes` is three markups points (origin, right, proximal), which are copied, or a 4×4 pose
+        from anatomical coordinates to the model's.
         """
         target = self._trial.bone(bone).axes
         if axes is None:
@@ -48,7 +50,7 @@ class JointLogic(MeasureLogic):
             target.show(as_pose(axes, f"the axes of {bone!r}"), automatic=False)
 
     def getEvents(self) -> Events:
-        """By name, the frames of each event."""
+        """The frames of each event, by its name."""
         return with_marks(self._trial.events, self._trial.marked_events)
 
     def markEvent(self, name: str, frames: Iterable[int]) -> None:
@@ -73,7 +75,7 @@ class JointLogic(MeasureLogic):
         return self._trial.frame_rate
 
     def setFrameRate(self, rate: float | None) -> None:
-        """In frames a second, for frames that came without times."""
+        """Give the frames a second, for frames that came without times."""
         if rate and not self.needsFrameRate():
             raise InputError("the frames have their own times, so they take no rate")
         self._trial.set_frame_rate(rate)
@@ -116,12 +118,12 @@ class JointLogic(MeasureLogic):
         return self._kinematics.paths
 
     def comparePoses(self, path: FilePath) -> list[Agreement]:
-        """These poses, smoothed if the kinematics are, less those of a file."""
+        """Each bone's agreement with a table of poses. Ours are smoothed if the kinematics are."""
         [(agreement, _)] = run_job(self.createCompareJob(path))
         return agreement.bones
 
     def compareJoints(self, path: FilePath) -> list[CurveAgreement]:
-        """These curves, less those of a table of poses or of joint curves."""
+        """Each joint curve's agreement with a table of poses or of joint curves."""
         [(agreement, _)] = run_job(self.createCompareJob(path))
         return agreement.joints
 

@@ -34,7 +34,7 @@ class MeasureLogic(PoseLogic):
         self._trial.set_file(None)  # Its file no longer says all, so saving writes the trial too.
 
     def setJointKeys(self, **keys: Any) -> None:
-        """Takes the arguments of a result's `with_joints`, such as `zero="ct"`."""
+        """Set the trial file's keys for joints, such as `zero="ct"`."""
         self.setJointSetup(with_joint_keys(self.getTrial(), keys).joint_setup)
 
     def setJoint(
@@ -44,7 +44,7 @@ class MeasureLogic(PoseLogic):
         type: JointType | None = None,
         sequence: str | None = None,
     ) -> None:
-        """Give two bones a type or a sequence, or with neither, what their names make them."""
+        """Give two bones a joint type or a Cardan sequence. With neither, their names decide."""
         setup, usual = self.getJointSetup(), usual_joints(list(self.getBones()))
         spec = named_joint(reference, moving)
         if sequence or type not in (None, spec.type):
@@ -56,9 +56,10 @@ class MeasureLogic(PoseLogic):
         self.setJointSetup(replace(setup, joints=[] if set(joints) == set(usual) else joints))
 
     def addLength(self, markups: Node, name: str | None = None) -> str:
-        """Follow a copy of two points, on the bones as they lie now or in their files.
+        """Measure the distance between two markups points, one on each of two bones.
 
-        Returns the name of its curve. A length of the same name is replaced.
+        The points lie on the bones as they are now or as in their files, and are copied. Returns
+        the name of the curve. A length of the same name is replaced.
         """
         if not is_a(markups, "vtkMRMLMarkupsNode"):
             raise InputError(f"{describe(markups)} must be a line, or a list of two points")
@@ -70,7 +71,7 @@ class MeasureLogic(PoseLogic):
         return length.column
 
     def setSurface(self, bone: str, model: Node | None) -> None:
-        """A copy of a bone's cartilage or a tray's insert, as it lies on that model's file."""
+        """Give a bone its cartilage, or a tray its insert, in the coordinates of its model."""
         setup, target = self.getJointSetup(), self._trial.bone(bone)
         surfaces = {name: mesh for name, mesh in setup.surfaces.items() if name != bone}
         if model is not None:

@@ -34,7 +34,7 @@ class PoseLogic(TrialLogic):
     # Poses and outlines
 
     def getPose(self, bone: str, frame: int) -> Floats | None:
-        """None if the bone is lost, or neither tracked nor placed, in that frame."""
+        """The 4×4 pose, or None if the bone is lost or has not been tracked in that frame."""
         return self._trial.bone(bone).results.pose(self._frame(frame))
 
     def setPose(self, bone: str, frame: int, pose: ArrayLike, pinned: bool = False) -> None:
@@ -46,6 +46,7 @@ class PoseLogic(TrialLogic):
         return list(self._trial.bone(bone).results.pins())
 
     def setPinned(self, bone: str, frame: int, pinned: bool) -> None:
+        """Hold a pose fixed, so that tracking judges it and never moves it."""
         self._trial.bone(bone).set_pinned(self._frame(frame), pinned)
 
     def getOutline(self, bone: str, view: str, frame: int) -> Outline | None:
@@ -77,7 +78,7 @@ class PoseLogic(TrialLogic):
         segmentId: str | None = None,
         drawnOn: Node = None,
     ) -> None:
-        """`setOutline` for each frame in which a segmentation's sequence has the segment."""
+        """Call `setOutline` for each frame in which a segmentation's sequence has the segment."""
         target, name = self._trial.view(view), self._trial.bone(bone).name
         volume = target.volume if drawnOn is None else drawnOn
         outlines = sequence_outlines(segmentation, segmentId, volume, target.camera)
@@ -129,6 +130,7 @@ class PoseLogic(TrialLogic):
         apply_fits(self._trial, job, fits)
 
     def getFit(self, bone: str, frame: int) -> Fit | None:
+        """A bone's `pose`, `status`, `reason` and `covariance` in one frame."""
         return self._trial.bone(bone).results.fit(self._frame(frame))
 
     def getFits(self) -> list[Fit]:

@@ -18,6 +18,7 @@ class RigLogic:
     """Measures a camera's distortion and calibration, into a folder of its own."""
 
     def measureDistortion(self, grid: FilePath, folder: FilePath) -> Measured:
+        """Write an undistortion table from the file of a grid's image."""
         [measured] = run_job(self.createGridJob(grid, folder))
         return measured
 
@@ -34,9 +35,10 @@ class RigLogic:
         units: str | None = None,
         moreImages: Sequence[tuple[Node, Node]] = (),
     ) -> Measured:
-        """`points` lie on the volume `image`, and are labelled with names in the table `beads`.
+        """Calibrate a camera from the volume `image` and the table of bead positions `beads`.
 
-        `moreImages` are pairs of a volume and its points, of the object in other poses.
+        `points` are markups on the image that are labelled with beads' names. `moreImages` are
+        further pairs of a volume and its points, with the object in other poses.
         """
         job = self.createBeadsJob(image, beads, points, folder, undistortion, units, moreImages)
         [measured] = run_job(job)

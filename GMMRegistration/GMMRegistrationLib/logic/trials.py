@@ -56,6 +56,7 @@ class TrialLogic:
         self._chosen = node
 
     def loadTrial(self, path: FilePath) -> None:
+        """Add a TOML or Autoscoper trial and make it the current one. An earlier one is kept."""
         [trial] = run_job(FunctionJob(load_trial, Path(path).absolute()))
         all_at_once(self.addTrialInSteps(trial, Path(path).absolute()))
 
@@ -110,7 +111,7 @@ class TrialLogic:
         return self._trial.frame_range
 
     def setFrameRange(self, ends: Sequence[int] | None) -> None:
-        """The first and the last frame that `track()` takes, or None for all."""
+        """Set the first and the last frame that `track()` takes, or None for all."""
         self._trial.set_frame_range(ends)
 
     def getHoldRig(self) -> bool:
@@ -124,7 +125,7 @@ class TrialLogic:
         return self._trial.view(view).delay
 
     def setDelay(self, view: str, delay: float | None) -> None:
-        """In frames after the first view, or None to have it estimated."""
+        """Give a view's delay in frames after the first view, or None to have it estimated."""
         self._trial.set_delay(self._trial.view(view), delay)
 
     def getCorrections(self) -> list[str]:
@@ -181,7 +182,8 @@ class TrialLogic:
     ) -> SceneBone:
         """Add a copy of a model, a shape model, or a segment given by its ID or name.
 
-        With the volume `ct`, in which the scene shows it, its fits are finished on grey values.
+        `start` is a rough pose in frame 0, without which the bone is searched for. With the volume
+        `ct`, in which the scene shows the bone, it is fitted to grey values.
         """
         surface = read_surface(node, segmentId)
         name = surface.name if name is None else name
@@ -220,7 +222,7 @@ class TrialLogic:
         return {bone.name: bone for bone in self._trial.bones}
 
     def removeView(self, view: str) -> None:
-        """Removing the last view removes the results too, since no frames are left."""
+        """Remove a view. Removing the last one removes the results too."""
         self._trial.remove_view(self._trial.view(view))
         self._kinematics.remove()
 

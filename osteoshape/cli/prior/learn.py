@@ -15,12 +15,14 @@ def learn(
         Path | None, option("A folder of their images, paired by name; or the one image.", "PATH")
     ] = None,
     method: Annotated[
-        Method, option("gibbs is the paper's own learner and sampler.")
+        Method, option("Choose gibbs for the paper's own learner and sampler.")
     ] = PriorOptions.method,
     radius: Annotated[int, automatic("The longest offset, in cells.", "D")] = PriorOptions.radius,
     offsets: Annotated[int, automatic("How many offsets to keep.")] = PriorOptions.offsets,
-    structure: Annotated[Structure, option("How they are chosen.")] = PriorOptions.structure,
-    parts: Annotated[int, automatic("Layers in each class.")] = PriorOptions.parts,
+    structure: Annotated[Structure, option("How the offsets are chosen.")] = PriorOptions.structure,
+    parts: Annotated[
+        int, automatic("How many layers each class is cut into.")
+    ] = PriorOptions.parts,
     scale: Annotated[int, automatic("A cell's width in pixels.")] = PriorOptions.scale,
     label_kind: Annotated[
         LabelKind, option("Whether the values are classes, or number the objects of one.")

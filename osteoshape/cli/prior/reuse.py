@@ -52,7 +52,7 @@ def relearn(
 
 
 def combine(
-    priors: Annotated[list[Path], argument("PRIOR.npz...", "Two or more.")], output: NewPrior
+    priors: Annotated[list[Path], argument("PRIOR.npz...", "Two or more priors.")], output: NewPrior
 ) -> None:
     """Join the priors of several classes into one."""
     from osteoshape.workflows.priors.learning import combine_priors

@@ -21,7 +21,7 @@ from osteoshape.gibbs.options import SegmentOptions
 
 def segment(
     prior_file: Annotated[
-        Path, argument("PRIOR.npz", "From `prior learn`, or shipped:knee for a CT of a knee.")
+        Path, argument("PRIOR.npz", "A learnt prior, or shipped:knee for a CT of a knee.")
     ],
     image: Annotated[
         Path,
@@ -39,10 +39,10 @@ def segment(
     scribbles: Annotated[Path | None, option("Labels that the result obeys.", "FILE")] = None,
     background: Background = None,
     sweeps: Annotated[
-        int, option("Of the sampler, which priors from images with full labels do not use.")
+        int, option("How many sweeps the Gibbs sampler makes, if the prior uses it.")
     ] = SegmentOptions.sweeps,
     prior_weight: Annotated[
-        float, option("Multiplies the potentials.")
+        float, option("The weight of the shape prior against the image.")
     ] = SegmentOptions.prior_weight,
     finish: Annotated[
         bool, option("Settle the borders of a learnt prior's bones on the cortex.")

@@ -20,14 +20,14 @@ def automatic(text: str, metavar: str = "N") -> Any:
     return typer.Option(help=text, metavar=metavar, show_default="chosen from the examples")
 
 
-PriorFile = Annotated[Path, argument("PRIOR.npz", "From `prior learn`.")]
+PriorFile = Annotated[Path, argument("PRIOR.npz", "A prior that `prior learn` wrote.")]
 NewPrior = Annotated[Path, output_option("PRIOR.npz", "The prior to write.")]
 NewLabels = Annotated[Path, output_option("LABELS", "The label map to write.")]
 NewPicture = Annotated[Path | None, option("Also draw the result on the image, as PNG.", "FILE")]
 Background = Annotated[
     int | None, option("The value that marks background in scribbles, where 0 is unmarked.", "N")
 ]
-Seed = Annotated[int, option("Decides every random choice.")]
+Seed = Annotated[int, option("The random seed.")]
 
 
 def title(value: int, name: str) -> str:

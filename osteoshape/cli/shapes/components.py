@@ -48,16 +48,18 @@ def components(
     inputs: Inputs,
     output: Annotated[Path, output_option("DIR", "Where the model and the results go.")],
     method: Annotated[
-        Method, _option("Components", "How they are found.")
+        Method, _option("Components", "How the components are found.")
     ] = ComponentOptions.method,
     count: Annotated[
-        int | None, _option("Components", "How many. By default the method chooses.", "K")
+        int | None,
+        _option("Components", "How many components. By default the method chooses.", "K"),
     ] = ComponentOptions.count,
     outline: Annotated[
         OutlineKind | None, _option("Components", "The points, in their order, trace an outline.")
     ] = ComponentOptions.outline,
     links: Annotated[
-        Path | None, _option("Components", "A wireframe: two neighbouring points a row.", "CSV")
+        Path | None,
+        _option("Components", "A wireframe, with two neighbouring points on each row.", "CSV"),
     ] = None,
     regions: Annotated[
         Path | None, _option("Components", "A point and its region on each row.", "CSV")
@@ -69,7 +71,8 @@ def components(
         bool, _option("Components", "Remove size. A model for tracking needs --no-scale.")
     ] = ComponentOptions.scale,
     weight: Annotated[
-        float | None, _option("Components", "LoCA's lambda; 0 gives PCA. Chosen by default.")
+        float | None,
+        _option("Components", "LoCA's lambda, which is chosen by default. 0 gives PCA."),
     ] = ComponentOptions.weight,
     kappa: Annotated[
         float, _option("Components", "The exponent of LoCA's locality cost.")
@@ -78,10 +81,10 @@ def components(
         float, _option("Components", "A component's radius, as a share of the shape's length.")
     ] = ComponentOptions.rho,
     energy: Annotated[
-        Energy, _option("Components", "LoCA's locality cost; paper is as it was printed.")
+        Energy, _option("Components", "LoCA's locality cost. paper is the published formula.")
     ] = ComponentOptions.energy,
     resamples: Annotated[
-        int, _option("Components", "For their stability; 0 skips it.")
+        int, _option("Components", "How many reruns measure stability. 0 skips them.")
     ] = ComponentOptions.resamples,
     covariates: Covariates = None,
     missing: Missing = DEFAULT_POLICY,
@@ -100,25 +103,30 @@ def components(
     ] = None,
     test: Annotated[
         list[str] | None,
-        _option("Results", "Test groups or a measurement too, or size or side.", "COLUMN"),
+        _option("Results", "Another covariate to test, or size, or side.", "COLUMN"),
     ] = None,
     adjust: Annotated[
-        list[str] | None, _option("Results", "Hold this equal in the tests.", "COLUMN")
+        list[str] | None, _option("Results", "A covariate to adjust the tests for.", "COLUMN")
     ] = None,
     paired: Annotated[
         str | None, _option("Results", "The covariate that names each individual.", "COLUMN")
     ] = None,
     permutations: Annotated[
-        int, _option("Results", "For each group test.")
+        int, _option("Results", "How many permutations each test draws.")
     ] = AnalysisOptions.permutations,
     compare: Annotated[
-        str, _option("Results", "The methods whose errors are drawn too, or ''.", "LIST")
+        str,
+        _option("Results", "Other methods whose reconstruction errors are plotted, or ''.", "LIST"),
     ] = ",".join(AnalysisOptions.compare),
     warp: Annotated[
         tuple[Path, Path] | None,
-        _option("Results", "Draw on a mesh, warped from its own landmarks.", "MESH LANDMARKS"),
+        _option(
+            "Results",
+            "Draw the components on this mesh, warped by its landmarks.",
+            "MESH LANDMARKS",
+        ),
     ] = None,
-    seed: Annotated[int, _option("Results", "For all random draws.")] = ComponentOptions.seed,
+    seed: Annotated[int, _option("Results", "The random seed.")] = ComponentOptions.seed,
 ) -> None:
     """Find how shape varies, in components that each move one part."""
     options = ComponentOptions(

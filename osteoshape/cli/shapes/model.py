@@ -48,7 +48,7 @@ def model(
         bool, flag("--opposite-side", "Model the side opposite to the first specimen.")
     ] = CorrespondenceOptions.opposite_side,
     threads: Annotated[
-        int, option("0 uses every core. It never changes the result.")
+        int, option("How many threads to use; 0 is one for each core. The result is the same.")
     ] = CorrespondenceOptions.threads,
 ) -> None:
     """Build a shape model that keeps size, for tracking without a CT."""

@@ -22,16 +22,17 @@ def batch(
         Path | None, option("A table of the trials' names, groups, conditions and subjects.", "CSV")
     ] = None,
     group_by: Annotated[
-        str | None, option("Its column of groups, if not titled group.", "COLUMN")
+        str | None, option("That table's column of groups, if it has another title.", "COLUMN")
     ] = None,
     subject_by: Annotated[
-        str | None, option("Its column of subjects, if not titled subject.", "COLUMN")
+        str | None, option("That table's column of subjects, if it has another title.", "COLUMN")
     ] = None,
     cycle: Annotated[
         str | None, option("The events that start and end each cycle, or none.", "EVENT[:EVENT]")
     ] = None,
     against: Annotated[
-        str | None, option("Set the curves against this one, such as flexion_deg.", "[JOINT:]CURVE")
+        str | None,
+        option("Plot the curves against this one, such as flexion_deg.", "[JOINT:]CURVE"),
     ] = None,
     scheduler: Annotated[
         str | None, option("Track on this Dask scheduler's workers.", "ADDRESS")

@@ -17,7 +17,7 @@ def compare(
         Path | None, output_option("DIR", f"Where {AGREEMENT} and its report go.")
     ] = None,
     trial: Annotated[
-        Path | None, option("The trial, with which the poses' joints are compared too.", "FILE")
+        Path | None, option("The trial file. With it, joint angles are compared too.", "FILE")
     ] = None,
     doubtful: Annotated[
         bool, flag("--doubtful", "Compare doubtful and filled frames too.")

@@ -24,7 +24,7 @@ def export(
         float | None, option("Frames a second, for mot, if the frames have no times.")
     ] = None,
     doubtful: Annotated[
-        bool, flag("--doubtful", "Write doubtful poses too, in files named so.")
+        bool, flag("--doubtful", "Write doubtful poses too, and say so in the file names.")
     ] = False,
     centimetres: _Centimetres = None,
 ) -> None:

@@ -14,7 +14,7 @@ def kinematics(
     poses: Annotated[Path, argument("POSES.csv", "Its poses.csv or smoothed.csv.")],
     output: Annotated[Path, output_option("DIR", f"Where {KINEMATICS} and its report go.")],
     reference: Annotated[
-        str | None, option("The bone that is held still, in place of the joints.", "BONE")
+        str | None, option("Measure against this bone, in place of the trial's joints.", "BONE")
     ] = None,
     moving: Annotated[
         list[str] | None, option("A bone to measure against it; by default all others.", "BONE")
@@ -28,7 +28,7 @@ def kinematics(
     mechanical_axes: Annotated[
         bool, flag("--mechanical-axes", "Take the long axes through the real hip and ankle.")
     ] = False,
-    contact: Annotated[bool, flag("--contact", "Map the space of every joint.")] = False,
+    contact: Annotated[bool, flag("--contact", "Map the joint space of every joint.")] = False,
     helical_axes: Annotated[bool, flag("--helical-axes", "Find the helical axes.")] = False,
 ) -> None:
     """Compute joint angles from a table of poses, without tracking again."""

@@ -17,10 +17,11 @@ def review(
     reject: Annotated[list[str] | None, option("Leave these poses out.", _FRAMES)] = None,
     clear: Annotated[list[str] | None, option("Take back a decision.", _FRAMES)] = None,
     trial: Annotated[
-        Path | None, option("The trial file, if the folder does not lead to it.", "TRIAL")
+        Path | None, option("The trial file, if it has moved or its frames are DICOM.", "TRIAL")
     ] = None,
     event: Annotated[
-        list[str] | None, option("Mark an event, in these frames alone.", "NAME:FRAME,FRAME")
+        list[str] | None,
+        option("Set the frames of an event. With no frames, remove it.", "NAME:FRAME,FRAME"),
     ] = None,
 ) -> None:
     """List the poses that need a look, or accept or reject some and update the results."""

@@ -13,14 +13,15 @@ if TYPE_CHECKING:
     from osteoshape.workflows.tracking.result import TrackingResult
 
 Frame = TypeVar("Frame")
-SearchMm = Annotated[float, option("How far from its expected place to look for a bone.")]
+SearchMm = Annotated[float, option("How far from its predicted position to seek a bone, in mm.")]
 SearchDegrees = Annotated[
-    float, option("How far from its expected orientation to look for a bone.")
+    float, option("How far from its predicted orientation to seek a bone, in degrees.")
 ]
-GreyValues = Annotated[bool, option("Finish each bone that has a CT on its grey values.")]
+GreyValues = Annotated[bool, option("Match each bone's CT to the frames, not just its contours.")]
 Smooth = Annotated[bool, option(f"Take {KINEMATICS} from the smoothed poses, not the raw ones.")]
 Cutoff = Annotated[
-    float | None, option("Smooth with a low-pass filter of this cut-off, not automatically.", "HZ")
+    float | None,
+    option("Use a Butterworth filter with this cut-off in place of automatic smoothing.", "HZ"),
 ]
 
 
@@ -33,7 +34,7 @@ def track(
     search_mm: SearchMm = TrackingOptions.search_mm,
     search_degrees: SearchDegrees = TrackingOptions.search_degrees,
     threads: Annotated[
-        int, option("0 uses every core. It never changes the result.")
+        int, option("How many threads to use; 0 is one for each core. The result is the same.")
     ] = TrackingOptions.threads,
     grey_values: GreyValues = TrackingOptions.grey_values,
     smooth: Smooth = True,

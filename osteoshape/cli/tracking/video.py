@@ -19,7 +19,7 @@ def video(
         float | None, option("Frames a second; by default the trial's, up to 25.")
     ] = None,
     trial: Annotated[
-        Path | None, option("The trial file, if the folder does not lead to it.", "TRIAL")
+        Path | None, option("The trial file, if it has moved or its frames are DICOM.", "TRIAL")
     ] = None,
 ) -> None:
     """Write an MP4 of the views with their contours, the bones and a moving curve."""

@@ -128,7 +128,7 @@ class TrackingResult:
 
     @guards_inputs
     def reviewed(self, bone: str, frames: Iterable[int], decision: str | None) -> "TrackingResult":
-        """With a bone's poses in these frames "accepted" or "rejected", or neither for None."""
+        """A copy with a bone's poses "accepted", "rejected" or, for None, neither."""
         raw, review, chosen = self.unsmoothed or self, as_decision(decision), set[int]()
         if bone not in self._names:
             raise InputError(f"there is no bone named {bone!r}, only {', '.join(self._names)}")
@@ -148,7 +148,7 @@ class TrackingResult:
 
     @guards_inputs
     def marked(self, event: str, frames: Iterable[int]) -> "TrackingResult":
-        """With an event, such as "heel_strike", in these frames and no others."""
+        """A copy with an event, such as "heel_strike", in these frames and no others."""
         raw, name = self.unsmoothed or self, event_name(event)
         marks = {name: event_frames(name, frames, self.trial.frame_count)}
         return replace(raw, marked_events={**raw.marked_events, **marks})
@@ -165,8 +165,11 @@ class TrackingResult:
 
     @guards_inputs
     def with_joints(self, **keys: Any) -> "TrackingResult":
-        """With these keys of a trial file in place of the trial's own: `joint` and `length`, as
-        lists of dicts, and `zero`, `mechanical_axes`, `contact` and `helical_axes`."""
+        """A copy with these keys of a trial file in place of the trial's own.
+
+        The keys are `joint` and `length`, as lists of dicts, and `zero`, `mechanical_axes`,
+        `contact` and `helical_axes`.
+        """
         if self.unsmoothed:
             return self.unsmoothed.with_joints(**keys).smoothed()
         return replace(self, trial=with_joint_keys(self.trial, keys))
