@@ -7,7 +7,7 @@ import numpy as np
 import slicer
 from slicer.util import NodeModify
 
-from GMMRegistrationLib.folders import list_with_trial
+from GMMRegistrationLib.trial.folders import list_with_trial
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import transform_points

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
-from GMMRegistrationLib.plots import show_as_marks
+from GMMRegistrationLib.tracking.plots import show_as_marks
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.io.output.kinematics import joint_columns

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from vtkmodules.vtkFiltersCore import vtkTubeFilter
 
-from GMMRegistrationLib.folders import list_with_trial
 from GMMRegistrationLib.kinematics.curves import CHART, JointTable
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.folders import list_with_trial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from GMMRegistrationLib.scene_bone import SURFACE, SceneBone
+from GMMRegistrationLib.bones.scene_bone import SURFACE, SceneBone
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import transform_points

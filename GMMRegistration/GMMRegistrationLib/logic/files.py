@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from GMMRegistrationLib.logic.reviews import ReviewLogic
-from GMMRegistrationLib.tracking import take_poses
+from GMMRegistrationLib.tracking.jobs import take_poses
 from osteoshape.errors import InputError
 from osteoshape.io.exchange import Exported
 from osteoshape.io.exchange.autoscoper_poses import Angles

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from GMMRegistrationLib.folders import list_with_trial
 from GMMRegistrationLib.kinematics.curves import JointTable
 from GMMRegistrationLib.logic.measures import MeasureLogic
+from GMMRegistrationLib.trial.folders import list_with_trial
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import as_pose
 from osteoshape.io.files.reading import FilePath

@@ -7,11 +7,11 @@ from dataclasses import replace
 from numpy.typing import ArrayLike
 from slicer.util import NodeModify
 
-from GMMRegistrationLib.history import UndoStack
-from GMMRegistrationLib.inputs import drawn_outline, sequence_outlines
 from GMMRegistrationLib.logic.trials import TrialLogic
-from GMMRegistrationLib.plots import plot_bone
-from GMMRegistrationLib.tracking import apply_fits, make_job, neighbour_runs, without_starts
+from GMMRegistrationLib.tracking.history import UndoStack
+from GMMRegistrationLib.tracking.jobs import apply_fits, make_job, neighbour_runs, without_starts
+from GMMRegistrationLib.tracking.plots import plot_bone
+from GMMRegistrationLib.trial.inputs import drawn_outline, sequence_outlines
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import as_pose

@@ -8,13 +8,13 @@ from typing import Any
 import slicer
 from numpy.typing import ArrayLike
 
-from GMMRegistrationLib.bone_ct import crop_ct, source_volume
-from GMMRegistrationLib.inputs import plain_view, unused_name, view_job
+from GMMRegistrationLib.bones.bone_ct import crop_ct, source_volume
+from GMMRegistrationLib.bones.scene_bone import SceneBone
 from GMMRegistrationLib.kinematics.results import SceneKinematics
-from GMMRegistrationLib.scene_bone import SceneBone
-from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
-from GMMRegistrationLib.scene_view import SceneView, copy_frames
-from GMMRegistrationLib.trial_import import DETECTOR_MM, import_trial
+from GMMRegistrationLib.trial.inputs import plain_view, unused_name, view_job
+from GMMRegistrationLib.trial.scene_trial import SceneTrial, trial_nodes
+from GMMRegistrationLib.trial.scene_view import SceneView, copy_frames
+from GMMRegistrationLib.trial.trial_import import DETECTOR_MM, import_trial
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from GMMRegistrationLib.scene_view import SceneView
+from GMMRegistrationLib.trial.scene_view import SceneView
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rays import meeting_equations
 from osteoshape.geometry.rigid import make_pose, transform_points

@@ -6,7 +6,7 @@ from functools import partial
 import slicer
 from slicer.util import arrayFromTransformMatrix
 
-from GMMRegistrationLib.scene_bone import SceneBone
+from GMMRegistrationLib.bones.scene_bone import SceneBone
 from GMMRegistrationLib.views.detector import DetectorPlane
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.props import add_prop

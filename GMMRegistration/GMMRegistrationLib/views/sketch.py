@@ -3,7 +3,7 @@
 import numpy as np
 from vtkmodules.vtkFiltersCore import vtkBinnedDecimation
 
-from GMMRegistrationLib.scene_bone import SceneBone
+from GMMRegistrationLib.bones.scene_bone import SceneBone
 from osteoshape.arrays import Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata

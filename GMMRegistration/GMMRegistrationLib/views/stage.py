@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from GMMRegistrationLib.views.handles import Handles
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.space.arrows import AxisArrows

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 from GMMRegistrationLib.logic import GMMRegistrationLogic
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from GMMRegistrationLib.views.bystanders import belongs_in_views
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.stage import ViewStage

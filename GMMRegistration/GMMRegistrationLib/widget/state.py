@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.logic import GMMRegistrationLogic
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from osteoshape.errors import InputError
 from osteoshape.panels.section import PanelSection, first_remedy
 from osteoshape.registration.fit import Fit, Review, Status

@@ -6,8 +6,8 @@ import numpy as np
 import slicer
 from vtkmodules.vtkFiltersSources import vtkArrowSource
 
-from GMMRegistrationLib.scene_bone import SceneBone
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.bones.scene_bone import SceneBone
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from GMMRegistrationLib.views.props import add_prop
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.geometry.spaces import to_ras

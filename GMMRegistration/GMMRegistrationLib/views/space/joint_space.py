@@ -4,7 +4,7 @@ import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
-from GMMRegistrationLib.scene_bone import SceneBone
+from GMMRegistrationLib.bones.scene_bone import SceneBone
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.props import add_prop
 from GMMRegistrationLib.views.sketch import sketch_of

@@ -3,9 +3,9 @@
 import numpy as np
 import slicer
 
-from GMMRegistrationLib.scene_bone import SceneBone
-from GMMRegistrationLib.scene_trial import SceneTrial
-from GMMRegistrationLib.scene_view import SceneView
+from GMMRegistrationLib.bones.scene_bone import SceneBone
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_view import SceneView
 from GMMRegistrationLib.views.props import add_prop
 from GMMRegistrationLib.views.sketch import sketch_of
 from GMMRegistrationLib.views.xray.motions import view_motions

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from GMMRegistrationLib.views.props import add_unlit_model
 from GMMRegistrationLib.views.xray.motions import view_motions
 from GMMRegistrationLib.views.xray.overlay import contours_of

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from osteoshape.arrays import Floats
 from osteoshape.kinematics.instants import pose_after
 from osteoshape.registration.fit import Fit

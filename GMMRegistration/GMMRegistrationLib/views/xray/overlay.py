@@ -3,8 +3,8 @@
 import numpy as np
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from GMMRegistrationLib.scene_bone import SceneBone
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.bones.scene_bone import SceneBone
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.props import add_unlit_model
 from GMMRegistrationLib.views.sketch import sketch_of, smooth_normals

@@ -6,7 +6,7 @@ import numpy as np
 import slicer
 from slicer.util import NodeModify
 
-from GMMRegistrationLib.scene_view import SceneView
+from GMMRegistrationLib.trial.scene_view import SceneView
 from GMMRegistrationLib.views.detector import DetectorPlane
 from GMMRegistrationLib.views.observers import Observers
 from osteoshape.geometry.rigid import make_pose

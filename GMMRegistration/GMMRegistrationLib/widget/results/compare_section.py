@@ -6,7 +6,7 @@ import qt
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.kinematics.curves import curve_title
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from GMMRegistrationLib.widget.state import Section, TrackingState
 from osteoshape.kinematics.agreement import QUANTITIES, Agreement, CurveAgreement
 from osteoshape.panels.controls import enable

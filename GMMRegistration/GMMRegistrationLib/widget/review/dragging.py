@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from GMMRegistrationLib.bones.scene_bone import SceneBone
 from GMMRegistrationLib.logic import GMMRegistrationLogic
-from GMMRegistrationLib.scene_bone import SceneBone
 from GMMRegistrationLib.views import TrialViews
 from GMMRegistrationLib.views.detector import DetectorPlane, middle_of
 from osteoshape.geometry.rigid import make_pose

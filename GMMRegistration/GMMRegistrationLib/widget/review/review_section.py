@@ -4,7 +4,7 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.plots import PLOTTED
+from GMMRegistrationLib.tracking.plots import PLOTTED
 from GMMRegistrationLib.widget.state import Section, TrackingState
 from osteoshape.panels.controls import enable
 from osteoshape.registration.fit import Review, Status

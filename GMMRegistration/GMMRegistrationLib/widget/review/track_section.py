@@ -6,7 +6,7 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.scene_bone import is_placed
+from GMMRegistrationLib.bones.scene_bone import is_placed
 from GMMRegistrationLib.widget.choices import stress
 from GMMRegistrationLib.widget.state import Section, TrackingState, status_text
 from osteoshape.panels.controls import enable

@@ -4,7 +4,7 @@ from typing import get_args
 
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.bone_ct import source_volume
+from GMMRegistrationLib.bones.bone_ct import source_volume
 from GMMRegistrationLib.widget.choices import offer_names, offer_segments
 from GMMRegistrationLib.widget.state import Section, TrackingState
 from osteoshape.panels.controls import enable

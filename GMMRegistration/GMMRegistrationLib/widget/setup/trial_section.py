@@ -7,7 +7,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from GMMRegistrationLib.scene_trial import SceneTrial, trial_nodes
+from GMMRegistrationLib.trial.scene_trial import SceneTrial, trial_nodes
 from GMMRegistrationLib.widget.choices import offer
 from GMMRegistrationLib.widget.state import Section, TrackingState
 from osteoshape.panels.controls import enable

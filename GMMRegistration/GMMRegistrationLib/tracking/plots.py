@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from GMMRegistrationLib.folders import list_with_trial
-from GMMRegistrationLib.scene_bone import SceneBone
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.bones.scene_bone import SceneBone
+from GMMRegistrationLib.trial.folders import list_with_trial
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from osteoshape.errors import InputError
 from osteoshape.registration.fit import Status
 from osteoshape.report.tracking.history import History

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from slicer.util import NodeModify
 
-from GMMRegistrationLib.fitted_shape import ShapeState
-from GMMRegistrationLib.pose_table import Row
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.bones.fitted_shape import ShapeState
+from GMMRegistrationLib.bones.pose_table import Row
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from osteoshape.errors import InputError
 from osteoshape.registration.decisions import Decisions
 from osteoshape.workflows.record import Record

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from slicer.util import NodeModify, arrayFromTransformMatrix
 
-from GMMRegistrationLib.bone_ct import BoneCt
-from GMMRegistrationLib.fitted_shape import FittedShape, ShapeState
-from GMMRegistrationLib.folders import list_with_trial
+from GMMRegistrationLib.bones.bone_ct import BoneCt
+from GMMRegistrationLib.bones.fitted_shape import FittedShape, ShapeState
+from GMMRegistrationLib.bones.playback import Playback
+from GMMRegistrationLib.bones.pose_table import PoseTable, Row, add_pose_table
 from GMMRegistrationLib.kinematics.axes import BoneAxes
-from GMMRegistrationLib.playback import Playback
-from GMMRegistrationLib.pose_table import PoseTable, Row, add_pose_table
+from GMMRegistrationLib.trial.folders import list_with_trial
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh

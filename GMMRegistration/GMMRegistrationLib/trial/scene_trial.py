@@ -10,10 +10,10 @@ from typing import Self, TypeVar, get_args
 import numpy as np
 from slicer.util import NodeModify
 
-from GMMRegistrationLib.folders import list_with_trial
+from GMMRegistrationLib.bones.scene_bone import SceneBone
 from GMMRegistrationLib.kinematics.setup import SceneJointSetup
-from GMMRegistrationLib.scene_bone import SceneBone
-from GMMRegistrationLib.scene_view import SceneView
+from GMMRegistrationLib.trial.folders import list_with_trial
+from GMMRegistrationLib.trial.scene_view import SceneView
 from osteoshape.errors import InputError
 from osteoshape.geometry.spaces import Space
 from osteoshape.kinematics.study.events import Events

@@ -6,8 +6,8 @@ from dataclasses import asdict, fields, replace
 import numpy as np
 from slicer.util import NodeModify
 
-from GMMRegistrationLib.scene_bone import PLACED, is_placed
-from GMMRegistrationLib.scene_trial import SceneTrial
+from GMMRegistrationLib.bones.scene_bone import PLACED, is_placed
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.volume import Volume

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from GMMRegistrationLib.folders import list_with_trial
+from GMMRegistrationLib.trial.folders import list_with_trial
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.registration.shape_model.modelled_bone import modelled_bone, shape_model_of

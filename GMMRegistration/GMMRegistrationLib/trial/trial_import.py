@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from GMMRegistrationLib.scene_trial import SceneTrial
-from GMMRegistrationLib.scene_view import copy_frames
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
+from GMMRegistrationLib.trial.scene_view import copy_frames
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.registration.trial import Trial

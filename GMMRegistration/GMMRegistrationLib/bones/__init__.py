@@ -1,0 +1,1 @@
+"""A tracked bone as nodes: its surface, CT, fitted shape and poses."""

@@ -1,0 +1,1 @@
+"""Tracking jobs, undo for their results, and plots of them."""
