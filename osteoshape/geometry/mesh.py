@@ -41,6 +41,10 @@ class Mesh:
         """The bounding box's lengths along x, y and z."""
         return np.diff(self._box).ravel()
 
+    def mirrored(self) -> "Mesh":
+        """The other side's bone: reflected in x, with its triangles still facing the same way."""
+        return Mesh(self.vertices * (-1, 1, 1), self.faces[:, ::-1])
+
     @cached_property
     def _box(self) -> Floats:
         return np.array([(axis.min(), axis.max()) for axis in self.vertices.T])

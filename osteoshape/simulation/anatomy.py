@@ -38,11 +38,6 @@ def moved(mesh: Mesh, pose: Floats) -> Mesh:
     return Mesh(transform_points(pose, mesh.vertices), mesh.faces)
 
 
-def mirrored(mesh: Mesh) -> Mesh:
-    """The other side's bone."""
-    return Mesh(mesh.vertices * (-1, 1, 1), mesh.faces[:, ::-1])
-
-
 def solid(mesh: Mesh, name: str) -> Mesh:
     """A closed surface, welded and facing outwards."""
     vertices, welded = np.unique(mesh.vertices, axis=0, return_inverse=True)

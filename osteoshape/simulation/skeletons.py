@@ -14,7 +14,7 @@ from osteoshape.arrays import Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import make_pose, move_pose
 from osteoshape.registration.trial import Side
-from osteoshape.simulation.anatomy import axes_along, mirrored, moved, solid, unit
+from osteoshape.simulation.anatomy import axes_along, moved, solid, unit
 from osteoshape.simulation.flesh import Cone, knee_cones, limb_axis
 from osteoshape.simulation.motion import StraightKnee, room, turned
 
@@ -134,7 +134,7 @@ def spine_skeleton(vertebrae: Sequence[Mesh]) -> SimulatedSkeleton:
     The other two fill the levels above and below, so that no tracked bone has a twin.
     """
     upper, lower = vertebrae[3:]
-    meshes = [upper, mirrored(lower), upper, *vertebrae[:3], lower, mirrored(upper), lower]
+    meshes = [upper, lower.mirrored(), upper, *vertebrae[:3], lower, upper.mirrored(), lower]
     meshes = [Mesh(mesh.vertices * (0.92 + 0.02 * n), mesh.faces) for n, mesh in enumerate(meshes)]
     bodies = [mesh.vertices[np.linalg.norm(mesh.vertices[:, :2], axis=1) < 14] for mesh in meshes]
     steps = [room(below, above, 2) - 4.5 for above, below in itertools.pairwise(bodies)]

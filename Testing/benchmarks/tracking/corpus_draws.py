@@ -15,7 +15,6 @@ from osteoshape.io.meshes.reader import read_mesh
 from osteoshape.io.shipped import shipped_person
 from osteoshape.io.trial_writer import write_simulated_trial
 from osteoshape.simulation import skeletons
-from osteoshape.simulation.anatomy import mirrored
 from osteoshape.simulation.conditions import draw_conditions
 from osteoshape.simulation.random_trial import simulate_trial
 from Testing.benchmarks.common import data_folder
@@ -162,7 +161,7 @@ def draw_skeletons(draw, joint, wrong, rng):
         bones["other hip"] = vsd("z013", "hip", OPPOSITE[side])
     bones = resized(bones)
     # The true other side belongs to the other draw, so a mirror image stands in for it.
-    other = {name: mirrored(mesh) for name, mesh in bones.items()}
+    other = {name: mesh.mirrored() for name, mesh in bones.items()}
     return (
         "z013",
         build(bones, side),
@@ -185,7 +184,7 @@ def knee(person, side):
     if isinstance(person, str):
         return {name: vsd(person, name, side) for name in ("femur", "tibia", "patella", "fibula")}
     bones = shipped_person(person)
-    return bones if side == "left" else {name: mirrored(mesh) for name, mesh in bones.items()}
+    return bones if side == "left" else {name: mesh.mirrored() for name, mesh in bones.items()}
 
 
 def vertebrae(draw):

@@ -64,7 +64,7 @@ def as_they_lay(specimens: Ensemble) -> Iterator[Mesh]:
     """Each in its own file's coordinates, and so of its own side."""
     faces = _faces(specimens)
     for points, flip in zip(specimens.points, specimens.mirrored(), strict=True):
-        yield Mesh(points * (-1, 1, 1), faces[:, ::-1]) if flip else Mesh(points, faces)
+        yield Mesh(points, faces).mirrored() if flip else Mesh(points, faces)
 
 
 def _faces(specimens: Ensemble) -> Ints:

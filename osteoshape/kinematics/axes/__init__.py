@@ -149,7 +149,7 @@ def frame_points(frame: Floats) -> Floats:
 def _fits_as_each_side(mesh: Mesh, kind: End) -> dict[Side, KneeFit]:
     """The average bone is a left one, so a right bone is fitted as its mirror image."""
     mesh = tidy(mesh)
-    mirrored = Mesh(mesh.vertices * (-1, 1, 1), mesh.faces[:, ::-1])
+    mirrored = mesh.mirrored()
     return {"left": _best_fit(mesh, kind), "right": _best_fit(mirrored, kind)}
 
 

@@ -66,7 +66,7 @@ def mirrored(model: ContourModel) -> ContourModel:
         ends = np.ascontiguousarray(surface.ends[:, ::-1])
         return surface._replace(vertices=surface.vertices * (-1, 1, 1), planes=planes, ends=ends)
 
-    mesh = Mesh(model.mesh.vertices * (-1, 1, 1), model.mesh.faces[:, ::-1])
+    mesh = model.mesh.mirrored()
     centre, cuts = model.centre * (-1, 1, 1), model.cuts * (-1, 1, 1, 1)
     return ContourModel(mirror(model.coarse), mirror(model.fine), centre, model.radius, cuts, mesh)
 

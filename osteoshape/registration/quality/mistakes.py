@@ -8,7 +8,6 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.geometry.mesh import Mesh
 from osteoshape.registration.frames.mirrored import MirroredFrames
 from osteoshape.registration.hypothesis import Hypothesis
 from osteoshape.registration.quality import limits
@@ -126,7 +125,7 @@ def _corrections(stage: Stage) -> Iterator[tuple[str, Stage]]:
     )
     mirrored = {bone.name: stage.bones[bone.name].mirror_image}
     if bone.modes is not None:
-        mesh = Mesh(bone.mesh.vertices * (-1, 1, 1), bone.mesh.faces[:, ::-1])
+        mesh = bone.mesh.mirrored()
         trial = replace(trial, bones=[replace(bone, mesh=mesh, modes=bone.modes * (-1, 1, 1))])
     yield message, stage.of(trial, replace(stage.setup, bones=mirrored))
 

@@ -47,7 +47,7 @@ class DeformedShape:
     def mirrored(self) -> "DeformedShape":
         """The mean shape of the other side."""
         flip = np.array([-1, 1, 1], np.float32)
-        mean = Mesh(self.mean.vertices * flip, self.mean.faces[:, ::-1])
+        mean = self.mean.mirrored()
         template = deformable_model(Bone("mirror image", mean))
         return DeformedShape(mean, template, self.modes * flip, np.zeros_like(self.scores))
 
