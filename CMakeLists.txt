@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.28.0...3.28.0 FATAL_ERROR)
 project(OsteoShape)
 
 # The Extensions Index and build_extension.py read these as text: keep each a literal on one line.
-# docs/tasks/installing.md says what goes in the empty ones.
+# CONTRIBUTING.md says what goes in the empty ones.
 set(EXTENSION_HOMEPAGE "")
 set(EXTENSION_CONTRIBUTORS "The OsteoShape contributors")
 set(EXTENSION_DESCRIPTION "Segment bones, describe their shape, and track them through fluoroscopy to joint angles.")

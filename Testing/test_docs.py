@@ -1,9 +1,11 @@
-"""The manual's links lead somewhere."""
+"""The manual's links lead somewhere, and its generated pages are current."""
 
 import re
 from pathlib import Path
 
 import pytest
+
+from docs import make_reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
@@ -38,3 +40,12 @@ def test_a_missing_file_or_heading_is_found(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("# A `title`\n[a](#a-title) [b](page.md#other) ![c](lost.png)", "utf-8")
     assert broken_links(page) == ["page.md#other", "lost.png"]
+
+
+def test_the_reference_is_what_the_code_gives():
+    stale = [
+        path.name
+        for path, text in make_reference.pages().items()
+        if path.read_text(encoding="utf-8") != text
+    ]
+    assert not stale, "Run python -m docs.make_reference"

@@ -1,4 +1,4 @@
-"""The public names, their examples, and the manual's page that lists them.
+"""The public names, their examples, and those in the manual's page on scripting.
 
 Each example runs in an empty folder, with `osteoshape` and NumPy as `np` already imported. One that
 names a file in `knee/` or `rig/` finds that folder there.
@@ -21,7 +21,7 @@ import osteoshape
 from osteoshape.io.files.tables import write_rows
 from Testing.support import rigs
 
-PAGE = (Path(__file__).parents[1] / "docs/reference/python.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/tasks/scripting.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -69,11 +69,7 @@ def test_each_public_name_has_an_example_that_runs(name, run_examples):
 
 @pytest.mark.parametrize("number", range(PAGE.count("```pycon")))
 def test_the_pages_examples_run(number, run_examples):
-    run_examples(re.findall(r"```pycon\n(.*?)```", PAGE, re.DOTALL)[number], "python.md")
-
-
-def test_the_page_lists_exactly_the_public_names():
-    assert sorted(re.findall(r"^\| `(\w+)", PAGE, re.MULTILINE)) == sorted(osteoshape.__all__)
+    run_examples(re.findall(r"```pycon\n(.*?)```", PAGE, re.DOTALL)[number], "scripting.md")
 
 
 def test_editors_see_the_same_names_as_python():

@@ -1,4 +1,4 @@
-"""Redraw the figure of the study in study-example.md, from invented curves.
+"""Redraw the figure of the study in tasks/studies.md, from invented curves.
 
 Run it from the project's folder: python docs/make_study_picture.py [FOLDER]
 """

@@ -16,7 +16,9 @@ OtherLimb = Literal["crosses", "passes first"]
 class Conditions:
     """How a joint is scanned and filmed. The defaults are an easy trial on an exact rig.
 
-    docs/methods/simulation.md gives each field's meaning.
+    Speeds are for each frame, and `delay` is the second view's, in frames. `girth` multiplies the
+    flesh. `scatter` and `white` are multiples of the beam behind the joint, and `blooming` is the
+    share of the light above white that spills. `distortion_px` is a root mean square.
     """
 
     frames: int = 12
