@@ -43,14 +43,14 @@ LOGICS = """\
 ## Slicer's Logic classes
 
 Each is imported from its module's library, as in
-`from GMMRegistrationLib import GMMRegistrationLogic`. The methods that make and apply
-[jobs](../tasks/scripting.md#running-a-job-yourself) are not listed."""
+`from GMMRegistrationLib import GMMRegistrationLogic`. The methods that serve the panels, such as
+those that make and apply [jobs](../tasks/scripting.md#running-a-job-yourself), are not listed."""
 
 STEPS = """\
 ## Lower-level functions
 
-These are the steps of the functions above. They take `pathlib.Path` objects and arrays, and `help`
-describes each. Their modules are under `osteoshape`."""
+These are the steps of the functions above. They take `pathlib.Path` objects and arrays. Their
+modules are under `osteoshape`."""
 
 # The public name at which each section begins.
 SECTIONS = {
@@ -61,12 +61,16 @@ SECTIONS = {
     "CorrespondenceOptions": "Shape analysis",
 }
 MODULES = "GMMRegistration", "GibbsShapePrior", "LocalizedComponents"
-JOB_METHOD = re.compile(r"create\w+Jobs?|createJob|apply\w+|\w+InSteps")
+PANELS_METHOD = re.compile(
+    r"create\w*Jobs?|apply\w+|\w+InSteps|add(Analysis|Demo|Landmarks|Learned|Projection)"
+    r"|amendEnsemble|needsFrameRate|setSample|setTrialFile|showLegend|undoable"
+)
 # Users' scripts import these from these modules, so they stay where they are.
 LOWER_LEVEL = {
     "geometry.drr": "drr padded",
     "geometry.volume": "Volume",
     "gibbs.joining": "join_statistics share_looks",
+    "gibbs.options": "PriorOptions SegmentOptions",
     "gibbs.structure": "learn_structure",
     "io.covariates": "join_covariates",
     "io.exchange": "export_poses import_poses",
@@ -86,6 +90,7 @@ LOWER_LEVEL = {
     "rig.distortion": "fit_grid",
     "shapes.correspondence": "correspond",
     "shapes.decompose": "decompose",
+    "shapes.options": "ComponentOptions",
     "shapes.procrustes": "align generalised_procrustes",
     "shapes.screening": "screen",
     "shapes.thin_plate": "thin_plate_warp",
@@ -200,7 +205,7 @@ def logic_methods(classes, name):
             yield from logic_methods(classes, ast.unparse(base))
     for method in classes[name].body:
         public = isinstance(method, ast.FunctionDef) and not method.name.startswith("_")
-        if public and not JOB_METHOD.fullmatch(method.name):
+        if public and not PANELS_METHOD.fullmatch(method.name):
             yield method
 
 

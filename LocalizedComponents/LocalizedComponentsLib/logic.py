@@ -62,7 +62,7 @@ class LocalizedComponentsLogic(SpecimensLogic):
     # Models
 
     def setModelNode(self, node: Node) -> None:
-        """Show a copy of this shape model in its place, or of none."""
+        """Make this shape model node the current one, and show a copy of it."""
         model = read_shape_model(node)
         if node is not None and model is None:
             raise InputError(f"{describe(node)} is not a shape model")

@@ -154,7 +154,7 @@ class PoseLogic(TrialLogic):
         return to_check(self.getFits())
 
     def getNextToCheck(self, bone: str, frame: int, step: int = 1) -> Fit | None:
-        """The first of those after this one, or with a `step` of -1 before it. It wraps round."""
+        """The next pose to check after this one, or with a `step` of -1 the one before."""
         order = list(self.getBones()).index
         here, fits = (frame, order(self._trial.bone(bone).name)), self.getFitsToCheck()[::step]
         others = (fit for fit in fits if (fit.frame, fit.bone) != (frame, bone))
@@ -165,7 +165,7 @@ class PoseLogic(TrialLogic):
         return worst_first(self.getFits())[:count]
 
     def getChart(self, bone: str, quantity: str) -> Node:
-        """The trial's chart node, redrawn to show one of `plots.PLOTTED` by frame."""
+        """A chart of a bone's "translation", "rotation", "support" or "residual" by frame."""
         return plot_bone(self._trial, self._trial.bone(bone), quantity)
 
     def checkpoint(self) -> None:
