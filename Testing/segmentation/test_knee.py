@@ -8,6 +8,7 @@ from scipy import ndimage
 import osteoshape
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
+from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.resampling import along_axes, resampling_matrix
 from osteoshape.geometry.volume import Volume
 from osteoshape.io.calibration.mayacam import Calibration, mayacam2_text
@@ -15,7 +16,9 @@ from osteoshape.io.images.volumes import write_volume
 from osteoshape.io.shipped import shipped_person
 from osteoshape.segmentation.knee import network
 from osteoshape.segmentation.knee.prior import choose_side
+from osteoshape.simulation.anatomy import knee_bones
 from osteoshape.simulation.ct_patches import CtPatches
+from osteoshape.simulation.motion import room
 from Testing.support.knee_scans import dice, mirror, pair, scan
 
 KNEE, VOXEL = "shipped:knee", 1.5
@@ -79,6 +82,21 @@ def test_a_trial_takes_its_bones_from_a_ct_in_any_order_of_axes(left, tmp_path):
         read('name = "talus"')
     with pytest.raises(InputError, match="has a 'label', so it needs a 'model'"):
         read('name = "femur"\nlabel = 1')
+
+
+def test_a_short_tibia_ends_at_the_ankle_though_the_talus_touches_it():
+    bones = knee_bones(shipped_person(3))
+    tibia, fibula = bones["tibia"].vertices, bones["fibula"].vertices
+    for points in tibia, fibula:
+        points[:, 2] += np.interp(-points[:, 2], (110, 270), (0, 50))
+    lump = 1.2 * (bones["patella"].vertices - bones["patella"].centre)[:, [1, 2, 0]]
+    lump += tibia[tibia[:, 2] < tibia[:, 2].min() + 30].mean(axis=0) - (0, 0, 70)
+    lump[:, 2] += room(lump, tibia, 2) + 4.5
+    talus, box = Mesh(lump, bones["patella"].faces), ((-75, -60, lump[:, 2].min()), (75, 60, 20))
+    ct, truth = scan(bones, spacing=(2, 2, 2), box=box, blur=0.4, neighbours=[("tibia", talus)])
+    labels = osteoshape.segment(KNEE, ct.voxels, spacing=2).labels
+    ankle = slice(np.flatnonzero((truth.voxels == 2).any(axis=(1, 2)))[0] + 20)
+    assert dice(labels[ankle], truth.voxels[ankle])[2] > 0.93
 
 
 def test_a_thick_bone_that_is_no_knee_is_refused():

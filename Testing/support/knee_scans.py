@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.geometry.volume import Volume
-from osteoshape.simulation.anatomy import knee_bones, moved
+from osteoshape.simulation.anatomy import knee_bones, moved, solid
 from osteoshape.simulation.bone_tissue import Makeup, trabecular_texture
 from osteoshape.simulation.flesh import Cone, Flesh, knee_cones, limb_axis
 from osteoshape.simulation.motion import Articulation, turned
@@ -29,9 +29,16 @@ def scan(
     noise=15,
     cast=False,
     seed=0,
+    neighbours=(),
 ):
-    """A CT and its labels. With no `flexion`, the bones lie as they were given."""
+    """A CT and its labels. With no `flexion`, the bones lie as they were given.
+
+    Each of the `neighbours` is a bone's name and a surface that moves with it. They have no label.
+    """
     rng, bones = np.random.default_rng(seed), knee_bones(surfaces)
+    given = solid(surfaces["femur"], "femur").vertices
+    to_knee = np.eye(4)
+    to_knee[:3] = np.linalg.lstsq(np.c_[given, np.ones(len(given))], bones["femur"].vertices)[0].T
     poses = dict.fromkeys(bones, np.eye(4))
     if flexion is not None:
         poses = Articulation(bones, side, 90).poses(flexion)
@@ -42,13 +49,19 @@ def scan(
     cones += [
         Cone(n, limb_axis(bones[n].vertices, z / 3, z, 1.6 * z), (48, 48)) for n, z in _SHAFTS
     ]
+    others = [(name, moved(solid(mesh, name), to_knee)) for name, mesh in neighbours]
+    for name, mesh in others:
+        radius = np.ptp(mesh.vertices, axis=0).max() / 2 + 15
+        cones.append(Cone(name, np.array([mesh.centre, mesh.centre + 1]), (radius, radius)))
     cones = [c._replace(ends=transform_points(poses[c.bone], c.ends)) for c in cones]
     bones = {name: moved(mesh, poses[name]) for name, mesh in bones.items()}
+    bones |= {str(n): moved(mesh, poses[name]) for n, (name, mesh) in enumerate(others)}
     phantom = Phantom(bones, Flesh(cones), trabecular_texture(rng), makeup)
     spacing = np.array(spacing, float)
     # A thick slice is hardly blurred beyond its own width.
     scanner = Scanner(blur * spacing[0] / spacing[::-1], 0)
     ct, labels = phantom.scan(spacing, rng, np.array(box, float), scanner)
+    labels.voxels[labels.voxels > len(surfaces)] = 0
     units = ct.voxels.astype(np.float32)
     if cast:
         leg = units > -500

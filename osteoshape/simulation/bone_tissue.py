@@ -15,6 +15,7 @@ _TEXTURE_CELL_MM = 0.7
 _TEXTURE_CELLS = 96
 _THINNEST_CORTEX_MM = {"patella": 1.0, "hip": 1.0, "metatarsals": 1.0}
 _USUAL_CORTEX_MM = 0.6
+_WHOLE_BONE_MM = 300  # From the joint. A shorter one has been cut.
 _SHAFT_CORTEX_MM = {"femur": 5.5, "tibia": 4.5, "patella": 1.0, "fibula": 2.4}
 
 
@@ -45,10 +46,11 @@ class BoneTissue:
         self._makeup = makeup
         self._has_shaft = name in _SHAFT_CORTEX_MM
         x, y, z = surface.vertices.T
+        self._far_end = reach if (reach := np.abs(z).max()) > _WHOLE_BONE_MM else np.inf
         thinnest = makeup.cortex_scale * _THINNEST_CORTEX_MM.get(name, _USUAL_CORTEX_MM)
         shaft = _SHAFT_CORTEX_MM.get(name, thinnest)
         ripple = 1 + 0.2 * np.sin(x / 7 + z / 23) * np.cos(y / 9 - z / 31)
-        thickness = ripple * (thinnest + (shaft - thinnest) * _shaft_share(z))
+        thickness = ripple * (thinnest + (shaft - thinnest) * self._shaft_share(z))
         inner = surface.vertices - thickness[:, None] * _smooth_normals(surface)
         self._inner = Mesh(inner, surface.faces)
 
@@ -64,15 +66,15 @@ class BoneTissue:
         filling *= self._makeup.texture_hu
         filling += self._makeup.cancellous_hu - _MARROW_HU
         if self._has_shaft:
-            filling *= (1 - 0.9 * _shaft_share(1.25 * z))[:, None, None].astype(np.float32)
+            filling *= (1 - 0.9 * self._shaft_share(z, 1.25))[:, None, None].astype(np.float32)
         filling += _MARROW_HU - self._makeup.cortex_hu
         return whole, whole * (self._makeup.cortex_hu - MUSCLE_HU) + core * filling
 
-
-def _shaft_share(z: Floats) -> Floats:
-    """0 at the joint, rising smoothly to 1 in the shafts."""
-    ramp: Floats = np.clip((np.abs(z + 15) - 30) / 115, 0, 1)
-    return ramp**2 * (3 - 2 * ramp)
+    def _shaft_share(self, z: Floats, pace: float = 1) -> Floats:
+        """0 at the joint and at the bone's far end, rising smoothly to 1 in the shaft."""
+        near, far = (np.abs(pace * z + 15) - 30) / 115, (self._far_end - np.abs(z) - 30) / 45
+        ramp: Floats = np.minimum(near, far).clip(0, 1)
+        return ramp**2 * (3 - 2 * ramp)
 
 
 def _smooth_normals(mesh: Mesh) -> Floats:

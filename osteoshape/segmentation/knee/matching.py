@@ -42,18 +42,14 @@ class CoreDistances:
         return cls(bones.core[::2, ::2, ::2] > 0, 2 * bones.steps, np.zeros(3))
 
     def without(self, found: "Match") -> "CoreDistances":
-        """The knee around a matched bone, less that bone, so that no other is matched to it."""
-        middle = (found.pose[:3, 3] - self.origin) @ self._to_indices
+        """The joint around a matched bone, less that bone, so that no other is matched to it."""
+        middle = (found.centre - self.origin) @ self._to_indices
         reach = _KNEE_MM / np.linalg.norm(self.steps, axis=1)
         first = np.clip(middle - reach, 0, np.subtract(self.inside.shape, 2)).astype(int)
         stop = np.maximum(middle + reach, first + 2).astype(int)
         inside = self.inside[tuple(map(slice, first, stop))].copy()
         origin = self.origin + first @ self.steps
-        places = transform_points(
-            np.linalg.inv(found.pose), origin + np.argwhere(inside) @ self.steps
-        )
-        distances, nearest = KDTree(found.points).query(places, eps=0.2)
-        heights = np.vecdot(places - found.points[nearest], found.template.normals[nearest])
+        distances, heights = found.offsets(origin + np.argwhere(inside) @ self.steps)
         inside[inside] = heights > CORE_MM + 0.2 * np.where(distances < 40, distances, -distances)
         return CoreDistances(inside, self.steps, origin)
 
@@ -95,6 +91,10 @@ class Match:
         return float(1 + SIZE_DEVIATION * self.scores[0])
 
     @property
+    def centre(self) -> Floats:
+        return transform_points(self.pose, self.template.centre)
+
+    @property
     def points(self) -> Floats:
         """The matched surface, in the template's coordinates."""
         return self.template.points + np.tensordot(self.scores, self.template.modes, 1)
@@ -103,6 +103,12 @@ class Match:
     def sized(self) -> Floats:
         """The pose, with the change of size about the template's centre."""
         return self.pose @ make_pose(self.size * np.eye(3), (1 - self.size) * self.template.centre)
+
+    def offsets(self, places: Floats) -> tuple[Floats, Floats]:
+        """How far places (n, 3) are from the nearest matched point, and how far above it."""
+        own, points = transform_points(np.linalg.inv(self.pose), places), self.points
+        distances, nearest = KDTree(points).query(own, eps=0.2)
+        return distances, np.vecdot(own - points[nearest], self.template.normals[nearest])
 
     def distances(self, places: Floats) -> Floats:
         """How far places (n, 3) lie outside the whole bone, which is only of the average shape."""

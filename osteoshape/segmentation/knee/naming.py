@@ -4,7 +4,7 @@ The templates only mark the cores that they lie in. The marks then spread throug
 the network found, so a result has the scan's shapes and not the templates'.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy import ndimage, sparse
@@ -13,7 +13,9 @@ from osteoshape.arrays import Array, Bools, Floats, Ints
 from osteoshape.geometry.boxes import corner, widened
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.segmentation.knee.bone_map import BoneMap
+from osteoshape.segmentation.knee.far_ends import at_joint
 from osteoshape.segmentation.knee.matching import Match
+from osteoshape.segmentation.knee.network import CORE_MM
 
 _MARK_DEPTH_MM = 2.0
 _LEAST_CORE_VOXELS = 30
@@ -23,21 +25,22 @@ _NEAR_SHARE = 0.6
 _SLENDER_MM, _LONG_MM = 5.5, 12  # A core's standard deviations across and along it.
 _JOINT_VOXELS, _RIM_VOXELS = 3, 2
 _SAMPLES = 300
+_NEIGHBOUR_MM = 25
+_LEEWAY_MM = {"femur": 6, "tibia": 4, "fibula": 4}  # Twice as far as a far end may stand out.
 OTHER = 255  # Marks bone that is none of those matched.
 
 
-def name_bones(bones: BoneMap, matches: Sequence[Match], known: Array | None = None) -> Array:
-    """Labels on the map's grid: 1 for the first match, and so on. `known` ones, if not 0, hold."""
+def name_bones(
+    bones: BoneMap, matches: Sequence[Match], ends: Mapping[int, Match], known: Array | None = None
+) -> Array:
+    """Labels on the map's grid: 1 for the first match, and so on.
+
+    Args:
+        ends: The far ends of those labels that have one in the scan.
+        known: Labels that hold, where they are not 0.
+    """
     cores, _ = ndimage.label(bones.core > 0)
-    marks = np.zeros(cores.shape, np.uint8)
-    places = [_marks(bones, cores, found) for found in matches]
-    votes = np.array([np.bincount(cores[at], minlength=cores.max() + 1) for at in places])
-    for label, (found, at, own) in enumerate(zip(matches, places, votes, strict=True), 1):
-        # Two bones share a core only where a good part of each template lies in it.
-        shares = (own > _SHARED_CORE * len(found.template.points)) & (found.quality > 0)
-        owned = (own == votes.max(axis=0)) & (own > 0.1 * own.sum()) | shares
-        owned[0] = False
-        marks[tuple(axis[owned[cores[at]]] for axis in at)] = label
+    marks = _template_marks(bones, cores, [*enumerate(matches, 1), *ends.items()])
     allowed = (bones.bone > 0) | (cores > 0)
     if known is not None:
         marks = np.where(known > 0, known, marks)
@@ -52,13 +55,55 @@ def name_bones(bones: BoneMap, matches: Sequence[Match], known: Array | None = N
         sample = indices[:: len(indices) // _SAMPLES + 1] @ bones.steps
         _, width, length = np.sqrt(np.linalg.eigvalsh(np.cov(sample.T)).clip(0))
         if width < _SLENDER_MM and length > _LONG_MM:
-            marks[box][inside] = _nearest_match(sample, matches, only="fibula")
+            marks[box][inside] = _nearest_match(sample, matches, ends, only="fibula")
         # A slender shaft's core comes in pieces, and the marks reach short ones through the bone.
         elif width >= _SLENDER_MM or bodies[tuple(indices[0])] not in marked_bodies:
-            marks[box][inside] = _nearest_match(sample, matches)
+            marks[box][inside] = _nearest_match(sample, matches, ends)
+    for label, end in ends.items():
+        _mark_neighbours(marks, bones, cores, label, end, ends.values())
     labels = _flooded(marks, allowed, bones.bone + bones.core)
     labels[labels == OTHER] = 0
     return _parted(labels, cores > 0)
+
+
+def _template_marks(bones: BoneMap, cores: Ints, matches: Sequence[tuple[int, Match]]) -> Array:
+    """Each match's label, just inside it, in the cores that it lies in."""
+    marks = np.zeros(cores.shape, np.uint8)
+    places = [_marks(bones, cores, found) for _, found in matches]
+    votes = np.array([np.bincount(cores[at], minlength=cores.max() + 1) for at in places])
+    labels = np.array([label for label, _ in matches])
+    for (label, found), at, own in zip(matches, places, votes, strict=True):
+        # Two bones share a core only where a good part of each template lies in it.
+        shares = (own > _SHARED_CORE * len(found.template.points)) & (found.quality > 0)
+        owned = (labels[votes.argmax(axis=0)] == label) & (own > 0.1 * own.sum()) | shares
+        owned[0] = False
+        marks[tuple(axis[owned[cores[at]]] for axis in at)] = label
+    return marks
+
+
+def _mark_neighbours(
+    marks: Array, bones: BoneMap, cores: Ints, label: int, end: Match, ends: Iterable[Match]
+) -> None:
+    """Mark the foot or the pelvis as other bone, even if its core runs into this bone's."""
+    corners = bones.indices(transform_points(end.pose, end.points))
+    reach = _NEIGHBOUR_MM / np.linalg.norm(bones.steps, axis=1)
+    limits = corners.min(axis=0) - reach, corners.max(axis=0) + reach
+    box = tuple(map(slice, *np.clip(limits, 0, cores.shape).astype(int)))
+    near, marked = cores[box], marks[box]
+    own, taken = np.unique(near[marked == label]), np.unique(cores[(marks > 0) & (marks != label)])
+    free = (near > 0) & np.isin(marked, (0, label)) & (np.isin(near, own) | ~np.isin(near, taken))
+    places = (np.argwhere(free) + corner(box)) @ bones.steps
+    clearance = np.where(at_joint(end, places), np.inf, 0)
+    for each in ends:
+        distances, heights = each.offsets(places)
+        distances[(heights < 0) & (distances < _NEIGHBOUR_MM)] = 0
+        clearance = np.minimum(clearance, distances - CORE_MM)
+    # A bone's own core may stand a little out from the template, but no other core is its own.
+    leeway = np.where(np.isin(near[free], own), _LEEWAY_MM[end.template.name], 0)
+    outside, foreign = np.zeros((2, *free.shape), bool)
+    outside[free], foreign[free] = clearance > 0, clearance > leeway
+    foreign &= ~ndimage.binary_propagation(foreign & (marked == label), mask=outside)  # Scribbled.
+    marked[ndimage.binary_propagation(foreign, mask=outside) & (marked == 0)] = OTHER
 
 
 def _parted(labels: Array, cores: Bools) -> Array:
@@ -84,16 +129,20 @@ def _marks(bones: BoneMap, cores: Ints, found: Match) -> tuple[Ints, ...]:
     return tuple(indices[((indices >= 0) & (indices < cores.shape)).all(axis=1)].T)
 
 
-def _nearest_match(places: Floats, matches: Sequence[Match], only: str = "") -> int:
+def _nearest_match(
+    places: Floats, matches: Sequence[Match], ends: Mapping[int, Match], only: str = ""
+) -> int:
     """The label for a core that no template marks, such as a shaft's beyond a break."""
     shares = []
-    for found in matches:
+    for label, found in enumerate(matches, 1):
         # A shaft's direction is known only roughly from its end.
-        along = np.linalg.norm(places - transform_points(found.pose, found.template.centre), axis=1)
+        along = np.linalg.norm(places - found.centre, axis=1)
         reach = _NEAR_MM + _SHAFT_SPREAD * along
         if only:  # With no other bone to mistake it for, it may lie further off.
             reach *= 3
         share = np.mean(1 - np.minimum(found.distances(places) / reach, 1) ** 2)
+        if label in ends:  # A far end has marked what is its own.
+            share *= 1 - at_joint(ends[label], places).mean()
         shares.append(share * (only in ("", found.template.name)))
     return int(np.argmax(shares)) + 1 if max(shares) > _NEAR_SHARE else OTHER
 

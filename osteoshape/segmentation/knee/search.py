@@ -14,7 +14,7 @@ from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.segmentation.knee.matching import CoreDistances, Match, match
 from osteoshape.segmentation.knee.prior import BONES
-from osteoshape.segmentation.knee.templates import template
+from osteoshape.segmentation.knee.templates import BoneTemplate, template
 from osteoshape.shapes.names import Side
 
 _MOST_SEEDS = 16
@@ -76,7 +76,7 @@ def find_knees(cores: CoreDistances) -> list[Knee]:
             ((name, _anchors(cores, name, seed)) for name in ("femur", "tibia")),
             key=lambda each: max(side.support for side in each[1]),
         )
-        if not any(map(_is_convincing, sides)):
+        if not any(map(is_convincing, sides)):
             continue
         other, best = sorted(_around(cores, name, sides), key=lambda knee: knee.support)
         # The tibia's far end is a fair match for its near one, but has no femur upon it.
@@ -86,7 +86,7 @@ def find_knees(cores: CoreDistances) -> list[Knee]:
     return knees
 
 
-def _is_convincing(found: Match) -> bool:
+def is_convincing(found: Match) -> bool:
     is_adult = _SIZES[0] < found.size < _SIZES[1]
     return is_adult and found.quality > _LEAST_QUALITY and found.support > _LEAST_SUPPORT_MM2
 
@@ -107,31 +107,35 @@ def _anchors(cores: CoreDistances, name: str, seed: Floats) -> list[Match]:
     rough = match(cores, bone, starts, np.array([14, 12, 10, 8, 6, 5]), points=90, modes=1)
     # A knee is nearly symmetric, so a left bone's pose is a start for a right one.
     across = make_pose(np.eye(3), (2 * bone.centre[0], 0, 0)) @ _MIRROR
-    sides = []
-    for side in (np.eye(4), across):
-        starts = np.array([each.pose @ side for each in rough[:16]])
-        best, *_ = match(cores, bone, starts, np.geomspace(9, 3, 8), points=250, modes=4)
-        sides.append(match(cores, bone, best.pose[None], _NARROWING)[0])
-    return sides
+    return [refined(cores, rough, side) for side in (np.eye(4), across)]
+
+
+def refined(cores: CoreDistances, rough: list[Match], change: Floats) -> Match:
+    """The best that comes of the first few rough matches, each with this change of pose."""
+    bone, starts = rough[0].template, np.array([each.pose @ change for each in rough[:16]])
+    best, *_ = match(cores, bone, starts, np.geomspace(9, 3, 8), points=250, modes=4)
+    return match(cores, bone, best.pose[None], _NARROWING)[0]
 
 
 def _around(cores: CoreDistances, name: str, anchors: list[Match]) -> list[Knee]:
     """The left and the right knee that a matched femur or tibia would belong to."""
     partner, angles = ("tibia", _FLEXIONS) if name == "femur" else ("femur", -_FLEXIONS)
     cores = cores.without(max(anchors, key=lambda found: found.support))
-    knees = [{name: each, partner: _beside(cores, each, partner, angles)} for each in anchors]
+    knees = [
+        {name: each, partner: beside(cores, each, template(partner), angles)} for each in anchors
+    ]
     best = max((knee[partner] for knee in knees), key=lambda found: found.support)
     if best.quality > 0:
         cores = cores.without(best)
     for knee in knees:
-        knee["patella"] = _beside(cores, knee["femur"], "patella", _PATELLA_ANGLES)
-        knee["fibula"] = _beside(cores, knee["tibia"], "fibula", np.zeros(1))
+        knee["patella"] = beside(cores, knee["femur"], template("patella"), _PATELLA_ANGLES)
+        knee["fibula"] = beside(cores, knee["tibia"], template("fibula"), np.zeros(1))
     return [Knee({bone: knee[bone] for bone in BONES}) for knee in knees]
 
 
-def _beside(cores: CoreDistances, other: Match, name: str, angles: Floats) -> Match:
+def beside(cores: CoreDistances, other: Match, bone: BoneTemplate, angles: Floats) -> Match:
     """A bone near its usual place by another, turned about the flexion axis by any of `angles`."""
-    bone, starts = template(name), []
+    starts = []
     for turn in Rotation.from_rotvec(np.outer(angles, (1, 0, 0)), degrees=True).as_matrix():
         axes = other.pose[:3, :3] @ turn
         for centre in transform_points(other.sized, turn @ bone.centre + _SHIFTS_MM):

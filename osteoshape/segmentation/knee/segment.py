@@ -13,6 +13,7 @@ from osteoshape.segmentation.checks.bones import bone_doubts
 from osteoshape.segmentation.features.cells import averaged
 from osteoshape.segmentation.features.intensity import in_hounsfield_units
 from osteoshape.segmentation.knee.bone_map import BoneMap, map_bone
+from osteoshape.segmentation.knee.far_ends import find_far_ends
 from osteoshape.segmentation.knee.matching import CoreDistances
 from osteoshape.segmentation.knee.naming import OTHER, name_bones
 from osteoshape.segmentation.knee.prior import BONES, FoundKnee
@@ -41,16 +42,21 @@ def segment_knees(ct: Picture, scribbles: Array | None = None) -> Segmentation:
     ct = in_hounsfield_units(ct)
     with threadpool_limits(1):
         bones = map_bone(ct)
-        knees = find_knees(CoreDistances.of(bones)) if (bones.core > 0).any() else []
-        if not knees:
+        cores = CoreDistances.of(bones) if (bones.core > 0).any() else None
+        if cores is None or not (knees := find_knees(cores)):
             raise InputError(
                 "no knee was found. The knee prior needs a CT in Hounsfield units and millimetres "
                 "that holds the end of an adult's femur or tibia; for other images, learn a prior"
             )
         knees.sort(key=lambda knee: knee.side)
         matches = [found for knee in knees for found in knee.bones.values()]
+        ends = {
+            len(BONES) * number + BONES.index(name) + 1: end
+            for number, knee in enumerate(knees)
+            for name, end in find_far_ends(cores, knee).items()
+        }
         marks = None if scribbles is None else _marks(scribbles, ct, bones, knees)
-        rough, chances = _on_scan(bones, name_bones(bones, matches, marks), ct.shape)
+        rough, chances = _on_scan(bones, name_bones(bones, matches, ends, marks), ct.shape)
         numbered = finish_bones(ct, rough, _LEAST_PIECE, near=True).labels
     labels, found = rough, []
     labels[:] = 0

@@ -17,13 +17,14 @@ from osteoshape.shapes.procrustes import align
 
 _CONDYLES_MM = 45
 _MATCHED_MM = {"femur": 70, "tibia": 95, "patella": 95, "fibula": 105}  # From the origin.
+_FAR_END_MM = {"femur": 120, "tibia": 80, "fibula": 70}
 SIZE_DEVIATION = 0.07
 _STRETCH_DEVIATION = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class BoneTemplate:
-    """The surface of a bone's core near the knee, as points in a random order.
+    """The surface of a bone's core at one of its ends, as points in a random order.
 
     Attributes:
         areas: What each point stands for, in mm².
@@ -43,7 +44,8 @@ class BoneTemplate:
 
 
 @cache
-def template(name: str) -> BoneTemplate:
+def template(name: str, far: bool = False) -> BoneTemplate:
+    """The end at the knee, or the `far` one at the hip or the ankle."""
     femur = stored("knee.npz", "femur_vertices")
     origin = femur[femur[:, 2] < femur[:, 2].min() + _CONDYLES_MM].mean(axis=0)
     mesh = Mesh(
@@ -52,10 +54,10 @@ def template(name: str) -> BoneTemplate:
     mesh = turn_outwards(mesh)
     normals, areas = vertex_normals(mesh), np.zeros(len(mesh.vertices))
     np.add.at(areas, mesh.faces, np.linalg.norm(area_vectors(mesh), axis=1)[:, None] / 3)
-    near = np.flatnonzero(np.abs(mesh.vertices[:, 2]) < _MATCHED_MM[name])
-    near = np.random.default_rng(0).permutation(near)
-    points = mesh.vertices[near]
-    end = np.abs(points[:, 2]) < np.abs(points[:, 2]).min() + 35
+    along = np.abs(mesh.vertices[:, 2])
+    along, length = (along.max() - along, _FAR_END_MM[name]) if far else (along, _MATCHED_MM[name])
+    near = np.random.default_rng(0).permutation(np.flatnonzero(along < length))
+    points, end = mesh.vertices[near], along[near] < along.min() + 35
     centre = np.average(points[end], 0, areas[near][end])
     stretches = _STRETCH_DEVIATION * np.eye(3)[:, None] * (points - centre)
     modes = [SIZE_DEVIATION * (points - centre)[None], stretches]
