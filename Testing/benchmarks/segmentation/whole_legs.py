@@ -5,7 +5,7 @@ import numpy as np
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.segmentation.knee.prior import BONES
 from osteoshape.simulation.bone_tissue import Makeup
-from Testing.benchmarks.corpus_draws import DRAWS, vsd
+from Testing.benchmarks.tracking.corpus_draws import DRAWS, vsd
 from Testing.support.knee_scans import scan
 
 FOOT = "talus", "calcaneus", "tarsals"
