@@ -1,12 +1,17 @@
 """Triangle meshes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +53,20 @@ class Mesh:
     @cached_property
     def _box(self) -> Floats:
         return np.array([(axis.min(), axis.max()) for axis in self.vertices.T])
+
+
+def once_per_mesh(function: Function) -> Function:
+    """Keep the results of `function(mesh, *details)` for as long as the mesh lives.
+
+    A result must not hold that mesh, which would then never be freed.
+    """
+    kept: WeakKeyDictionary[Mesh, dict[Any, Any]] = WeakKeyDictionary()
+
+    @wraps(function)
+    def remembering(mesh: Mesh, *details: Any) -> Any:
+        known = kept.setdefault(mesh, {})
+        if details not in known:
+            known[details] = function(mesh, *details)
+        return known[details]
+
+    return cast(Function, remembering)

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from typing import get_args
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.mesh import Mesh, once_per_mesh
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.geometry.simplify import sample_points, surface_area, tidy
-from osteoshape.kinematics.axes.fit import KneeFit, SurfaceCloud, fit_knee
+from osteoshape.kinematics.axes.fit import KneeFit, SurfaceCloud, best_start, fit_knee
 from osteoshape.kinematics.axes.reference import (
     FITTED_MM,
     End,
@@ -56,8 +55,6 @@ _SPARED_MM = 3  # A scan may lack this much of the end that is fitted.
 _FAR_ENDS: dict[End, End] = {"femur": "proximal femur", "tibia": "distal tibia"}
 # The side is accepted only if the bone fits this much better than its mirror image does.
 _SIDE_RATIO = 0.88
-# A run checks a bone's axes before it tracks, and again for each of its outputs.
-_fits: WeakKeyDictionary[Mesh, dict[End, dict[Side, KneeFit]]] = WeakKeyDictionary()
 
 
 def anatomical_frame(mesh: Mesh, kind: End, side: Side) -> Floats:
@@ -73,11 +70,8 @@ def anatomical_frame(mesh: Mesh, kind: End, side: Side) -> Floats:
         )
     if not _AREAS_MM2[0] < surface_area(mesh) < _AREAS_MM2[1]:
         raise InputError(f"the surface is not the size of a {kind}; is it in millimetres?")
-    known = _fits.setdefault(mesh, {})
-    if kind not in known:
-        known[kind] = _fits_as_each_side(mesh, kind)
-    fit = known[kind][side]
-    _require_recognised(fit, known[kind]["right" if side == "left" else "left"], kind, side)
+    fit, as_other_side = _fits(mesh, kind, side)
+    _require_recognised(fit, as_other_side, kind, side)
     frame = fit.pose @ _own_axes(fit, kind)
     frame = frame if side == "left" else _MIRROR @ frame @ _MIRROR
     if kind == "proximal femur":
@@ -98,7 +92,7 @@ def mechanical_frame(mesh: Mesh, kind: End, side: Side) -> Floats:
     if knee_end == "femur":
         origin = (knee if kind == "femur" else far)[:3, 3]
         return frame_upright(origin, knee[:3, 0], far[:3, 3] - knee[:3, 3])
-    fit = _fits[mesh]["distal tibia"][side]
+    fit = _fits(mesh, "distal tibia", side)[0]
     ankle = transform_points(fit.pose, _plafond_centre(fit.points))
     ankle = ankle if side == "left" else ankle * (-1, 1, 1)
     own = knee if kind == "tibia" else far
@@ -146,22 +140,21 @@ def frame_points(frame: Floats) -> Floats:
     return np.asarray(frame[:3, 3] + arms)
 
 
-def _fits_as_each_side(mesh: Mesh, kind: End) -> dict[Side, KneeFit]:
-    """The average bone is a left one, so a right bone is fitted as its mirror image."""
-    mesh = tidy(mesh)
-    mirrored = mesh.mirrored()
-    return {"left": _best_fit(mesh, kind), "right": _best_fit(mirrored, kind)}
+@once_per_mesh
+def _fits(mesh: Mesh, kind: End, side: Side) -> tuple[KneeFit, KneeFit]:
+    """As this side and as the other. The average bone is a left one, so a right one is mirrored."""
+    surface = SurfaceCloud.on(tidy(mesh) if side == "left" else tidy(mesh).mirrored())
+    return _best_fit(surface, kind), _best_fit(surface.mirrored(), kind)
 
 
-def _best_fit(left_bone: Mesh, kind: End) -> KneeFit:
-    surface, knee = SurfaceCloud(left_bone), reference(kind)
+def _best_fit(surface: SurfaceCloud, kind: End) -> KneeFit:
+    knee = reference(kind)
     starts = initial_frames(surface.points, kind, 10 if kind == "patella" else 4)
     if not starts:
         raise InputError(
             f"the surface has no end like a {kind}'s; remove any separate pieces from it"
         )
-    best = min((fit_knee(surface, knee, start, 9) for start in starts), key=lambda fit: fit.misfit)
-    return fit_knee(surface, knee, best.pose, 25)
+    return fit_knee(surface, knee, best_start(surface, knee, np.array(starts)))
 
 
 def _require_recognised(fit: KneeFit, as_other_side: KneeFit, kind: End, side: Side) -> None:

@@ -1,13 +1,10 @@
-"""The axes of any bone or part that can be recognised. Each search is made once for a mesh."""
+"""The axes of any bone or part that can be recognised."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.mesh import Mesh, once_per_mesh
 from osteoshape.kinematics.axes import anatomical_frame, mechanical_frame
 from osteoshape.kinematics.axes.reference import FITTED_MM, OtherSideError
 from osteoshape.kinematics.axes.shapes.foot import calcaneus_frame, talus_frame
@@ -16,11 +13,8 @@ from osteoshape.kinematics.axes.shapes.implants import FemoralPart, Tray, femora
 from osteoshape.kinematics.axes.shapes.vertebra import vertebra_frame
 from osteoshape.registration.joint_setup import Side
 
-T = TypeVar("T")
-
 _SIDED = {"hip": hip_frame, "talus": talus_frame, "calcaneus": calcaneus_frame}
 _WHOLE_MM = 280  # No adult's femur or tibia is shorter.
-_known: WeakKeyDictionary[Mesh, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +31,13 @@ def find_axes(mesh: Mesh, part: str, side: Side | None, mechanical: bool = False
 
     A surface that is not recognisably that part, of that side, raises `InputError`.
     """
+    return _found(mesh, part, side, mechanical)
+
+
+@once_per_mesh
+def _found(mesh: Mesh, part: str, side: Side | None, mechanical: bool) -> FoundAxes:
     if part == "vertebra":
-        frame, is_whole = _once(vertebra_frame, mesh)
+        frame, is_whole = vertebra_frame(mesh)
         remark = "is cut through its body, so its axes rest on one endplate and a usual height."
         return FoundAxes(frame, "" if is_whole else remark)
     if part not in _SIDED and part not in FITTED_MM:
@@ -46,41 +45,36 @@ def find_axes(mesh: Mesh, part: str, side: Side | None, mechanical: bool = False
     if side is None:
         raise InputError("the trial does not say which side it is")
     if part in _SIDED:
-        return FoundAxes(_once(_SIDED[part], mesh, side))
+        return FoundAxes(_SIDED[part](mesh, side))
     found = as_femoral_part(mesh) if part == "femur" else as_tray(mesh) if part == "tibia" else None
     if isinstance(found, FemoralPart) and found.side not in (None, side):
         raise OtherSideError.of("femoral component", side)
     if found:
         return FoundAxes(found.frame, is_implant=True)
-    frame = _once(anatomical_frame, mesh, part, side)
+    frame = anatomical_frame(mesh, part, side)
     if not mechanical or part == "patella":
         return FoundAxes(frame)
     try:
-        return FoundAxes(_once(mechanical_frame, mesh, part, side))
+        return FoundAxes(mechanical_frame(mesh, part, side))
     except InputError:
         return FoundAxes(frame, "lacks its other end, so its mechanical axis is only estimated.")
 
 
 def is_whole(mesh: Mesh) -> bool:
-    return bool((mesh.sides**2).sum() > _WHOLE_MM**2 and _once(_length, mesh) > _WHOLE_MM)
+    return bool((mesh.sides**2).sum() > _WHOLE_MM**2 and _length(mesh) > _WHOLE_MM)
 
 
+@once_per_mesh
 def as_femoral_part(mesh: Mesh) -> FemoralPart | None:
-    return _once(femoral_part, mesh)
+    return femoral_part(mesh)
 
 
+@once_per_mesh
 def as_tray(mesh: Mesh) -> Tray | None:
-    return _once(tray, mesh)
+    return tray(mesh)
 
 
+@once_per_mesh
 def _length(mesh: Mesh) -> float:
     offsets = mesh.vertices - mesh.centre
     return 2 * float((offsets**2).sum(axis=1).max() ** 0.5)
-
-
-def _once(search: Callable[..., T], mesh: Mesh, *details: Hashable) -> T:
-    known = _known.setdefault(mesh, {})
-    if (key := (search, details)) not in known:
-        known[key] = search(mesh, *details)
-    found: T = known[key]
-    return found

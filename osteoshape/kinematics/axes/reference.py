@@ -1,6 +1,6 @@
 """One end of an average left bone in its own anatomical axes, and how it varies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
@@ -53,6 +53,18 @@ class Reference:
     modes: Floats
     depths: Floats  # Each point's distance from the joint, along the bone.
     with_shaft: Floats  # The points, with enough of the shaft to match a long scan.
+
+    def thinned(self, step: int) -> "Reference":
+        """Every so many points, each standing for the area of those left out."""
+        few = slice(None, None, step)
+        return replace(
+            self,
+            points=self.points[few],
+            normals=self.normals[few],
+            areas=step * self.areas[few],
+            modes=self.modes[:, few],
+            depths=self.depths[few],
+        )
 
 
 @cache

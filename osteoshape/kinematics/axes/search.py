@@ -51,9 +51,9 @@ def _icp(points: Floats, kind: End) -> list[tuple[float, Floats]]:
     centred = points - centre
     rotations = Rotation.create_group("I").as_matrix()
     translations = np.average(knee.points, 0, knee.areas)[None, None]
-    for _ in range(25):
+    for _ in range(15):
         targets = _nearest(centred @ rotations + translations, kind)
-        translations = targets.mean(axis=1, keepdims=True)
+        translations = (np.ones(len(points)) @ targets)[:, None] / len(points)
         left, _, right = np.linalg.svd(centred.T @ targets)
         left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
         rotations = left @ right
@@ -69,7 +69,7 @@ def _icp(points: Floats, kind: End) -> list[tuple[float, Floats]]:
 
 def _nearest(points: Floats, kind: End) -> Floats:
     corner, table = _nearest_table(kind)
-    cells = np.moveaxis(((points - corner) / _CELL_MM).astype(int), -1, 0)
+    cells = ((points.transpose(2, 0, 1).copy() - corner[:, None, None]) / _CELL_MM).astype(int)
     flat = np.ravel_multi_index(tuple(cells), table.shape[:3], mode="clip")
     nearest: Floats = table.reshape(-1, 3).take(flat, axis=0)
     return nearest
