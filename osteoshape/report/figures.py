@@ -1,4 +1,4 @@
-"""The look that all the pages' charts share."""
+"""The look that the charts that Matplotlib draws share."""
 
 import io
 import re
@@ -6,10 +6,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from osteoshape.report.colours import INK
 from osteoshape.report.page import data_uri
 
 _CLIP_ID = re.compile(rb'(?<=url\(#)p[0-9a-f]{10}|(?<=<clipPath id=")p[0-9a-f]{10}')
-INK = "#44505e"
 STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "osteoshape",  # Otherwise ids are random, and equal runs give unequal pages.

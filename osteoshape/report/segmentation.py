@@ -11,7 +11,8 @@ from scipy import ndimage
 
 from osteoshape.arrays import Array
 from osteoshape.geometry.boxes import box_of
-from osteoshape.report.figures import INK, STYLE
+from osteoshape.report.colours import INK
+from osteoshape.report.figures import STYLE
 from osteoshape.segmentation.features.cells import nearest
 from osteoshape.segmentation.labels import COLOURS, class_title
 from osteoshape.segmentation.picture import Picture

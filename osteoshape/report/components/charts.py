@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from osteoshape.arrays import Floats, Ints
-from osteoshape.report.figures import INK, STYLE, svg_uri
+from osteoshape.report.colours import INK
+from osteoshape.report.figures import STYLE, svg_uri
 from osteoshape.shapes.options import METHOD_NAMES
 from osteoshape.shapes.statistics.quality import ModelQuality
 

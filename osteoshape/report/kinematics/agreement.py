@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from osteoshape.arrays import Floats
 from osteoshape.kinematics.agreement import QUANTITIES, Agreement, CurveAgreement
-from osteoshape.report.figures import INK, STYLE, svg_uri
+from osteoshape.report.colours import INK
+from osteoshape.report.figures import STYLE, svg_uri
 from osteoshape.report.kinematics.charts import label
 from osteoshape.report.page import render_page
 

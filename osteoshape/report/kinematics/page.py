@@ -9,12 +9,8 @@ import numpy as np
 
 from osteoshape.kinematics.analysis import Motion
 from osteoshape.kinematics.joints import KNEE, Joint
-from osteoshape.report.kinematics.charts import draw_contact, draw_joint, draw_maps, label
-from osteoshape.report.kinematics.space_charts import (
-    draw_helical_axes,
-    draw_joint_space,
-    draw_top_view,
-)
+from osteoshape.report.kinematics.charts import draw_joint, label
+from osteoshape.report.kinematics.plateau_charts import draw_contact, draw_maps
 from osteoshape.report.page import render_page
 from osteoshape.report.tracking.history import median_and_largest
 
@@ -41,15 +37,31 @@ def kinematics_section(motion: Motion) -> Mapping[str, Any]:
     )
     implant = motion.replacement
     return {
-        "top_view": draw_top_view(implant) if implant and implant.joint.placed.any() else None,
+        **_in_space(motion),
         "replacement": implant,
-        "spaces": [(each.joint, draw_joint_space(each)) for each in motion.joint_spaces],
-        "helical": [(each, draw_helical_axes(each)) for each in motion.helical_axes],
         "source": motion.source,
         "notes": motion.notes,
         "joints": [_joint_section(joint, implant is None) for joint in motion.joints],
         "contact": draw_contact(contact) if contact and drawable else None,
         "maps": draw_maps(contact) if contact and drawable else None,
+    }
+
+
+def _in_space(motion: Motion) -> Mapping[str, Any]:
+    """The pictures that few trials have. Only they need Matplotlib, which is slow to import."""
+    implant = motion.replacement
+    if not (implant or motion.joint_spaces or motion.helical_axes):
+        return {"top_view": None, "spaces": [], "helical": []}
+    from osteoshape.report.kinematics.space_charts import (
+        draw_helical_axes,
+        draw_joint_space,
+        draw_top_view,
+    )
+
+    return {
+        "top_view": draw_top_view(implant) if implant and implant.joint.placed.any() else None,
+        "spaces": [(each.joint, draw_joint_space(each)) for each in motion.joint_spaces],
+        "helical": [(each, draw_helical_axes(each)) for each in motion.helical_axes],
     }
 
 

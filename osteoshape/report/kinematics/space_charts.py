@@ -13,9 +13,19 @@ from osteoshape.kinematics.contact.pair import JointSpace
 from osteoshape.kinematics.contact.proximity import REACH_MM
 from osteoshape.kinematics.contact.replacement import Replacement
 from osteoshape.kinematics.joints.helical import HelicalAxes
-from osteoshape.report.figures import INK, svg_uri
-from osteoshape.report.kinematics.charts import CHART_STYLE, WIDTH, label
+from osteoshape.report.colours import FAR, INK, OVERLAP
+from osteoshape.report.figures import STYLE, svg_uri
+from osteoshape.report.kinematics.charts import FONT_SIZE, label
 
+_STYLE: Any = STYLE | {
+    "font.size": FONT_SIZE,
+    "axes.titlesize": FONT_SIZE,
+    "axes.edgecolor": INK,
+    "xtick.major.size": 3,
+    "ytick.major.size": 3,
+    "legend.frameon": False,
+}
+_WIDTH = 11.5
 _LINES = 40
 _BONES = "#b9c0c9", "#e0cfa8"
 
@@ -26,8 +36,8 @@ def draw_top_view(found: Replacement) -> str:
     rows = rows[:: -(-len(rows) // _LINES)]
     flexion = found.joint.curves["flexion_deg"].values[rows]
     scale = Normalize(flexion.min() - 0.5, flexion.max() + 0.5)
-    with rc_context(CHART_STYLE):
-        figure = Figure(figsize=(WIDTH, 4.4), layout="compressed")
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(_WIDTH, 4.4), layout="compressed")
         axes = figure.subplots()
         axes.fill(*found.outline.T, facecolor="#e3e7ec", edgecolor=INK, lw=0.8)
         ends = np.array([points[rows, :2] for points in found.lowest.values()])
@@ -54,9 +64,9 @@ def draw_joint_space(space: JointSpace) -> str:
     upwards = np.argsort(places[:, 2])
     least = np.nanmin(space.path.gaps[joint.best_rows], initial=REACH_MM)
     scale = Normalize(0, max(np.ceil(least) + 6, 6))
-    colours = colormaps["magma"].with_extremes(under="#00c8f0", over="#e3e7ec")
-    with rc_context(CHART_STYLE):
-        figure = Figure(figsize=(WIDTH, 3.4), layout="constrained")
+    colours = colormaps["magma"].with_extremes(under=OVERLAP, over=FAR)
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(_WIDTH, 3.4), layout="constrained")
         panels = figure.subplots(1, len(space.maps), sharey=True, squeeze=False)[0]
         size = (1.9 * min(2.3 * 72 / np.ptp(places[:, :2], axis=0).max(), 10)) ** 2
         style: Any = {"s": size, "lw": 0, "norm": scale, "cmap": colours, "rasterized": True}
@@ -89,8 +99,8 @@ def draw_helical_axes(found: HelicalAxes) -> str:
     angles = joint.curves[joint.main_angle].values[rows].mean(axis=1)
     scale = Normalize(angles.min() - 0.5, angles.max() + 0.5)
     centre, reach = found.centre, found.reach
-    with rc_context(CHART_STYLE):
-        figure = Figure(figsize=(WIDTH, 4), layout="constrained")
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(_WIDTH, 4), layout="constrained")
         for place, (elevation, azimuth) in enumerate([(20, 55), (0, 90), (90, -90)], 1):
             axes: Any = figure.add_subplot(1, 3, place, projection="3d", computed_zorder=False)
             for points, colour in zip(found.bones, _BONES, strict=True):

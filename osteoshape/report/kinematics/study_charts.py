@@ -17,12 +17,12 @@ from osteoshape.kinematics.study.averages import Average
 from osteoshape.kinematics.study.groups import Cell, Comparison, GroupCurves
 from osteoshape.kinematics.study.permutation import ALPHA, significant_runs
 from osteoshape.kinematics.study.sampling import Samples, Series
-from osteoshape.report.figures import INK, STYLE, svg_bytes
-from osteoshape.report.kinematics.charts import label
+from osteoshape.report.colours import INK
+from osteoshape.report.figures import STYLE, svg_bytes
+from osteoshape.report.kinematics.charts import LEAST_SPAN, label
 
 _STYLE: Any = STYLE | {"text.parse_math": False, "axes.edgecolor": INK, "legend.frameon": False}
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#444444"
-_LEAST_SPAN = 1.0  # In mm or degrees, so that a still joint's noise does not fill its panel.
 _BAR = 0.05  # The room for a bar of significance, as a share of the curves' height.
 _FAINT = 0.35
 
@@ -82,7 +82,7 @@ def _draw_joint(
         for cell, average in groups[series].items():
             _draw_average(axes, x, average, colours[cell])
         low, high = axes.get_ylim()
-        margin = max(0, _LEAST_SPAN - (high - low)) / 2
+        margin = max(0, LEAST_SPAN - (high - low)) / 2
         axes.set(title=label(series.curve), ylim=(low - margin, high + margin))
         is_barred |= _draw_bars(axes, x, series, comparisons, colours)
     for cell, average in groups[order[0]].items():

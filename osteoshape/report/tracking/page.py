@@ -10,10 +10,11 @@ import numpy as np
 
 from osteoshape.kinematics.analysis import Motion
 from osteoshape.registration.fit import Fit, Status
+from osteoshape.report.colours import STATUS_COLOURS
 from osteoshape.report.kinematics.page import kinematics_section
 from osteoshape.report.methods.paragraph import Paragraph
 from osteoshape.report.page import render_page
-from osteoshape.report.tracking.charts import STATUS_COLOURS, draw_curves
+from osteoshape.report.tracking.charts import draw_curves
 from osteoshape.report.tracking.history import (
     History,
     Truth,

@@ -9,7 +9,9 @@ from osteoshape.kinematics.joints import Joint
 from osteoshape.kinematics.study.events import Events
 from osteoshape.registration.fit import Fit, Review, Status
 from osteoshape.registration.trial import Trial
-from osteoshape.report.kinematics.charts import draw_curve, label
+from osteoshape.report.by_frame import frame_limits, frame_ticks, lone, troubled_spans
+from osteoshape.report.kinematics.charts import LEAST_SPAN, label
+from osteoshape.report.svg import limits_of
 
 _COLOUR = "#56b4e9"
 _CLOCK_PIXELS, _BONE_PIXELS = 260, 230
@@ -55,8 +57,7 @@ class CurveStrip:
     def __init__(self, axes: Any, joint: Joint, name: str, events: Events) -> None:
         self._values = dict(zip(joint.frames.tolist(), joint.curves[name].values, strict=True))
         self._title = f"{label(name)}, {joint.name}"
-        draw_curve(axes, joint, name, _COLOUR)
-        axes.set(xlabel="Frame", ylabel="")
+        _draw_curve(axes, joint, name)
         for event, frames in events.items():
             for frame in frames:
                 axes.axvline(frame, color="#8a96a3", lw=1, ls=":")
@@ -73,3 +74,16 @@ class CurveStrip:
         self._text.set_text(self._title + (f":  {value:z.1f}" if np.isfinite(value) else ""))
         for artist in self._cursor, self._dot, self._text:
             artist.draw(renderer)
+
+
+def _draw_curve(axes: Any, joint: Joint, name: str) -> None:
+    frames, curve = joint.frames, joint.curves[name]
+    band = curve.values - 1.96 * curve.sd, curve.values + 1.96 * curve.sd
+    for colour, spans in troubled_spans(frames, joint.status).items():
+        bars = [(first, last - first) for first, last in spans]
+        axes.broken_barh(bars, (0, 1), transform=axes.get_xaxis_transform(), fc=colour, alpha=0.2)
+    axes.fill_between(frames, *band, color=_COLOUR, alpha=0.25, lw=0)
+    axes.plot(frames, curve.values, "o-", markevery=lone(curve.values), color=_COLOUR)
+    axes.plot(frames[joint.filled], curve.values[joint.filled], "o", ms=4, mfc="w", c=_COLOUR)
+    limits = limits_of(curve.values, *band, least_span=LEAST_SPAN)
+    axes.set(xlabel="Frame", xticks=frame_ticks(frames), xlim=frame_limits(frames), ylim=limits)
