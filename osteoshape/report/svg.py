@@ -82,12 +82,12 @@ class Plot:
 
     def line(self, x: ArrayLike, y: ArrayLike, colour: str, width: float = 1.4) -> None:
         places = self.place(x, y)
-        path = "".join(_path(places[run]) for run in _runs(np.isfinite(places).all(axis=1)))
+        path = "".join(_path(places[run]) for run in _runs(places))
         self._draw(path, fill="none", stroke=colour, stroke_width=width)
 
     def band(self, x: Array, low: Floats, high: Floats, colour: str, opacity: float) -> None:
         lower, upper = self.place(x, low), self.place(x, high)
-        runs = _runs(np.isfinite(lower + upper).all(axis=1))
+        runs = _runs(lower + upper)
         path = "".join(_path(np.vstack([lower[run], upper[run][::-1]])) + "z" for run in runs)
         self._draw(path, fill=colour, opacity=opacity)
 
@@ -164,7 +164,9 @@ def _numbers(ticks: Sequence[float]) -> list[str]:
     return [f"{tick:z.{decimals}f}".replace("-", "\N{MINUS SIGN}") for tick in ticks]
 
 
-def _runs(known: Array) -> list[slice]:
+def _runs(places: Floats) -> list[slice]:
+    """The stretches between gaps."""
+    known = np.isfinite(places).all(axis=1)
     edges = np.flatnonzero(np.diff(known, prepend=False, append=False))
     return [slice(*ends) for ends in edges.reshape(-1, 2)]
 

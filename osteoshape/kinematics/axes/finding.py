@@ -1,12 +1,13 @@
 """The axes of any bone or part that can be recognised."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh, once_per_mesh
 from osteoshape.kinematics.axes import anatomical_frame, mechanical_frame
-from osteoshape.kinematics.axes.reference import FITTED_MM, OtherSideError
+from osteoshape.kinematics.axes.reference import FITTED_MM, End, OtherSideError
 from osteoshape.kinematics.axes.shapes.foot import calcaneus_frame, talus_frame
 from osteoshape.kinematics.axes.shapes.hip import hip_frame
 from osteoshape.kinematics.axes.shapes.implants import FemoralPart, Tray, femoral_part, tray
@@ -51,11 +52,12 @@ def _found(mesh: Mesh, part: str, side: Side | None, mechanical: bool) -> FoundA
         raise OtherSideError.of("femoral component", side)
     if found:
         return FoundAxes(found.frame, is_implant=True)
-    frame = anatomical_frame(mesh, part, side)
+    end = cast(End, part)
+    frame = anatomical_frame(mesh, end, side)
     if not mechanical or part == "patella":
         return FoundAxes(frame)
     try:
-        return FoundAxes(mechanical_frame(mesh, part, side))
+        return FoundAxes(mechanical_frame(mesh, end, side))
     except InputError:
         return FoundAxes(frame, "lacks its other end, so its mechanical axis is only estimated.")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.errors import InputError
-from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.mesh import Mesh, once_per_mesh
 from osteoshape.geometry.simplify import area_vectors, simplify, surface_area, tidy
 from osteoshape.registration.model.symmetry import mirror_symmetry, spin_axis
 from osteoshape.registration.trial import Bone
@@ -72,14 +72,19 @@ def mirrored(model: ContourModel) -> ContourModel:
 
 
 def prepare_model(bone: Bone) -> ContourModel:
-    size = float(np.linalg.norm(bone.mesh.sides))
-    mesh = tidy(bone.mesh)
+    return _prepared(bone.mesh)
+
+
+@once_per_mesh
+def _prepared(given: Mesh) -> ContourModel:
+    size = float(np.linalg.norm(given.sides))
+    mesh = tidy(given)
     triangles = int(np.clip(surface_area(mesh) / _FINE_TRIANGLE_MM2, *_FINE_TRIANGLES))
     fine = simplify(mesh, triangles)
     coarse = simplify(fine, min(triangles // _COARSE_SHARE, _MOST_COARSE))
     cuts = _flat_ends(mesh)
     return ContourModel(
-        _surface(coarse, cuts), _surface(fine, cuts), bone.mesh.centre, size / 2, cuts, fine
+        _surface(coarse, cuts), _surface(fine, cuts), given.centre, size / 2, cuts, fine
     )
 
 

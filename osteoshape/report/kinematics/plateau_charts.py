@@ -66,24 +66,23 @@ def _draw_paths(picture: Picture, contact: Contact) -> None:
     plot = _plateau(picture, Box(62, 54, 248, 188), contact, far, numbered=True)
     for compartment in contact.compartments.values():
         plot.line(*_from_above(contact, compartment.points), INK, 0.6)
-        for place, colour in zip(
-            _from_above(contact, compartment.points[rows]).T, colours, strict=True
-        ):
-            plot.dots(place[0], place[1], f"#{colour[:3].tobytes().hex()}", 4.5)
+        for row, colour in zip(rows, colours, strict=True):
+            place = _from_above(contact, compartment.points[[row]])
+            plot.dots(*place, f"#{colour[:3].tobytes().hex()}", 4.5)
     bar = Plot(picture, Box(140, 14, 170, 8), (low, high), (0, 1))
     picture.image(bar.box, along(VIRIDIS, np.linspace(0, 1, 64))[None])
     bar.x_axis(round_ticks((low, high), 5))
     picture.text(132, 18, "Flexion (°)", "end")
 
 
-def _from_above(contact: Contact, points: Floats) -> Floats:
-    """Lateral and anterior, (2, n), so that left and right knees look alike."""
-    return np.array([lateral_sign(contact.side) * points[:, 0], points[:, 1]])
+def _from_above(contact: Contact, points: Floats) -> tuple[Floats, Floats]:
+    """Lateral and anterior, so that left and right knees look alike."""
+    return lateral_sign(contact.side) * points[:, 0], points[:, 1]
 
 
 def _plateau(picture: Picture, room: Box, contact: Contact, gaps: Floats, numbered: bool) -> Plot:
     """As large as fits into the foot of `room`, with equal scales."""
-    cells = np.round(_from_above(contact, contact.plateau) / CELL_MM).astype(int)
+    cells = np.round(np.array(_from_above(contact, contact.plateau)) / CELL_MM).astype(int)
     first, last = cells.min(axis=1) - 1, cells.max(axis=1) + 1
     width, height = (last - first + 1) * min(room[2:] / (last - first + 1))
     box = Box(room.left, room.top + room.height - height, width, height)

@@ -34,7 +34,7 @@ def draw_curves(history: History, shown: History) -> str:
         _draw_motion(panel(row, 0, title, limits), shown, values, width)
     for column, curves in enumerate(columns, 1):
         for row, (title, values) in enumerate(curves.items()):
-            highest = np.max(values[np.isfinite(values)], initial=0.01)
+            highest = float(np.max(values[np.isfinite(values)], initial=0.01))
             _draw_line(panel(row, column, title, (0, 1.1 * highest)), frames, values, INK)
     return picture.uri()
 
