@@ -8,7 +8,6 @@ import numpy as np
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder
 from osteoshape.io.calibration import write_camera
 from osteoshape.io.calibration.beads import UNITS, read_bead_units, read_beads, read_identified
 from osteoshape.io.calibration.undistortion import (
@@ -16,6 +15,7 @@ from osteoshape.io.calibration.undistortion import (
     undistorted,
     write_undistortion,
 )
+from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.io.files.reading import guards_inputs, naming
 from osteoshape.io.files.tables import write_rows
 from osteoshape.io.images.frames import open_frames

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder, remove_result, write_text
 from osteoshape.io.files import sharing
+from osteoshape.io.files.atomic import atomic_folder, remove_result, write_text
 from osteoshape.io.files.ledger import files_in
 from osteoshape.io.files.reading import guarding_inputs, guards_inputs, naming
 from osteoshape.raw_frames import TABLE

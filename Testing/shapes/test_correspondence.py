@@ -9,11 +9,11 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
 from osteoshape.shapes.correspondence import CorrespondenceOptions, correspond
-from osteoshape.shapes.correspondence.nonrigid import fit_coarse
-from osteoshape.shapes.correspondence.remeshing import remesh
-from osteoshape.shapes.correspondence.sampling import outer_shell, sample_surface
-from osteoshape.shapes.correspondence.sides import choose_sides
-from osteoshape.shapes.correspondence.template import Template
+from osteoshape.shapes.correspondence.fitting.nonrigid import fit_coarse
+from osteoshape.shapes.correspondence.fitting.sides import choose_sides
+from osteoshape.shapes.correspondence.fitting.template import Template
+from osteoshape.shapes.correspondence.surfaces.remeshing import remesh
+from osteoshape.shapes.correspondence.surfaces.sampling import outer_shell, sample_surface
 from osteoshape.shapes.names import named_side
 from Testing.support.bones import cut, distances, folds, mirrored_names, people, scrambled
 from Testing.support.shapes import ball, joined

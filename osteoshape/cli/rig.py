@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from osteoshape.cli.console import results
 from osteoshape.cli.options import argument, flag, option, output_option
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder
+from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.io.files.reading import guarding_inputs
 
 FRAMES = "frames_UND.tif"

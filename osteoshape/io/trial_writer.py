@@ -6,8 +6,8 @@ from pathlib import Path
 from PIL import Image
 
 from osteoshape.arrays import Array
-from osteoshape.io.atomic import atomic_folder, write_text
 from osteoshape.io.calibration import write_camera
+from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.ledger import LEDGER
 from osteoshape.io.images.volumes import write_volume
 from osteoshape.io.poses import write_poses

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.shapes.correspondence.topology import vertex_areas
+from osteoshape.shapes.correspondence.surfaces.topology import vertex_areas
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.loca.compatibility import Compatibility, measure_compatibility
 from osteoshape.shapes.loca.neighbours import neighbour_graph

@@ -7,7 +7,7 @@ from slicer.i18n import tr as _
 
 from LocalizedComponentsLib.widget.state import ComponentsState, Section
 from osteoshape.panels.controls import enable, set_rows
-from osteoshape.shapes.correspondence.picture import as_png
+from osteoshape.shapes.correspondence.checks.picture import as_png
 from osteoshape.shapes.ensemble import BY_CHOICE, SpecimenFit, worst_first
 
 

@@ -11,7 +11,7 @@ from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import vertex_normals
 from osteoshape.io.meshes.specimens import read_surfaces
 from osteoshape.io.output.shape_meshes import as_they_lay
-from osteoshape.shapes.correspondence.topology import vertex_areas
+from osteoshape.shapes.correspondence.surfaces.topology import vertex_areas
 from osteoshape.shapes.decompose import decompose
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.options import DesignOptions

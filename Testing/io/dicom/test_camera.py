@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from osteoshape.errors import InputError
-from osteoshape.io.dicom import is_mirrored, nominal_camera
+from osteoshape.io.images.dicom import is_mirrored, nominal_camera
 from Testing.support.dicom import GEOMETRY, groups, noise, write_dicom
 
 LEFT, BACK, HEAD = np.eye(3)

@@ -5,7 +5,7 @@ import pytest
 from pydicom import uid
 
 from osteoshape.errors import InputError
-from osteoshape.io.dicom import DicomRun
+from osteoshape.io.images.dicom import DicomRun
 from osteoshape.io.images.frames import open_frames
 from Testing.support.dicom import groups, noise, write_dicom
 

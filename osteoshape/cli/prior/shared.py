@@ -9,7 +9,7 @@ import typer
 
 from osteoshape.cli.console import messages, results
 from osteoshape.cli.options import argument, option, output_option
-from osteoshape.io.atomic import atomic_folder, require_replaceable
+from osteoshape.io.files.atomic import atomic_folder, require_replaceable
 
 if TYPE_CHECKING:
     from osteoshape.workflows.priors.prior import ShapePrior

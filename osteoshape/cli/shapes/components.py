@@ -24,7 +24,7 @@ from osteoshape.cli.shapes.shared import (
     label_value,
     showing_progress,
 )
-from osteoshape.io.atomic import atomic_folder
+from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.shapes.names import listed
 from osteoshape.shapes.options import (
     DEFAULT_POLICY,

@@ -15,7 +15,7 @@ from osteoshape.cli.shapes.shared import (
     label_value,
     showing_progress,
 )
-from osteoshape.io.atomic import atomic_folder
+from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.shapes.options import CorrespondenceOptions
 
 

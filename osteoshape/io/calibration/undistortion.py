@@ -9,7 +9,7 @@ import numpy as np
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_file
+from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.files.reading import naming
 from osteoshape.io.files.tables import TableRow, each_row
 from osteoshape.rig.table import Resampler, require_raw

@@ -7,7 +7,6 @@ import numpy as np
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
-from osteoshape.io.atomic import atomic_file
 from osteoshape.io.calibration.dlt import dlt_text
 from osteoshape.io.calibration.jointtrack import jointtrack_text
 from osteoshape.io.calibration.mayacam import mayacam1_text, mayacam2_text
@@ -15,6 +14,7 @@ from osteoshape.io.calibration.model import Calibration
 from osteoshape.io.calibration.plain import plain_text
 from osteoshape.io.calibration.reader import read_calibration
 from osteoshape.io.calibration.vtk_camera import vtk_camera_text
+from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.files.reading import FileError
 
 Format = Literal["mayacam2", "mayacam1", "dlt", "vtk", "jointtrack", "krt"]

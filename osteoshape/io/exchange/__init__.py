@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder
 from osteoshape.io.exchange.autoscoper_poses import write_tra
 from osteoshape.io.exchange.importing import IMPORT_SUFFIXES, import_poses
 from osteoshape.io.exchange.jointtrack import uses_denver_frame, write_jointtrack
 from osteoshape.io.exchange.opensim import write_mot
 from osteoshape.io.exchange.pose_lines import DOUBTFUL_MARK, Track, lined_frames
 from osteoshape.io.exchange.transform_sequences import write_transform_sequence
+from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.io.meshes.writer import file_stems, write_ply
 from osteoshape.kinematics.analysis import analyse_motion
 from osteoshape.registration.fit import Fit, Status

@@ -9,7 +9,6 @@ from scipy.spatial.transform import Rotation
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import as_pose, make_pose
-from osteoshape.io.atomic import write_text
 from osteoshape.io.exchange.pose_lines import (
     Track,
     in_unit,
@@ -17,6 +16,7 @@ from osteoshape.io.exchange.pose_lines import (
     require_lines,
     row_values,
 )
+from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.reading import naming
 from osteoshape.io.files.tables import TableRow
 

@@ -14,7 +14,6 @@ from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import make_pose
-from osteoshape.io.atomic import write_text
 from osteoshape.io.exchange.pose_lines import (
     UNTRACKED,
     Track,
@@ -22,6 +21,7 @@ from osteoshape.io.exchange.pose_lines import (
     require_lines,
     row_values,
 )
+from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.reading import naming
 from osteoshape.io.files.tables import TableRow
 

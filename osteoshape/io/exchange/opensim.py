@@ -8,7 +8,7 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import write_text
+from osteoshape.io.files.atomic import write_text
 from osteoshape.kinematics.analysis import Motion
 from osteoshape.registration.fit import Status
 

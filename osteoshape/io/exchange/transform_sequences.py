@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from zipfile import ZipFile, ZipInfo
 
 from osteoshape.geometry.spaces import Space, pose_to_ras
-from osteoshape.io.atomic import atomic_file
 from osteoshape.io.exchange.pose_lines import Track
+from osteoshape.io.files.atomic import atomic_file
 
 
 def write_transform_sequence(path: Path, track: Track, space: Space) -> None:

@@ -1,6 +1,6 @@
 """What every reader shares: errors that name the file, and a record of the files that were read.
 
-`osteoshape.io.atomic` consults that record, so that no result overwrites one of its inputs.
+`osteoshape.io.files.atomic` consults that record, so that no result overwrites one of its inputs.
 """
 
 import os

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import write_text
+from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.reading import read_text
 from osteoshape.io.files.workbooks import is_workbook, read_workbook
 from osteoshape.missing import is_missing

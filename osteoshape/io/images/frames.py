@@ -180,7 +180,7 @@ def _open_source(path: Path, negative: bool | None) -> _FrameSource:
 
 
 def _open_dicom(path: Path) -> _FrameSource:
-    from osteoshape.io.dicom import DicomRun  # pydicom is slow to import.
+    from osteoshape.io.images.dicom import DicomRun  # pydicom is slow to import.
 
     if path.is_dir() and any(file.suffix.lower() in PICTURE_SUFFIXES for file in path.iterdir()):
         raise InputError("the folder holds both DICOM files and pictures; move one kind out")

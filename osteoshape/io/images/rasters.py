@@ -13,7 +13,7 @@ from PIL import Image
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_file
+from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.files.folders import is_dicom
 from osteoshape.io.files.reading import naming, require_file
 from osteoshape.io.images.pictures import (

@@ -15,7 +15,7 @@ import SimpleITK as sitk
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError, memory_message
 from osteoshape.geometry.volume import Volume
-from osteoshape.io.atomic import atomic_file
+from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.files.folders import is_dicom
 from osteoshape.io.files.reading import naming, require_file
 from osteoshape.io.images.headers import METAIMAGE, NRRD, read_header
@@ -42,7 +42,7 @@ class _Voxels:
 def read_volume(path: Path) -> Volume:
     with naming(path):
         if path.is_dir() or is_dicom(path):
-            from osteoshape.io.dicom import read_ct  # pydicom is slow to import.
+            from osteoshape.io.images.dicom import read_ct  # pydicom is slow to import.
 
             return read_ct(path, MAX_VOXELS)
         layers, _ = read_layers(path)

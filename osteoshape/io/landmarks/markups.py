@@ -11,7 +11,7 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import write_text
+from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.reading import read_text
 from osteoshape.io.files.tables import read_rows
 from osteoshape.io.landmarks.numbers import coordinates

@@ -10,7 +10,7 @@ from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.gibbs.appearance import Appearance
 from osteoshape.gibbs.field import GibbsField
-from osteoshape.io.atomic import atomic_file
+from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.files.reading import naming
 from osteoshape.io.models.shape_models import read_arrays, require_version
 from osteoshape.segmentation.classifier import PixelClassifier

@@ -13,7 +13,7 @@ from numpy.lib.npyio import NpzFile
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.io.atomic import atomic_file
+from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.files.reading import guards_inputs, naming
 from osteoshape.shapes.model import ShapeModel
 

@@ -16,7 +16,7 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import run_filter, to_polydata
 from osteoshape.geometry.rigid import transform_points
-from osteoshape.io.atomic import write_text
+from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.tables import write_rows
 from osteoshape.io.meshes.writer import file_stems, write_ply
 from osteoshape.shapes.ensemble import Ensemble

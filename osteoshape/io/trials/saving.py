@@ -11,8 +11,8 @@ from PIL import Image
 from osteoshape.errors import InputError
 from osteoshape.geometry.spaces import between
 from osteoshape.geometry.volume import Volume
-from osteoshape.io.atomic import atomic_folder, write_text
 from osteoshape.io.calibration import write_camera
+from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.ledger import users_files
 from osteoshape.io.files.reading import naming_output
 from osteoshape.io.files.tables import write_rows

@@ -121,7 +121,7 @@ def _calibration(path: Path, chosen: ViewSettings, size: Size) -> tuple[Calibrat
             dlt_origin=chosen.dlt_origin,
             mirrored=bool(chosen.mirrored),
         ), chosen
-    from osteoshape.io.dicom import is_mirrored, nominal_camera
+    from osteoshape.io.images.dicom import is_mirrored, nominal_camera
 
     camera = nominal_camera(path, chosen.mirrored)
     if chosen.units not in (None, "mm"):

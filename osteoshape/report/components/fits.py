@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from osteoshape.report.page import data_uri, render_page
-from osteoshape.shapes.correspondence.picture import as_png
+from osteoshape.shapes.correspondence.checks.picture import as_png
 from osteoshape.shapes.ensemble import SpecimenFit, worst_first
 
 _MOST_SHOWN = 120

@@ -11,15 +11,16 @@ from osteoshape.arrays import Floats
 from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.shapes.correspondence import misfits, same_triangles
-from osteoshape.shapes.correspondence.completion import complete
-from osteoshape.shapes.correspondence.fit_quality import measure_fit
-from osteoshape.shapes.correspondence.mean_template import BothWays
-from osteoshape.shapes.correspondence.nonrigid import fit_coarse, fit_fine
-from osteoshape.shapes.correspondence.sampling import MIRROR, outer_shell, sample_surface
-from osteoshape.shapes.correspondence.sides import DECISIVE
-from osteoshape.shapes.correspondence.template import Template
-from osteoshape.shapes.correspondence.topology import largest_piece
+from osteoshape.shapes.correspondence import same_triangles
+from osteoshape.shapes.correspondence.checks import misfits
+from osteoshape.shapes.correspondence.checks.fit_quality import measure_fit
+from osteoshape.shapes.correspondence.fitting.completion import complete
+from osteoshape.shapes.correspondence.fitting.mean_template import BothWays
+from osteoshape.shapes.correspondence.fitting.nonrigid import fit_coarse, fit_fine
+from osteoshape.shapes.correspondence.fitting.sides import DECISIVE
+from osteoshape.shapes.correspondence.fitting.template import Template
+from osteoshape.shapes.correspondence.surfaces.sampling import MIRROR, outer_shell, sample_surface
+from osteoshape.shapes.correspondence.surfaces.topology import largest_piece
 from osteoshape.shapes.ensemble import Ensemble, SpecimenFit
 from osteoshape.shapes.model import ShapeModel
 from osteoshape.shapes.names import listed, named_side

@@ -13,25 +13,26 @@ from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import turn_outwards
-from osteoshape.shapes.correspondence import misfits, same_triangles
-from osteoshape.shapes.correspondence.fit_quality import measure_fit
-from osteoshape.shapes.correspondence.mean_template import (
+from osteoshape.shapes.correspondence import same_triangles
+from osteoshape.shapes.correspondence.checks import misfits
+from osteoshape.shapes.correspondence.checks.fit_quality import measure_fit
+from osteoshape.shapes.correspondence.fitting.mean_template import (
     BothWays,
     alike,
     are_symmetric,
     mean_template,
 )
-from osteoshape.shapes.correspondence.nonrigid import fit_coarse, fit_fine
-from osteoshape.shapes.correspondence.remeshing import remesh
-from osteoshape.shapes.correspondence.sampling import (
+from osteoshape.shapes.correspondence.fitting.nonrigid import fit_coarse, fit_fine
+from osteoshape.shapes.correspondence.fitting.sides import DECISIVE, choose_sides, common_side
+from osteoshape.shapes.correspondence.fitting.template import Template
+from osteoshape.shapes.correspondence.surfaces.remeshing import remesh
+from osteoshape.shapes.correspondence.surfaces.sampling import (
     MIRROR,
     SampledSurface,
     outer_shell,
     sample_surface,
 )
-from osteoshape.shapes.correspondence.sides import DECISIVE, choose_sides, common_side
-from osteoshape.shapes.correspondence.template import Template
-from osteoshape.shapes.correspondence.topology import largest_piece
+from osteoshape.shapes.correspondence.surfaces.topology import largest_piece
 from osteoshape.shapes.ensemble import BY_CHOICE, Ensemble, SpecimenFit
 from osteoshape.shapes.names import OTHER_SIDE, Side, listed, named_side
 from osteoshape.shapes.options import CorrespondenceOptions

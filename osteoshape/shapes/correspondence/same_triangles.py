@@ -7,7 +7,7 @@ import numpy as np
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.shapes.correspondence.sampling import MIRROR
+from osteoshape.shapes.correspondence.surfaces.sampling import MIRROR
 from osteoshape.shapes.ensemble import MOST_POINTS
 from osteoshape.shapes.procrustes import best_rotations, centred
 

@@ -12,7 +12,7 @@ from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.shapes.correspondence.same_triangles import require_few_points
-from osteoshape.shapes.correspondence.sampling import MIRROR
+from osteoshape.shapes.correspondence.surfaces.sampling import MIRROR
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.names import listed
 from osteoshape.shapes.procrustes import (

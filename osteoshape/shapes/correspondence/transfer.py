@@ -7,7 +7,7 @@ from osteoshape.arrays import Floats, Ints
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import transform_points
 from osteoshape.geometry.simplify import surface_area, vertex_normals
-from osteoshape.shapes.correspondence.topology import dots, open_edges, unit, vertex_areas
+from osteoshape.shapes.correspondence.surfaces.topology import dots, open_edges, unit, vertex_areas
 from osteoshape.shapes.procrustes import generalised_procrustes, similarity_onto
 
 # As shares of the root of the area.

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from osteoshape.arrays import Floats, Ints
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import vertex_normals
-from osteoshape.shapes.correspondence.topology import vertex_areas
+from osteoshape.shapes.correspondence.surfaces.topology import vertex_areas
 from osteoshape.shapes.statistics.group_tests import LEVEL
 from osteoshape.shapes.statistics.linear_model import TIE, LinearModel
 

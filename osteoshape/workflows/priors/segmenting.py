@@ -12,7 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError, memory_message
 from osteoshape.gibbs.options import SegmentOptions
-from osteoshape.io.atomic import atomic_file, atomic_folder, outdate_result, require_replaceable
+from osteoshape.io.files.atomic import (
+    atomic_file,
+    atomic_folder,
+    outdate_result,
+    require_replaceable,
+)
 from osteoshape.io.files.ledger import OUTDATED, files_in
 from osteoshape.io.files.reading import FilePath, guards_inputs, is_input
 from osteoshape.segmentation.knee.prior import KneePrior

@@ -10,7 +10,7 @@ import numpy as np
 
 from osteoshape.arrays import Floats, Ints
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder, write_text
+from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.reading import FilePath, guards_inputs, naming
 from osteoshape.io.files.tables import csv_text
 from osteoshape.io.landmarks import read_ensemble, read_links

@@ -9,13 +9,13 @@ import numpy as np
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.io.atomic import atomic_folder, write_text
+from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.reading import FilePath, guards_inputs
 from osteoshape.io.landmarks import read_ensemble
 from osteoshape.io.landmarks.markups import write_markups
 from osteoshape.io.meshes.specimens import read_surfaces
 from osteoshape.io.meshes.writer import file_stems
-from osteoshape.shapes.correspondence.sampling import MIRROR
+from osteoshape.shapes.correspondence.surfaces.sampling import MIRROR
 from osteoshape.shapes.correspondence.transfer import heights_above, transfer_landmarks
 from osteoshape.shapes.ensemble import Ensemble
 from osteoshape.shapes.names import listed

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder, write_text
+from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.reading import FilePath, guards_inputs
 from osteoshape.io.files.tables import write_rows
 from osteoshape.io.meshes.specimens import read_surfaces

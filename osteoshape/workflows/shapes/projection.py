@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from osteoshape.arrays import Floats
-from osteoshape.io.atomic import atomic_folder, write_text
+from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.reading import FilePath, guards_inputs
 from osteoshape.io.files.tables import write_rows
 from osteoshape.io.models.shape_models import read_shape_model

@@ -8,7 +8,7 @@ from typing import Any
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder, write_text
+from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.reading import guards_inputs
 from osteoshape.io.meshes.writer import file_stems
 from osteoshape.io.output.cohort import read_members

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-from osteoshape.io.atomic import write_text
+from osteoshape.io.files.atomic import write_text
 from osteoshape.workflows.tracking.names import KINEMATICS, POSES, REPORT, SMOOTHED
 
 _RECEIPT = "receipt.txt"

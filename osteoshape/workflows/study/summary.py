@@ -10,7 +10,7 @@ import numpy as np
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import write_text
+from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.tables import write_rows
 from osteoshape.io.meshes.writer import file_stems
 from osteoshape.io.output import study_tables as rows

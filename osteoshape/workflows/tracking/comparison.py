@@ -8,7 +8,7 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder
+from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.io.files.reading import guards_inputs, naming
 from osteoshape.io.files.tables import write_rows
 from osteoshape.io.output.kinematics import joint_columns

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder, write_text
+from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.ledger import is_result
 from osteoshape.io.files.reading import guards_inputs
 from osteoshape.io.output.kinematics import write_joint_files

@@ -15,8 +15,8 @@ import numpy as np
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_file, atomic_folder
 from osteoshape.io.exchange import Exported, export_poses
+from osteoshape.io.files.atomic import atomic_file, atomic_folder
 from osteoshape.io.files.reading import guards_inputs
 from osteoshape.io.output.kinematics import write_joint_files
 from osteoshape.io.poses import pose_rows, write_poses

@@ -11,7 +11,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder
+from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.io.files.reading import guards_inputs, naming
 from osteoshape.kinematics.analysis import check_axes
 from osteoshape.kinematics.axes import bone_kind

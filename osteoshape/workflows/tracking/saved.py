@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import write_text
+from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.ledger import checksum
 from osteoshape.io.meshes.reader import read_mesh
 from osteoshape.io.meshes.writer import file_stems, write_surfaces

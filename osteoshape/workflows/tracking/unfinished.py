@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from osteoshape import __version__
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_folder, remove_result, write_text
+from osteoshape.io.files.atomic import atomic_folder, remove_result, write_text
 from osteoshape.io.poses import read_poses
 from osteoshape.registration.decisions import Decisions
 from osteoshape.registration.fit import Fit, Status, TrackedFrame

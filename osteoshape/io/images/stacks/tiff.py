@@ -12,7 +12,7 @@ import tifffile
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
-from osteoshape.io.atomic import atomic_file
+from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.images.pictures import (
     decoding,
     full_pages,

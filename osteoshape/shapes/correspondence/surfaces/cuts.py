@@ -6,7 +6,7 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.shapes.correspondence.topology import dots, open_edges, pieces, unit
+from osteoshape.shapes.correspondence.surfaces.topology import dots, open_edges, pieces, unit
 
 # As shares of the root of the surface's area, which is about 250 mm for a femur.
 _FLATNESS = 0.004

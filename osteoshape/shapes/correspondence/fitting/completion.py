@@ -9,10 +9,10 @@ from scipy.spatial import KDTree
 
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import transform_points
-from osteoshape.shapes.correspondence.nonrigid import similarity_fields
-from osteoshape.shapes.correspondence.sampling import SampledSurface
-from osteoshape.shapes.correspondence.template import Template
-from osteoshape.shapes.correspondence.topology import dots
+from osteoshape.shapes.correspondence.fitting.nonrigid import similarity_fields
+from osteoshape.shapes.correspondence.fitting.template import Template
+from osteoshape.shapes.correspondence.surfaces.sampling import SampledSurface
+from osteoshape.shapes.correspondence.surfaces.topology import dots
 from osteoshape.shapes.model import ShapeModel
 from osteoshape.shapes.procrustes import similarity_onto
 

@@ -9,7 +9,7 @@ from pydicom.valuerep import DT
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
-from osteoshape.io.dicom.series import DicomImage, parsing, read_series
+from osteoshape.io.images.dicom.series import DicomImage, parsing, read_series
 
 RADIOGRAPHS = ("DX", "CR")
 

@@ -15,8 +15,8 @@ from pydicom.pixels.utils import as_pixel_options
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.io.dicom import jpeg
 from osteoshape.io.files.reading import MAX_SIDE
+from osteoshape.io.images.dicom import jpeg
 
 _END_OF_JPEG = b"\xff\xd9"
 _READABLE = (

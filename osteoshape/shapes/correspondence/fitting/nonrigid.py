@@ -7,11 +7,11 @@ from scipy.spatial import KDTree
 
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import transform_points
-from osteoshape.shapes.correspondence.icp import NORMAL_WEIGHT, find_poses
-from osteoshape.shapes.correspondence.sampling import SampledSurface
-from osteoshape.shapes.correspondence.sides import DECISIVE
-from osteoshape.shapes.correspondence.template import Template
-from osteoshape.shapes.correspondence.topology import dots
+from osteoshape.shapes.correspondence.fitting.icp import NORMAL_WEIGHT, find_poses
+from osteoshape.shapes.correspondence.fitting.sides import DECISIVE
+from osteoshape.shapes.correspondence.fitting.template import Template
+from osteoshape.shapes.correspondence.surfaces.sampling import SampledSurface
+from osteoshape.shapes.correspondence.surfaces.topology import dots
 
 _MATCHES = 700
 _CANDIDATES = 3000

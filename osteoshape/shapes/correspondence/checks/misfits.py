@@ -8,8 +8,8 @@ import numpy as np
 from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import area_vectors, surface_area
-from osteoshape.shapes.correspondence.nonrigid import CoarseFit
-from osteoshape.shapes.correspondence.sampling import SampledSurface
+from osteoshape.shapes.correspondence.fitting.nonrigid import CoarseFit
+from osteoshape.shapes.correspondence.surfaces.sampling import SampledSurface
 from osteoshape.shapes.ensemble import SpecimenFit
 from osteoshape.shapes.procrustes import align, centroid_sizes
 

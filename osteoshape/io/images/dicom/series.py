@@ -12,9 +12,9 @@ from pydicom.datadict import dictionary_description
 
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
-from osteoshape.io.dicom.pixels import PixelData
 from osteoshape.io.files.folders import dicom_files
 from osteoshape.io.files.reading import naming
+from osteoshape.io.images.dicom.pixels import PixelData
 
 MAX_IMAGES = 100_000
 

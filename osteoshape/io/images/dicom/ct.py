@@ -9,7 +9,7 @@ from pydicom.datadict import dictionary_description
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.volume import Volume
-from osteoshape.io.dicom.series import DicomImage, parsing, read_series
+from osteoshape.io.images.dicom.series import DicomImage, parsing, read_series
 
 # Scanners round positions. A slice may be this far from its place in an even stack.
 _TOLERANCE_MM = 0.1

@@ -7,10 +7,10 @@ from statistics import median, median_low
 import numpy as np
 
 from osteoshape.geometry.mesh import Mesh
-from osteoshape.shapes.correspondence.nonrigid import CoarseFit, fit_coarse, fit_fine
-from osteoshape.shapes.correspondence.sampling import SampledSurface
-from osteoshape.shapes.correspondence.sides import DECISIVE
-from osteoshape.shapes.correspondence.template import Template
+from osteoshape.shapes.correspondence.fitting.nonrigid import CoarseFit, fit_coarse, fit_fine
+from osteoshape.shapes.correspondence.fitting.sides import DECISIVE
+from osteoshape.shapes.correspondence.fitting.template import Template
+from osteoshape.shapes.correspondence.surfaces.sampling import SampledSurface
 from osteoshape.shapes.procrustes import generalised_procrustes
 
 # A specimen joins the mean below this strain, or below this many times the others' median.

@@ -7,8 +7,8 @@ import numpy as np
 from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import sample_points, surface_area, tidy
-from osteoshape.shapes.correspondence.cuts import Cut, find_cuts
-from osteoshape.shapes.correspondence.topology import largest_piece
+from osteoshape.shapes.correspondence.surfaces.cuts import Cut, find_cuts
+from osteoshape.shapes.correspondence.surfaces.topology import largest_piece
 
 MIRROR = np.array([-1.0, 1.0, 1.0])
 _SAMPLES = 30_000

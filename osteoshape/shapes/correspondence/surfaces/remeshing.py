@@ -9,8 +9,8 @@ from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
 from osteoshape.geometry.simplify import simplify, surface_area
-from osteoshape.shapes.correspondence.sampling import SampledSurface
-from osteoshape.shapes.correspondence.topology import directed_edges, largest_piece
+from osteoshape.shapes.correspondence.surfaces.sampling import SampledSurface
+from osteoshape.shapes.correspondence.surfaces.topology import directed_edges, largest_piece
 
 _FINE_TRIANGLES = 12  # For each vertex of the result.
 _THIN_ABOVE = 4

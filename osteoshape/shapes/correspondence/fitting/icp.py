@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import make_pose
-from osteoshape.shapes.correspondence.sampling import SampledSurface
-from osteoshape.shapes.correspondence.topology import dots, unit
+from osteoshape.shapes.correspondence.surfaces.sampling import SampledSurface
+from osteoshape.shapes.correspondence.surfaces.topology import dots, unit
 from osteoshape.shapes.procrustes import best_rotations
 
 _ROLLS = 12

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from osteoshape.arrays import Floats
-from osteoshape.shapes.correspondence.picture import draw_fit
-from osteoshape.shapes.correspondence.sampling import SampledSurface
-from osteoshape.shapes.correspondence.template import Template
-from osteoshape.shapes.correspondence.topology import directed_edges, dots
+from osteoshape.shapes.correspondence.checks.picture import draw_fit
+from osteoshape.shapes.correspondence.fitting.template import Template
+from osteoshape.shapes.correspondence.surfaces.sampling import SampledSurface
+from osteoshape.shapes.correspondence.surfaces.topology import directed_edges, dots
 from osteoshape.shapes.ensemble import SpecimenFit
 from osteoshape.shapes.procrustes import best_rotations, centred
 

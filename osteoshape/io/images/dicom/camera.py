@@ -8,8 +8,8 @@ from pydicom.datadict import dictionary_description
 from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
-from osteoshape.io.dicom.run import RADIOGRAPHS, run_images
-from osteoshape.io.dicom.series import DicomImage, parsing
+from osteoshape.io.images.dicom.run import RADIOGRAPHS, run_images
+from osteoshape.io.images.dicom.series import DicomImage, parsing
 
 _LPS = dict(zip("LPHRAF", np.vstack([np.eye(3), -np.eye(3)]), strict=True))
 _BEAMS = {"AP": _LPS["P"], "PA": _LPS["A"]}

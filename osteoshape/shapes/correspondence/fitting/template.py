@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from osteoshape.arrays import Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.simplify import area_vectors, surface_area
-from osteoshape.shapes.correspondence import topology
-from osteoshape.shapes.correspondence.sampling import sample_surface
+from osteoshape.shapes.correspondence.surfaces import topology
+from osteoshape.shapes.correspondence.surfaces.sampling import sample_surface
 from osteoshape.shapes.procrustes import longest_axes
 
 _MODES = 60

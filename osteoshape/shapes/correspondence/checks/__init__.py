@@ -1,0 +1,1 @@
+"""How well each specimen was fitted, and which to leave out."""

@@ -1,0 +1,1 @@
+"""The template, and how it is laid on a specimen."""

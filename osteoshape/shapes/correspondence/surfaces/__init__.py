@@ -1,0 +1,1 @@
+"""A specimen's surface, made ready for fitting."""
