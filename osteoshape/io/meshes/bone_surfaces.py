@@ -14,6 +14,7 @@ from osteoshape.io.files.reading import naming
 from osteoshape.io.images.label_maps import LabelMap
 from osteoshape.io.images.volumes import VOLUME_SUFFIXES, read_volume
 from osteoshape.io.meshes.reader import MESH_SUFFIXES, read_mesh_and_space
+from osteoshape.io.trials.reuse import reused
 
 
 class ModelReader:
@@ -38,7 +39,7 @@ class ModelReader:
             if path.name.lower().endswith(VOLUME_SUFFIXES):
                 if path not in self._label_maps:
                     self._label_maps[path] = LabelMap(path)
-                return label_surface(self._label_maps[path].mask(label)), "LPS"
+                return reused(label_surface, self._label_maps[path].mask(label)), "LPS"
             if path.suffix.lower() not in MESH_SUFFIXES:
                 suffixes = ", ".join(MESH_SUFFIXES + VOLUME_SUFFIXES)
                 raise InputError(f"a model must be one of {suffixes}")
@@ -46,7 +47,8 @@ class ModelReader:
                 raise InputError(
                     "'label' applies to a label map, and this is a mesh; leave 'label' out"
                 )
-            return read_mesh_and_space(path)
+            mesh, space = read_mesh_and_space(path)
+            return reused(Mesh, mesh.vertices, mesh.faces), space
 
 
 def masked_surface(ct: Volume) -> Mesh:
@@ -64,7 +66,7 @@ def masked_surface(ct: Volume) -> Mesh:
     bone = Volume(ct.voxels != empty, ct.affine).trimmed()
     # Marrow that has the background's value, or was clipped to it, is no cavity.
     solid = ndimage.binary_fill_holes(bone.voxels) if bone.voxels.size else bone.voxels
-    return label_surface(Volume(solid, bone.affine))
+    return reused(label_surface, Volume(solid, bone.affine))
 
 
 def read_model(path: Path, label: int | str | None = None) -> Mesh:

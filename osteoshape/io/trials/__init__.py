@@ -1,1 +1,1 @@
-"""The parts of a trial that are read from files."""
+"""The parts of a trial that are read from files, and their hashes."""

@@ -12,6 +12,7 @@ from osteoshape.geometry.rigid import make_pose
 from osteoshape.geometry.volume import Volume
 from osteoshape.io.files.reading import naming
 from osteoshape.io.meshes.bone_surfaces import ModelReader
+from osteoshape.io.trials.reuse import reused
 from osteoshape.registration.trial import Bone, Side
 from osteoshape.segmentation.knee.prior import BONES, FoundKnee, choose_side
 
@@ -39,7 +40,7 @@ class SegmentingReader(ModelReader):
             if not (inside := knee.labels == BONES.index(kind) + 1).any():
                 raise InputError(f"no {kind} was found in this scan; give the bone a 'model'")
         affine = ct.affine @ make_pose(np.eye(3), corner(knee.box)[::-1])
-        mesh = label_surface(Volume(inside, affine))
+        mesh = reused(label_surface, Volume(inside, affine))
         return Bone(name, mesh, ct=ct.around(mesh.vertices))
 
 
@@ -47,7 +48,7 @@ def _knee(ct: Volume, side: Side | None) -> FoundKnee:
     from osteoshape.segmentation.knee.segment import segment_knees
     from osteoshape.segmentation.picture import Picture
 
-    found = segment_knees(Picture.of_volume(ct))
+    found = reused(segment_knees, Picture.of_volume(ct))
     knee = found.knees[choose_side([knee.side for knee in found.knees], side)]
     level = logging.WARNING if found.doubts else logging.INFO
     logging.getLogger(__name__).log(level, "Segmented the trial's CT. %s", found.remark)

@@ -27,18 +27,20 @@ class Facets:
 
 def facets_within(mesh: Mesh, low: Floats, high: Floats) -> Facets:
     """The part of a surface that reaches into the box from `low` to `high`."""
-    triangles = mesh.vertices[mesh.faces]
-    faces_out = isinstance(mesh, Sheet) or np.linalg.det(triangles - mesh.centre).sum() >= 0
+    # By corner, axis and triangle, since NumPy is slow along a short last axis.
+    triangles = mesh.vertices.T.take(mesh.faces.T, axis=1).swapaxes(0, 1)
+    a, b, c = triangles - mesh.centre[:, None]
+    faces_out = isinstance(mesh, Sheet) or (a * np.cross(b, c, axis=0)).sum() >= 0
     outwards = 1 if faces_out else -1
-    pieces = [triangles[:0]]
-    while len(triangles):
-        inside = (triangles.max(axis=1) >= low) & (triangles.min(axis=1) <= high)
-        triangles = triangles[inside.all(axis=1)]
-        edges = np.linalg.norm(triangles - np.roll(triangles, -1, axis=1), axis=2)
-        large = edges.max(axis=1) > _LONGEST_EDGE_MM
-        pieces.append(triangles[~large])
-        triangles = _halved(triangles[large], edges[large])
-    a, b, c = np.concatenate(pieces).transpose(1, 0, 2)
+    pieces = [triangles[..., :0]]
+    while triangles.size:
+        inside = (triangles.max(axis=0) >= low[:, None]) & (triangles.min(axis=0) <= high[:, None])
+        triangles = triangles.compress(inside.all(axis=0), axis=2)
+        edges = np.linalg.norm(triangles - np.roll(triangles, -1, axis=0), axis=1)
+        large = edges.max(axis=0) > _LONGEST_EDGE_MM
+        pieces.append(triangles.compress(~large, axis=2))
+        triangles = _halved(triangles.compress(large, axis=2), edges[:, large])
+    a, b, c = np.concatenate(pieces, axis=2).swapaxes(1, 2)
     normals = outwards * np.cross(b - a, c - a)
     areas = np.linalg.norm(normals, axis=1) / 2
     kept = areas > 1e-9
@@ -48,10 +50,10 @@ def facets_within(mesh: Mesh, low: Floats, high: Floats) -> Facets:
 
 def _halved(triangles: Floats, edges: Floats) -> Floats:
     """Each triangle, split at the middle of its longest edge."""
-    order = (edges.argmax(axis=1)[:, None] + np.arange(3)) % 3
-    a, b, c = np.take_along_axis(triangles, order[..., None], axis=1).transpose(1, 0, 2)
+    order = (edges.argmax(axis=0) + np.arange(3)[:, None]) % 3
+    a, b, c = np.take_along_axis(triangles, order[:, None], axis=0)
     middle = (a + b) / 2
-    return np.concatenate([np.stack([a, middle, c], axis=1), np.stack([middle, b, c], axis=1)])
+    return np.concatenate([[a, middle, c], [middle, b, c]], axis=2)
 
 
 class Proximity:

@@ -35,11 +35,13 @@ class TrialJob:
         """Track the trial, unless its folder already holds the results of the same inputs."""
         from osteoshape.io.files.reading import guarding_inputs
         from osteoshape.io.trial_file import read_trial
+        from osteoshape.io.trials.fingerprint import with_hashed_frames
+        from osteoshape.io.trials.reuse import reusing_bones
         from osteoshape.workflows.study.receipt import has_receipt, write_receipt
-        from osteoshape.workflows.tracking.fingerprint import with_hashed_frames
 
         with guarding_inputs():
-            trial = with_hashed_frames(read_trial(self.trial))
+            with reusing_bones():
+                trial = with_hashed_frames(read_trial(self.trial))
             if has_receipt(self.folder, lambda: self.fingerprint(trial)):
                 outcome = TrialOutcome(self.name, "unchanged", notices=self._remake(trial))
             else:
@@ -49,7 +51,7 @@ class TrialJob:
 
     def fingerprint(self, trial: Trial) -> str:
         """A hash of all that decides the poses. Threads, events, joints and the cut-off do not."""
-        from osteoshape.workflows.tracking.fingerprint import fingerprint
+        from osteoshape.io.trials.fingerprint import fingerprint
 
         options = replace(self.options, threads=0)
         trial = replace(trial, events={}, joint_setup=JointSetup())
@@ -57,8 +59,8 @@ class TrialJob:
 
     def _remake(self, trial: Trial) -> list[str]:
         """Save the same poses again, if the events, the joints or the cut-off have changed."""
+        from osteoshape.io.trials.fingerprint import fingerprint
         from osteoshape.workflows.study.receipt import write_receipt
-        from osteoshape.workflows.tracking.fingerprint import fingerprint
         from osteoshape.workflows.tracking.saved import stored_events, stored_record
 
         record = stored_record(self.folder)

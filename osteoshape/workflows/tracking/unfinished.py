@@ -15,11 +15,11 @@ from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.io.files.atomic import atomic_folder, remove_result, write_text
 from osteoshape.io.poses import read_poses
+from osteoshape.io.trials.fingerprint import HashedFrames, fingerprint, with_hashed_frames
 from osteoshape.registration.decisions import Decisions
 from osteoshape.registration.fit import Fit, Status, TrackedFrame
 from osteoshape.registration.trial import Trial
 from osteoshape.workflows.record import Record
-from osteoshape.workflows.tracking.fingerprint import HashedFrames, fingerprint, with_hashed_frames
 from osteoshape.workflows.tracking.names import POSES
 from osteoshape.workflows.tracking.saved import (
     as_fitted,

@@ -1,4 +1,4 @@
-"""What a result shows and cites: the curve in its video, and its methods."""
+"""What a result shows and cites: its contours, the curve in its video, and its methods."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,12 +10,35 @@ from osteoshape.io.output.kinematics import joint_columns
 from osteoshape.kinematics.analysis import Motion
 from osteoshape.kinematics.joints import Curve, Joint
 from osteoshape.kinematics.study.sampling import find_curve
+from osteoshape.registration.fit import Status
+from osteoshape.registration.trial import Trial
 from osteoshape.report.methods import tracking as sentences
 from osteoshape.report.methods.paragraph import Paragraph
 from osteoshape.workflows.tracking.names import SMOOTHED
 
 if TYPE_CHECKING:
+    from osteoshape.registration.model.contours import ContourDrawer
     from osteoshape.workflows.tracking.result import TrackingResult
+
+
+def contour_drawer(result: "TrackingResult") -> "ContourDrawer":
+    from osteoshape.registration.model.contours import ContourDrawer
+
+    return ContourDrawer(result.tracked_trial if result.record else _with_materials(result))
+
+
+def _with_materials(result: "TrackingResult") -> Trial:
+    """Metal shows no inner contours. Without a record, one frame must tell it from bone."""
+    from osteoshape.registration.tracker import Tracker
+
+    trial = result.tracked_trial
+    tracker = Tracker(replace(trial, bones=[replace(bone, ct=None) for bone in trial.bones]))
+    firsts = {fit.bone: fit for fit in reversed(result.fits) if fit.status is Status.OK}
+    for name, fit in firsts.items():
+        assert fit.pose is not None
+        [frame] = tracker.track([fit.frame], {name: fit.pose}, bones=[name])
+        trial = frame.decisions.apply(trial)
+    return trial
 
 
 def chosen_curve(motion: Motion, text: str | None) -> tuple[Joint, str] | None:

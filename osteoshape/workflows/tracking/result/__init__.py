@@ -3,13 +3,11 @@
 Slicer's own Python imports this module, so the reports' libraries are imported where they are used.
 """
 
-import json
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +16,6 @@ from osteoshape.errors import InputError
 from osteoshape.io.exchange import Exported, export_poses
 from osteoshape.io.files.atomic import atomic_file, atomic_folder
 from osteoshape.io.files.reading import guards_inputs
-from osteoshape.io.output.kinematics import write_joint_files
 from osteoshape.io.poses import pose_rows, write_poses
 from osteoshape.io.trials.joints import with_joint_keys
 from osteoshape.kinematics.analysis import Pair, analyse_motion, default_reference
@@ -27,17 +24,13 @@ from osteoshape.kinematics.study.events import Events, event_frames, event_name,
 from osteoshape.registration.decisions import Decisions
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Trial
-from osteoshape.report.tracking.history import Truth, histories
+from osteoshape.report.tracking.history import Truth
 from osteoshape.workflows.record import Record
-from osteoshape.workflows.tracking.fingerprint import fingerprint
 from osteoshape.workflows.tracking.joints import KinematicsResult
-from osteoshape.workflows.tracking.names import POSES, REPORT, SMOOTHED
-from osteoshape.workflows.tracking.review import as_decision, describe_trial, spare_decisions
-from osteoshape.workflows.tracking.saved import write_fits, write_record
-from osteoshape.workflows.tracking.showing import chosen_curve, methods_of
-
-if TYPE_CHECKING:
-    from osteoshape.registration.model.contours import ContourDrawer
+from osteoshape.workflows.tracking.result.files import write_report, write_results
+from osteoshape.workflows.tracking.result.showing import chosen_curve, contour_drawer, methods_of
+from osteoshape.workflows.tracking.result.summary import summary_of
+from osteoshape.workflows.tracking.review import as_decision
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,22 +187,7 @@ class TrackingResult:
 
     def summary(self) -> list[str]:
         """Lines that count each bone's statuses, and give its commonest trouble."""
-        lines = []
-        for history in histories(self.trial, self.fits):
-            counts = ", ".join(f"{count} {status}" for status, count in history.counts.items())
-            reviews = Counter(fit.review for fit in history.fits if fit.review)
-            decided = ", ".join(f"{count} {review}" for review, count in reviews.items())
-            lines.append(f"{history.bone.name}: {counts}" + (f" ({decided})" if decided else ""))
-            doubts = Counter(fit.reason for fit in history.fits if fit.status != Status.OK)
-            lines += [f"  in {n} of those not ok: {reason}" for reason, n in doubts.most_common(1)]
-        lines += [
-            f"The CT of {name} did not match the frames, so it was fitted to contours alone. "
-            "Check that its model lies on the bone when both are loaded in Slicer."
-            for name in self._without_their_ct()
-        ]
-        if len(self.trial.views) == 1:
-            lines.append("With a single view, depth is weakly determined.")
-        return [*lines, *self.corrections()]
+        return summary_of(self)
 
     def corrections(self) -> list[str]:
         """Sentences about the delays and the errors of calibration that tracking allowed for."""
@@ -229,18 +207,7 @@ class TrackingResult:
 
     def write_files(self, staging: Path, folder: Path, truth: Truth | None = None) -> None:
         """Write the files of `save` into `staging`, from where they will move to `folder`."""
-        write_fits(staging, self.fits, self.trial.bones)
-        self.smoothed().save_poses(staging / SMOOTHED)
-        write_joint_files(staging, self.kinematics(), folder)
-        record = self._with_smoothing(self.record or Record({}, Decisions()))
-        events = {"trial": self.trial.events, "marked": self.marked_events}
-        trial = describe_trial(self.trial, self.trial_file, folder) | {"side": self.trial.side}
-        axes = {name: self.axes[name] for name in self.own_axes}
-        tables = [POSES, SMOOTHED] if self.record else []
-        curves = {"notes": self.kinematics().notes, "joints": fingerprint(self.trial.joint_setup)}
-        write_record(staging, record, tables, trial=trial, own_axes=axes, events=events, **curves)
-        self.save_report(staging / REPORT, truth=truth)
-        spare_decisions(folder, self.fits, self.opened)
+        write_results(self, staging, folder, truth)
 
     @guards_inputs
     def save_poses(self, path: str | Path) -> Path:
@@ -257,25 +224,7 @@ class TrackingResult:
         truth: Truth | None = None,
     ) -> Path:
         """Write the report alone. The arguments are those of `kinematics` and `save`."""
-        from osteoshape.report.tracking.page import write_tracking_report
-
-        raw = self.unsmoothed or self
-        drawer = self._contour_drawer()
-        motion = raw.kinematics(reference, moving)
-        smoothed = self.smoothed().fits if raw.smooth else []
-        method = _sentences(raw._with_smoothing(self.record)) if self.record else []
-        with atomic_file(Path(path)) as staged:
-            write_tracking_report(
-                staged,
-                drawer,
-                raw.fits,
-                self.title,
-                truth,
-                motion,
-                smoothed,
-                method,
-                methods_of(raw, motion),
-            )
+        write_report(self, Path(path), reference, moving, truth)
         return Path(path)
 
     @guards_inputs
@@ -304,7 +253,7 @@ class TrackingResult:
         plotted = chosen_curve(self.kinematics(reference, moving), curve)
         with atomic_file(Path(path)) as staged:
             write_video(
-                staged, self._contour_drawer(), shown.fits, plotted, self.events, fps, progress
+                staged, contour_drawer(self), shown.fits, plotted, self.events, fps, progress
             )
         return Path(path)
 
@@ -328,23 +277,6 @@ class TrackingResult:
     def _names(self) -> list[str]:
         return [bone.name for bone in self.trial.bones]
 
-    def _with_smoothing(self, record: Record[Decisions]) -> Record[Decisions]:
-        """Smoothing can change after the run, so the record takes this result's."""
-        options = {**record.options, "smooth": self.smooth, "cutoff_hz": self.cutoff_hz}
-        return replace(record, options={k: v for k, v in options.items() if v is not None})
-
-    def _without_their_ct(self) -> list[str]:
-        """The bones that were found without their CT, though the user meant it to be used."""
-        if not self.record or not self.record.options.get("grey_values", True):
-            return []
-        found = {fit.bone for fit in self.fits if fit.pose is not None}
-        found -= {name for view in self.trial.views for name in view.outlines}
-        return [
-            name
-            for name, used in self.record.decisions.ct_used.items()
-            if name in found and not used
-        ]
-
     @cached_property
     def _smoothed(self) -> "TrackingResult":
         fits = smooth_fits(
@@ -363,27 +295,3 @@ class TrackingResult:
         poses = self.smoothed() if self.smooth else self
         motion = analyse_motion(self.tracked_trial, poses.fits, pairs=pairs, source=poses.source)
         return KinematicsResult(**vars(motion), title=self.title)
-
-    def _contour_drawer(self) -> "ContourDrawer":
-        from osteoshape.registration.model.contours import ContourDrawer
-
-        return ContourDrawer(self.tracked_trial if self.record else self._with_materials())
-
-    def _with_materials(self) -> Trial:
-        """Metal shows no inner contours. Without a record, one frame must tell it from bone."""
-        from osteoshape.registration.tracker import Tracker
-
-        trial = self.tracked_trial
-        tracker = Tracker(replace(trial, bones=[replace(bone, ct=None) for bone in trial.bones]))
-        firsts = {fit.bone: fit for fit in reversed(self.fits) if fit.status is Status.OK}
-        for name, fit in firsts.items():
-            assert fit.pose is not None
-            [frame] = tracker.track([fit.frame], {name: fit.pose}, bones=[name])
-            trial = frame.decisions.apply(trial)
-        return trial
-
-
-def _sentences(record: Record[Decisions]) -> list[str]:
-    options = ", ".join(f"{name} = {json.dumps(value)}" for name, value in record.options.items())
-    heading = f"OsteoShape {record.version} tracked it with {options}."
-    return [heading, *record.decisions.sentences()]
