@@ -29,7 +29,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": _FAST_MATH}
 _UNUSED_SECONDS = 30 * 24 * 3600
 _NOT_KEPT = (
     "The compiled code cannot be kept, so later runs will compile too. "
@@ -40,8 +40,15 @@ _config: Any = numba.config  # Numba sets its attributes at run time.
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, cache it on disk, and run it without the GIL."""
-    if _config.DISABLE_JIT:
-        return function
+    return _compiled(function, _OPTIONS | {"nogil": True})
+
+
+def brief_kernel(function: Function) -> Function:
+    """A kernel of a few microseconds. It keeps the GIL, which would take longer to get back."""
+    return _compiled(function, _OPTIONS)
+
+
+def _compiled(function: Function, options: dict[str, Any]) -> Function:
     usual = _config.CACHE_DIR
     try:
         folder = _cache_folder()
@@ -51,11 +58,11 @@ def kernel(function: Function) -> Function:
             shutil.copyfile(function.__code__.co_filename, source)
         function.__code__ = function.__code__.replace(co_filename=str(source))
         _config.CACHE_DIR = str(folder)  # Numba reads this only while it decorates.
-        dispatcher: Any = numba.njit(**_OPTIONS)(function)
+        dispatcher: Any = numba.njit(**options)(function)
         dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
     except (OSError, RuntimeError):  # The second means that there is no home folder.
         _say_once(logging.WARNING, _NOT_KEPT)
-        dispatcher = numba.njit(**_OPTIONS)(function)
+        dispatcher = numba.njit(**options)(function)
     finally:
         _config.CACHE_DIR = usual
     dispatcher.compile = _heeding_ctrl_c()(dispatcher.compile)

@@ -1,6 +1,5 @@
 """Each rule of the status, on evidence that breaks that rule alone, and on evidence just inside."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +15,7 @@ from osteoshape.registration.sequence.setup import Setup
 from osteoshape.registration.sequence.stage import Stage
 from osteoshape.registration.sequence.viterbi import Choice
 from osteoshape.registration.trial import Bone, Trial, View
+from osteoshape.tasks import Workers
 from Testing.support.shapes import ball, camera_at, joined
 
 
@@ -26,8 +26,8 @@ def stage():
     bones = [Bone("own", joined(*lump)), Bone("other", ball(20, (44, 0, 0), 20))]
     views = [View(camera_at(n, 640, 640), [np.zeros((640, 640))], name=f"cam{n}") for n in (0, 75)]
     trial = Trial(views, bones)
-    with ThreadPoolExecutor(1) as pool:
-        yield Stage(trial, Setup.of(trial, pool), TrackingOptions(), pool, pool)
+    with Workers(1) as workers:
+        yield Stage(trial, Setup.of(trial, workers), TrackingOptions(), workers)
 
 
 def hypothesis(match=(0.98, 0.98), translation=(0, 0, 0), rotation=(0, 0, 0), **others):

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteoshape.arrays import Bools, Floats
-from osteoshape.compiled import kernel
-from osteoshape.geometry.rigid import pose_motion
+from osteoshape.compiled import brief_kernel
 
 # The stiffness that ties the views' poses together, as a share of what a view knows of a position
 # across its beam. What a view sees well is left to it, and what it cannot see comes from the rest.
@@ -77,13 +76,30 @@ def in_each_view(poses: Floats, views: int) -> Floats:
     return np.array(np.broadcast_to(poses, (views, 4, 4)))
 
 
+@brief_kernel
 def offsets_of(poses: Floats, pivot: Floats) -> Floats:
-    """(views, 6): the translation and the rotation in radians from the first pose to each."""
-    translations, rotations = pose_motion(poses[0], poses, pivot)
-    return np.hstack([translations, np.radians(rotations)])
+    """(views, 6): the translation and the rotation in radians from the first pose to each.
+
+    It undoes `moved`, and is for rotations that are not within a hair of half a turn.
+    """
+    offsets, turn = np.zeros((len(poses), 6)), np.empty((3, 3))
+    for n in range(1, len(poses)):
+        for i in range(3):
+            offsets[n, i] = poses[n, i, 3] - poses[0, i, 3]
+            for j in range(3):
+                offsets[n, i] += (poses[n, i, j] - poses[0, i, j]) * pivot[j]
+                turn[i, j] = 0.0
+                for k in range(3):
+                    turn[i, j] += poses[n, i, k] * poses[0, j, k]
+        axis = turn[2, 1] - turn[1, 2], turn[0, 2] - turn[2, 0], turn[1, 0] - turn[0, 1]
+        sine = math.sqrt(axis[0] ** 2 + axis[1] ** 2 + axis[2] ** 2)
+        angle = math.atan2(sine, turn[0, 0] + turn[1, 1] + turn[2, 2] - 1)
+        for i in range(3):
+            offsets[n, 3 + i] = axis[i] * angle / (sine + 1e-300)
+    return offsets
 
 
-@kernel
+@brief_kernel
 def moved(poses: Floats, pivot: Floats, steps: Floats) -> Floats:
     """Each pose after its step (6,), which rotates the model about its own `pivot`.
 
@@ -107,7 +123,7 @@ def moved(poses: Floats, pivot: Floats, steps: Floats) -> Floats:
     return result
 
 
-@kernel
+@brief_kernel
 def tied_system(
     systems: Floats, offsets: Floats, lever: Floats, damping: float, rigid: bool
 ) -> Floats:

@@ -1,11 +1,9 @@
 """Following every bone of a trial through its frames."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from osteoshape.arrays import Floats
-from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.geometry.rigid import as_pose
 from osteoshape.registration.fit import TrackedFrame
@@ -15,6 +13,7 @@ from osteoshape.registration.sequence.run import Placed, TrackingRun
 from osteoshape.registration.sequence.setup import Setup, scaled_pose, scaled_trial
 from osteoshape.registration.sequence.stage import Stage
 from osteoshape.registration.trial import Trial
+from osteoshape.tasks import Workers
 
 
 class Tracker:
@@ -28,8 +27,8 @@ class Tracker:
         self.options = options or TrackingOptions()
         for bone in trial.bones:
             check_size(bone)
-        with ThreadPoolExecutor(thread_count(self.options.threads)) as pool:
-            self._setup = Setup.of(trial, pool)
+        with Workers(self.options.threads) as workers:
+            self._setup = Setup.of(trial, workers)
 
     @property
     def scale(self) -> float:
@@ -80,7 +79,6 @@ class Tracker:
             {k: scaled_pose(v, scale) for k, v in own.items()} for own in (rough, fixed)
         )
         scaled = scaled_trial(replace(trial, bones=chosen), scale)
-        threads = thread_count(self.options.threads)
-        with ThreadPoolExecutor(threads) as pool, ThreadPoolExecutor(threads) as reader:
-            stage = Stage(scaled, self._setup, self.options, pool, reader)
+        with Workers(self.options.threads) as workers:
+            stage = Stage(scaled, self._setup, self.options, workers)
             yield from TrackingRun(stage, rough, fixed).track(frames)

@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -14,6 +12,7 @@ from osteoshape.registration.hypothesis import in_each_view
 from osteoshape.registration.intensity.density import Density
 from osteoshape.registration.intensity.gauss_newton import IntensityFitter
 from osteoshape.registration.intensity.shear_warp import sliced
+from osteoshape.tasks import Workers
 
 LENS = np.array([[1200.0, 5, 70], [0, 1150, 85], [0, 0, 1]])
 CAMERAS = [
@@ -38,8 +37,8 @@ def fitter():
         image = rng.normal(np.exp(-0.01 * drr(camera, [(volume, TRUE)])), 0.002)
         image[:8, :8], image[:8, -8:] = 0, 1.2
         frames.append(FrameEvidence(image, np.full((40, 40), 100, np.float32)))
-    with ThreadPoolExecutor(2) as pool:
-        yield IntensityFitter(CAMERAS, frames, {"ball": density, "other": density}, pool, [1, 1])
+    with Workers(2) as workers:
+        yield IntensityFitter(CAMERAS, frames, {"ball": density, "other": density}, workers, [1, 1])
 
 
 def shifted(shift, turn=(0, 0, 0)):

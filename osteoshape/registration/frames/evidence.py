@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from osteoshape.arrays import Array, Bools, Floats
+from osteoshape.arrays import Array, Bools, Floats, Ints
 from osteoshape.compiled import kernel
 from osteoshape.errors import InputError
 from osteoshape.registration.frames.edges import CLARITY, ENU, ENV, Window, detect_edges, halve
@@ -53,8 +53,13 @@ class FrameEvidence:
 
     def covers(self, pixels: Floats, factor: int) -> Bools:
         """Which pixels could show an edge, were there one."""
-        margin = _RIM_MARGIN_PX + 2 * factor
-        return _clear_of_rim(np.ascontiguousarray(pixels, float), self._clearance, margin)
+        return _clear_of_rim(np.ascontiguousarray(pixels, float), self._clearance, _margin(factor))
+
+    def field_in(self, window: Window) -> Floats:
+        """1 for each binned pixel that it `covers`, and otherwise 0."""
+        rows = np.arange(window.top, window.bottom, window.factor) // FIELD_CELL
+        columns = np.arange(window.left, window.right, window.factor) // FIELD_CELL
+        return _cells_clear(self._clearance, rows, columns, _margin(window.factor))
 
     def _level(self, factor: int) -> Array:
         if factor not in self._binned:
@@ -134,6 +139,10 @@ def outline_evidence(outline: Outline, clearance: Floats, shape: tuple[int, ...]
     return CurveEvidence(curves)
 
 
+def _margin(factor: int) -> float:
+    return _RIM_MARGIN_PX + 2 * factor
+
+
 def _bin(image: Array, step: int) -> Floats:
     rows, columns = (side // step for side in image.shape)
     blocks = image[: rows * step, : columns * step].reshape(rows, step, columns, step)
@@ -148,4 +157,14 @@ def _clear_of_rim(pixels: Floats, clearance: Floats, margin: float) -> Bools:
         x, y = pixels[index, 0] / FIELD_CELL, pixels[index, 1] / FIELD_CELL
         if 0 <= x < clearance.shape[1] and 0 <= y < clearance.shape[0]:
             clear[index] = clearance[int(y), int(x)] > margin
+    return clear
+
+
+@kernel
+def _cells_clear(clearance: Floats, rows: Ints, columns: Ints, margin: float) -> Floats:
+    clear = np.zeros((len(rows), len(columns)), np.float32)
+    for v in range(len(rows)):
+        for u in range(len(columns) if rows[v] < len(clearance) else 0):
+            if columns[u] < clearance.shape[1]:
+                clear[v, u] = clearance[rows[v], columns[u]] > margin
     return clear

@@ -1,9 +1,9 @@
 """Frames read ahead on other threads, a few at a time."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from functools import partial
+from threading import Lock
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.registration.frames.evidence import Evidence, FrameEvidence, outline_evidence
 from osteoshape.registration.trial import View
+from osteoshape.tasks import Task, Workers
 
 FRAMES_AHEAD = 4
 _KEPT_PIXELS = 32 * 2**20
@@ -43,21 +44,23 @@ class Exposure:
 class ExposureCache:
     """The frames last asked for, within a budget of memory, and the next few read ahead."""
 
-    def __init__(self, views: Sequence[View], fields: Sequence[Floats], pool: Executor) -> None:
-        self._expose, self._pool = partial(expose, views, fields), pool
+    def __init__(self, views: Sequence[View], fields: Sequence[Floats], workers: Workers) -> None:
+        self._expose, self._workers = partial(expose, views, fields), workers
         pixels = sum(view.camera.width * view.camera.height for view in views)
-        self._room = int(np.clip(_KEPT_PIXELS // pixels, FRAMES_AHEAD + 2, _MOST_KEPT))
-        self._kept: dict[int, Future[Exposure]] = {}
+        self.room = int(np.clip(_KEPT_PIXELS // pixels, FRAMES_AHEAD + 2, _MOST_KEPT))
+        self._kept: dict[int, Task[Exposure]] = {}
+        self._lock = Lock()
 
     def get(self, frame: int, upcoming: Sequence[int] = ()) -> Exposure:
-        for each in frame, *upcoming[:FRAMES_AHEAD]:
-            known = each in self._kept
-            self._kept[each] = (
-                self._kept.pop(each) if known else self._pool.submit(self._expose, each)
-            )
-        while len(self._kept) > self._room:
-            del self._kept[next(iter(self._kept))]
-        return self._kept[frame].result()
+        with self._lock:
+            for each in frame, *upcoming[:FRAMES_AHEAD]:
+                self._kept[each] = self._kept.pop(each, Task(partial(self._expose, each)))
+                if each != frame:
+                    self._workers.offer(self._kept[each])
+            while len(self._kept) > self.room:
+                del self._kept[next(iter(self._kept))]
+            reading = self._kept[frame]
+        return reading.result()
 
 
 def expose(views: Sequence[View], fields: Sequence[Floats], frame: int) -> Exposure:

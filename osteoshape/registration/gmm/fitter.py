@@ -13,13 +13,15 @@ from osteoshape.registration.frames.evidence import Evidence
 from osteoshape.registration.gmm.coarse_to_fine import Candidate, assess, coarse_to_fine
 from osteoshape.registration.gmm.ecm import Estimate, imaged_part, mixtures_at, run_ecm
 from osteoshape.registration.gmm.material import looks_opaque
-from osteoshape.registration.gmm.measure import measured
+from osteoshape.registration.gmm.measure import measured, support_of
 from osteoshape.registration.gmm.pyramid import Occluder, ViewPyramid
+from osteoshape.registration.gmm.score import EdgeMatch
 from osteoshape.registration.hypothesis import Hypothesis
 from osteoshape.registration.initialisation.edge_scores import EdgeScores
 from osteoshape.registration.initialisation.search import Region, edge_starts
 from osteoshape.registration.initialisation.translations import scan
 from osteoshape.registration.model.prepared import ContourModel
+from osteoshape.registration.model.silhouette import INNER
 from osteoshape.registration.quality.limits import is_certain
 
 _RIGID_ROUNDS = 4
@@ -104,6 +106,14 @@ class ContourFitter:
         return measured(
             assess(estimate, mixtures_at(pyramids, estimate, 0, self.opaque)), bool(self.metal)
         )
+
+    def support(self, poses: Floats, pivot: Floats) -> tuple[float, float]:
+        """The support and the residual that `hold` would give, without the rest."""
+        pyramids = self.pyramids(transform_points(poses[0], pivot))
+        mixtures = mixtures_at(pyramids, Estimate(poses), 0, self.opaque)
+        for mixture in mixtures:
+            mixture.points = mixture.points.compress(mixture.points[:, INNER] == 0, axis=0)
+        return support_of([EdgeMatch.of(mixture) for mixture in mixtures])
 
     def looks_opaque(self, hypothesis: Hypothesis) -> bool:
         fitters = (replace(self, metal=each) for each in (False, None))

@@ -1,5 +1,7 @@
 """A finished contour fit as a hypothesis: how well it matches, and what it says of the pose."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from osteoshape.arrays import Bools, Floats, Ints
@@ -9,7 +11,7 @@ from osteoshape.registration.gmm import equations
 from osteoshape.registration.gmm.coarse_to_fine import Candidate
 from osteoshape.registration.gmm.ecm import ViewMixture, imaged_part
 from osteoshape.registration.gmm.pyramid import POINT_SPACING
-from osteoshape.registration.gmm.score import LEAST_COSINE, SIDEWAYS
+from osteoshape.registration.gmm.score import LEAST_COSINE, SIDEWAYS, EdgeMatch
 from osteoshape.registration.hypothesis import Hypothesis, shown_in
 from osteoshape.registration.model.silhouette import INNER, NU, NV, U, V, distinct_shares
 
@@ -32,33 +34,46 @@ _LEAST_SHOWN = (0.4, 0.7)
 def measured(candidate: Candidate, metal: bool) -> Hypothesis:
     mixtures = [match.mixture for match in candidate.matches]
     pivot, radius = imaged_part(mixtures)
-    blocks, matches, distances, points, length_mm, weight = [], [], [], 0, 0.0, 1e-20
-    score = 0.0
+    blocks, matches, length_mm, weight, score = [], [], 0.0, 1e-20, 0.0
     for match, mixture in zip(candidate.matches, mixtures, strict=True):
-        pixel_mm = mixture.factor / mixture.pyramid.pixels_per_mm
-        offsets = np.abs(match.offset) * pixel_mm
-        tolerance = max(_ON_EDGE_MM, _ON_EDGE_PIXELS * pixel_mm)
-        # Inner contours are often too faint to see, so they never count against a pose.
+        offsets, tolerance, pixel_mm = _offsets(match)
         outline = mixture.points[:, INNER] == 0
-        points += int(outline.sum())
         shares = distinct_shares(mixture.points, POINT_SPACING * mixture.factor)
         gains = mixture.factor * shares * (match.closeness - _CHANCE)
         score += float(gains[outline].sum() + max(gains[~outline].sum(), 0))
-        distances.append(offsets[outline & (offsets < tolerance)])
         length_mm += (offsets < 2 * tolerance).sum() * POINT_SPACING * pixel_mm
         rows, sectors = mixture.rows(mixture.e_step(), pivot), _sectors(mixture)
         weight += np.square(rows[:, equations.MARGIN]).sum()
         parts = (rows[sectors == sector] for sector in range(_SECTORS))
         blocks.append(np.array([part[:, :6].T @ part[:, :7] for part in parts]))
         matches.append(_match(mixture, outline, sectors, metal))
-    on_edge = np.concatenate(distances)
-    residual = float(np.sqrt(np.square(on_edge).mean())) if len(on_edge) else np.nan
+    support, residual = support_of(candidate.matches)
     information = length_mm / _CORRELATION_MM / np.fmax(residual, _ERROR_MM[metal]) ** 2
     shown = shown_in([len(mixture.points) for mixture in mixtures])
     blocks = [each * (n * information / weight) for each, n in zip(blocks, shown, strict=True)]
-    support = len(on_edge) / points if points else np.nan
     figures = score, np.where(shown, matches, np.nan), False, support, residual
     return Hypothesis(candidate.poses, pivot, radius, blocks, *figures, candidate.estimate.margin)
+
+
+def support_of(matches: Sequence[EdgeMatch]) -> tuple[float, float]:
+    """The share of the outline that lies on an edge, and the RMS distance of that part in mm.
+
+    Inner contours are often too faint to see, so they never count against a pose.
+    """
+    distances, points = [], 0
+    for match in matches:
+        (offsets, tolerance, _), outline = _offsets(match), match.mixture.points[:, INNER] == 0
+        distances.append(offsets[outline & (offsets < tolerance)])
+        points += int(outline.sum())
+    on_edge = np.concatenate(distances)
+    residual = float(np.sqrt(np.square(on_edge).mean())) if len(on_edge) else np.nan
+    return len(on_edge) / points if points else np.nan, residual
+
+
+def _offsets(match: EdgeMatch) -> tuple[Floats, float, float]:
+    """In mm: each point's distance from its edge, the most that counts as on it, and a pixel."""
+    pixel_mm = match.mixture.factor / match.mixture.pyramid.pixels_per_mm
+    return np.abs(match.offset) * pixel_mm, max(_ON_EDGE_MM, _ON_EDGE_PIXELS * pixel_mm), pixel_mm
 
 
 def _sectors(mixture: ViewMixture) -> Ints:

@@ -13,10 +13,11 @@ from scipy import ndimage
 from osteoshape.arrays import Floats
 from osteoshape.compiled import kernel
 from osteoshape.geometry.camera import Camera
+from osteoshape.lanes import LANES
 from osteoshape.registration.frames.edges import Window, blur
 from osteoshape.registration.frames.evidence import FrameEvidence
-from osteoshape.registration.initialisation.translations import LANES, correlate
-from osteoshape.registration.intensity.comparison import absorption_in
+from osteoshape.registration.initialisation.translations import correlate
+from osteoshape.registration.intensity.band_pass import BandPass, absorption_in, blurs, detail_of
 from osteoshape.registration.intensity.density import VoxelCloud
 from osteoshape.registration.intensity.shear_warp import Sliced, project
 
@@ -46,13 +47,11 @@ class SearchImage:
         window = Window(
             0, 0, camera.width // factor * factor, camera.height // factor * factor, factor
         )
-        absorption, usable = absorption_in(frame, window)
-        mask = usable.astype(np.float32)
-        narrow, wide = (np.maximum(each, 1e-3) for each in _blurs(mask))
+        absorption, mask = absorption_in(frame, window)
+        band, usable = BandPass.of(mask, 1), mask > 0
 
         def band_pass(image: Floats) -> Floats:
-            fine, broad = _blurs(image * mask)
-            return mask * (fine / narrow - broad / wide)
+            return mask * detail_of(image, band, 0, 0)
 
         detail = band_pass(absorption)
         if found:
@@ -106,12 +105,6 @@ def _local_mean(image: Floats) -> Floats:
 
 
 @kernel
-def _blurs(image: Floats) -> tuple[Floats, Floats]:
-    narrow = blur(image)
-    return narrow, blur(narrow)
-
-
-@kernel
 def _template(points: Floats, weights: Floats, matrix: Floats, side: int) -> Floats:
     """The band-passed projection of voxels, each spread over the four pixels around it."""
     canvas = np.zeros((side, side), np.float32)
@@ -133,7 +126,7 @@ def _template(points: Floats, weights: Floats, matrix: Floats, side: int) -> Flo
         flat[at + one] += above * right
         flat[at + row] += below - below * right
         flat[at + row + one] += below * right
-    narrow, wide = _blurs(canvas)
+    narrow, wide = blurs(canvas, 1)
     detail = narrow - wide
     # Its contrast is evened out as the frame's is, or a shaft's cortex would outvote the rest.
     energy = blur(blur(detail * detail))

@@ -1,8 +1,7 @@
 """Rough poses of a bone within a region, from its contours or from its CT."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from osteoshape.registration.initialisation.edge_scores import EdgeScores
 from osteoshape.registration.initialisation.rotations import all_rotations, rotations_within
 from osteoshape.registration.initialisation.translations import ViewScores, scan
 from osteoshape.registration.intensity.density import VoxelCloud
+from osteoshape.tasks import Workers
 
 ANY_ROTATION = 180.0
 _GLOBAL_STEP_DEGREES = 17.0
@@ -66,7 +66,7 @@ def edge_starts(
     return _spread(*_scan(views, region, step, None), region.pivot)[:count]
 
 
-def drr_starts(inputs: DrrInputs, region: Region, count: int, pool: Executor) -> list[Floats]:
+def drr_starts(inputs: DrrInputs, region: Region, count: int, workers: Workers) -> list[Floats]:
     """The poses whose projected CT is most like the frames, the best first.
 
     Many coarse poses each climb to their best rotation, and the best of those do so in more detail.
@@ -83,26 +83,26 @@ def drr_starts(inputs: DrrInputs, region: Region, count: int, pool: Executor) ->
         return float(scores.max()), poses[scores.argmax()]
 
     everywhere = views(1.0, region.position, region.reach_mm)
-    poses = _spread(*_scan(everywhere, region, _GLOBAL_STEP_DEGREES, pool), region.pivot)
+    poses = _spread(*_scan(everywhere, region, _GLOBAL_STEP_DEGREES, workers), region.pivot)
     if not region.degrees:
         return poses
     for kept, fineness, degrees in (12 * count, 1.0, 8.0), (3 * count, 1.6, 4.5):
         inputs(fineness)  # Once, before the threads ask for it.
         poses = poses[: kept if region.is_global else (kept + 2) // 3 + 1]
-        climbed = pool.map(climb, poses, [fineness] * kept, [degrees] * kept)
+        climbed = workers.map(partial(climb, fineness=fineness, degrees=degrees), poses)
         scores, found = map(np.array, zip(*climbed, strict=True))
         poses = _distinct(found[np.argsort(-scores, kind="stable")], region.pivot)
     return poses[:count]
 
 
 def _scan(
-    views: Sequence[ViewScores], region: Region, step: float, pool: Executor | None
+    views: Sequence[ViewScores], region: Region, step: float, workers: Workers | None
 ) -> tuple[Floats, Floats]:
     rotations = all_rotations(step)
     if not region.is_global:
         rotations = rotations_within(region.degrees, _LOCAL_STEP_DEGREES)
     tasks = np.array_split(rotations, len(rotations) // _ROTATIONS_PER_TASK + 1)
-    found = (pool.map if pool else map)(
+    found = (workers.map if workers else map)(
         lambda some: scan(views, region.pose, region.pivot, some, region.reach_mm), tasks
     )
     scores, poses = map(np.concatenate, zip(*found, strict=True))
@@ -112,13 +112,11 @@ def _scan(
 def _spread(scores: Floats, poses: Floats, pivot: Floats) -> list[Floats]:
     """The best first, but only a few at any one place, where clutter may suit many rotations."""
     poses = poses[np.argsort(-scores, kind="stable")]
-    crowds: Counter[bytes] = Counter()
-    first: list[Floats] = []
-    rest: list[Floats] = []
-    for pose, place in zip(poses, (poses[:, :3] @ [*pivot, 1]) // _PLACE_MM, strict=True):
-        crowds[place.tobytes()] += 1
-        (first if crowds[place.tobytes()] <= _STARTS_PER_PLACE else rest).append(pose)
-    return first + rest
+    places = np.clip((poses[:, :3] @ [*pivot, 1]) // _PLACE_MM, -1e4, 1e4) @ (1, 3e4, 9e8)
+    order = np.argsort(places, kind="stable")
+    ranks = np.empty(len(poses), int)
+    ranks[order] = np.arange(len(poses)) - np.searchsorted(places[order], places[order])
+    return list(poses[np.argsort(ranks >= _STARTS_PER_PLACE, kind="stable")])
 
 
 def _distinct(poses: Floats, pivot: Floats) -> list[Floats]:

@@ -9,10 +9,10 @@ from osteoshape.arrays import Floats, Ints
 from osteoshape.compiled import kernel
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import transform_points
+from osteoshape.lanes import LANES, load, plus_product, repeated, store
 from osteoshape.registration.model.silhouette import project
 
 _PEAKS_PER_VIEW = 3
-LANES = 8  # Rows of scores are summed in whole vectors, so their buffers have this much to spare.
 
 
 class ViewScores(Protocol):
@@ -32,7 +32,7 @@ def scan(
     projections = np.stack([view.camera.projection for view in views])
     factors, reaches = np.array([(view.factor, view.reach) for view in views]).T.copy()
     side = 2 * reaches.max() + 1
-    scores = np.empty((len(views), side, side + LANES), np.float32)
+    scores = np.zeros((len(views), side, side + LANES), np.float32)
     rig = projections, np.linalg.inv(projections[:, :, :3]), factors, reaches
     position, depth_reach = transform_points(pose, pivot), reach_mm if len(views) > 1 else 0.0
     poses, best = np.tile(pose, (len(rotations), 1, 1)), np.empty(len(rotations))
@@ -50,28 +50,23 @@ def scan(
 def correlate(
     flat: Floats, columns: int, starts: Ints, weights: Floats, side: int, scores: Floats
 ) -> None:
-    """scores[y, x] = Σ weight · flat[start + y·columns + x], four terms at a time.
+    """scores[y, x] = Σ weight · flat[start + y·columns + x], in whole vectors of four rows.
 
-    Unsigned indices and whole vectors let the inner loop vectorise.
+    So `flat` and each row of `scores` need a vector to spare.
     """
-    scores.fill(0)
-    last = len(starts) - 1
-    for n in range(0, len(starts), 4):
-        a, b, c, d = (
-            starts[n],
-            starts[min(n + 1, last)],
-            starts[min(n + 2, last)],
-            starts[min(n + 3, last)],
-        )
-        p, q = weights[n], weights[min(n + 1, last)] * np.float32(n + 1 <= last)
-        r = weights[min(n + 2, last)] * np.float32(n + 2 <= last)
-        s = weights[min(n + 3, last)] * np.float32(n + 3 <= last)
-        for y in range(side):
-            for x in range(np.uint64((side // LANES + 1) * LANES)):
-                at = np.uint64(y * columns) + x
-                scores[y, x] += (
-                    p * flat[a + at] + q * flat[b + at] + r * flat[c + at] + s * flat[d + at]
-                )
+    sums, width = scores.ravel(), scores.shape[1]
+    for top in range(0, side, 4):
+        rows = top, min(top + 1, side - 1), min(top + 2, side - 1), min(top + 3, side - 1)
+        for x in range(0, side, LANES):
+            a = b = c = d = repeated(0.0)
+            for n in range(len(starts)):
+                weight, at = repeated(weights[n]), np.int64(starts[n]) + x
+                a = plus_product(a, weight, load(flat, at + rows[0] * columns))
+                b = plus_product(b, weight, load(flat, at + rows[1] * columns))
+                c = plus_product(c, weight, load(flat, at + rows[2] * columns))
+                d = plus_product(d, weight, load(flat, at + rows[3] * columns))
+            for row, total in zip(rows, (a, b, c, d)):  # noqa: B905 Numba has no `strict`.
+                store(sums, row * width + x, total)
 
 
 @kernel

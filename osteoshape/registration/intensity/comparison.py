@@ -10,12 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from osteoshape.arrays import Bools, Floats
-from osteoshape.compiled import kernel
+from osteoshape.compiled import brief_kernel
 from osteoshape.geometry.camera import Camera
-from osteoshape.registration.frames.edges import Window, blur
+from osteoshape.registration.frames.edges import Window
 from osteoshape.registration.frames.evidence import FrameEvidence
+from osteoshape.registration.intensity.band_pass import (
+    BandPass,
+    absorption_in,
+    detail_of,
+    leave_out,
+)
 from osteoshape.registration.intensity.density import Density
-from osteoshape.registration.intensity.equations import block_match, normal_equations
+from osteoshape.registration.intensity.equations import normal_equations
+from osteoshape.registration.intensity.match import PATCH, block_match, local_correlation
 from osteoshape.registration.intensity.sharpness import UNCHANGED, match_sharpness, resharpened
 from osteoshape.registration.intensity.shear_warp import project
 from osteoshape.registration.intensity.weights import (
@@ -31,18 +38,10 @@ _WIDE_PASSES = 4
 _CUT_MARGIN = 4
 # At each level. A gain that varies quickly leaves less bias, but explains a rough pose away.
 _GAIN_SPANS = (15, 31, 31)
-_PATCH = 9
-_MATCH_REACH = 4
 _BLOCKS_IN_A_SHADOW = 14
-# Shares of the frame's range of greys.
-_BLACK = 0.03
-_SATURATED = 0.985
-_TINY = 1e-20
 _LEAST_DEPTH_MM = 10.0
 
-
 Box = tuple[slice, slice]
-_WHOLE = slice(None), slice(None)
 
 
 class _Shadow(NamedTuple):
@@ -79,14 +78,13 @@ class DrrComparison:
             window = Window.around(camera, np.zeros((1, 2)), factor, _MARGIN * factor)
         self._camera = camera.window(*window)
         self._factor = factor
-        absorption, usable = absorption_in(frame, window)
-        cuts = np.hstack([in_view(self._camera, poses[k], densities[k].cut) for k in poses])
-        self._mask = (usable & ~_around(cuts[:2], usable.shape)).astype(np.float32)
-        narrow = blur(self._mask)
-        self._narrow, self._wide = (1 / np.maximum(m, 1e-3) for m in (narrow, _widen(narrow)))
-        self._present = np.maximum(box_mean(self._mask, NOISE_SPAN), 0.05)
-        self._observed = self._band_pass(absorption, _WHOLE)
-        self._weights = self._mask
+        absorption, mask = absorption_in(frame, window)
+        for name, pose in poses.items():
+            leave_out(mask, in_view(self._camera, pose, densities[name].cut), _CUT_MARGIN)
+        self._mask, self._band = mask, BandPass.of(mask, _WIDE_PASSES)
+        self._present = np.maximum(box_mean(mask, NOISE_SPAN), 0.05)
+        self._observed = detail_of(absorption, self._band, 0, 0)
+        self._weights = mask
         self._shadows: dict[str, _Shadow] = {}
         for name, pose in poses.items():
             self.draw(name, pose)
@@ -104,8 +102,8 @@ class DrrComparison:
         image, moment = project(self._camera, density.levels[self._level], pose, self._depth, box)
         self._shadows[name] = _Shadow(
             box,
-            self._band_pass(image, box),
-            self._band_pass(moment, box) if name in self._moving else moment,
+            detail_of(image, self._band, left, top),
+            detail_of(moment, self._band, left, top) if name in self._moving else moment,
             image * self._mask[box] > 0,
         )
 
@@ -130,17 +128,15 @@ class DrrComparison:
         if shadow is None or (area := np.count_nonzero(shadow.covered)) < NOISE_SPAN**2 / 4:
             return np.nan, np.nan
         rows, columns = (np.flatnonzero(shadow.covered.any(axis)) for axis in (1, 0))
-        part = tuple(slice(max(at[0] - _PATCH, 0), at[-1] + _PATCH) for at in (rows, columns))
+        part = tuple(slice(max(at[0] - PATCH, 0), at[-1] + PATCH) for at in (rows, columns))
         mask, residual, gain = (
             image[shadow.box][part] for image in (self._mask, self._residual, self._gain)
         )
         covered = shadow.covered[part]
         own = mask * resharpened(shadow.detail, self._softness)[part]
         left = mask * residual + gain * own
-        ours, theirs, both = (box_mean(p, _PATCH) for p in (own * own, left * left, own * left))
-        spread = np.sqrt(np.abs(theirs)) + np.float32(1e-6)
-        local_ncc = (both / spread)[covered].sum() / (np.sqrt(np.abs(ours[covered])).sum() + _TINY)
-        match = block_match(own, left / spread, _block_side(covered), _MATCH_REACH)
+        local_ncc, even = local_correlation(own, left, covered.copy())
+        match = block_match(own, even, _block_side(covered))
         return float(local_ncc * np.sqrt(area) * self._factor), match
 
     def _blocks(self, name: str, pivot: Floats) -> Floats:
@@ -148,11 +144,7 @@ class DrrComparison:
             return np.zeros((0, 6, 7))
         box, detail, moment, covered = self._shadows[name]
         detail, moment = (resharpened(image, self._softness) for image in (detail, moment))
-        gain, weights, residual = (
-            np.ascontiguousarray(image[box])
-            for image in (self._gain, self._weights, self._residual)
-        )
-        images = detail, moment, gain, weights, residual
+        images = detail, moment, self._gain, self._weights, self._residual
         corner, side = (box[1].start, box[0].start), _block_side(covered)
         return normal_equations(images, self._camera, corner, pivot, self._depth, side)
 
@@ -164,14 +156,9 @@ class DrrComparison:
 
     def _reweigh(self, predicted: Floats) -> None:
         self._gain = local_gain(predicted, self._observed, self._weights, _GAIN_SPANS[self._level])
-        self._residual = self._observed - self._gain * predicted
-        self._weights = cauchy_weights(self._residual, self._mask, self._present)
-
-    def _band_pass(self, image: Floats, box: Box) -> Floats:
-        """A difference of blurs that leaves out the masked pixels."""
-        narrow = blur(image * self._mask[box])
-        detail: Floats = narrow * self._narrow[box] - _widen(narrow) * self._wide[box]
-        return detail
+        self._residual, self._weights = cauchy_weights(
+            predicted, self._observed, self._gain, self._mask, self._present
+        )
 
 
 def in_view(camera: Camera, pose: Floats, points: Floats) -> Floats:
@@ -179,7 +166,7 @@ def in_view(camera: Camera, pose: Floats, points: Floats) -> Floats:
     return _in_front(camera.projection @ pose, np.ascontiguousarray(points, float))
 
 
-@kernel
+@brief_kernel
 def _in_front(m: Floats, points: Floats) -> Floats:
     """The homogeneous pixels m · (x, y, z, 1), with the first two divided by the depth."""
     seen = np.empty((3, len(points)))
@@ -194,36 +181,5 @@ def _in_front(m: Floats, points: Floats) -> Floats:
     return seen
 
 
-def absorption_in(frame: FrameEvidence, window: Window) -> tuple[Floats, Bools]:
-    """The frame's absorption, up to a slowly varying gain, and where it can be read."""
-    darkest, brightest = frame.grey_range
-    grey = (frame.pixels(window) - np.float32(darkest)) / np.float32(brightest - darkest or 1)
-    places = np.empty((*grey.shape, 2))
-    places[..., 0] = window.left + window.factor * np.arange(grey.shape[1])
-    places[..., 1] = window.top + window.factor * np.arange(grey.shape[0])[:, None]
-    usable = frame.covers(places.reshape(-1, 2), window.factor).reshape(grey.shape)
-    usable &= ~_dilated(grey >= _SATURATED, 1)
-    return -np.log(np.maximum(grey, 0) + np.float32(_BLACK)), usable
-
-
-def _around(pixels: Floats, shape: tuple[int, ...]) -> Bools:
-    marks = np.zeros(shape, bool)
-    u, v = np.rint(pixels).astype(int)
-    inside = (u >= 0) & (u < shape[1]) & (v >= 0) & (v < shape[0])
-    marks[v[inside], u[inside]] = True
-    return _dilated(marks, _CUT_MARGIN)
-
-
-def _dilated(marks: Bools, reach: int) -> Bools:
-    span = 2 * reach + 1
-    return box_mean(marks.astype(np.float32), span) > 0.5 / span**2 if marks.any() else marks
-
-
 def _block_side(covered: Bools) -> int:
-    return int(np.sqrt(np.count_nonzero(covered) / _BLOCKS_IN_A_SHADOW + _PATCH**2))
-
-
-def _widen(image: Floats) -> Floats:
-    for _ in range(_WIDE_PASSES):
-        image = blur(image)
-    return image
+    return int(np.sqrt(np.count_nonzero(covered) / _BLOCKS_IN_A_SHADOW + PATCH**2))

@@ -1,4 +1,4 @@
-"""How a projected CT changes as the bone moves, and how well it matches where it is."""
+"""How a projected CT changes as the bone moves."""
 
 import numpy as np
 
@@ -18,11 +18,11 @@ def normal_equations(
     """[JᵀWJ | JᵀWr] (n, 6, 7), from each square of `block` pixels that the shadow reaches.
 
     `images` are the projection, its first moment about `depth`, the gain, the weights and the
-    residual. They start at the camera's pixel `corner` (u, v).
+    residual. The first two start at the camera's pixel `corner` (u, v), and the rest at (0, 0).
     """
     (fu, skew, cu), (_, fv, cv) = camera.K[:2]
     intrinsics = np.array([fu, fv, skew, cu - corner[0], cv - corner[1]], np.float32)
-    systems = _camera_equations(*images, intrinsics, np.float32(depth), block)
+    systems = _camera_equations(*images, corner, intrinsics, np.float32(depth), block)
     # The motion about (0, 0, depth) along the camera's axes, for a motion about the pivot.
     x, y, z = camera.R @ pivot + camera.t - (0, 0, depth)
     change = np.eye(7)
@@ -39,6 +39,7 @@ def _camera_equations(
     gain: Floats,
     weights: Floats,
     residual: Floats,
+    corner: tuple[int, int],
     intrinsics: Floats,
     depth: np.float32,
     block: int,
@@ -58,16 +59,18 @@ def _camera_equations(
         for left in range(0, width, block):
             count = np.uint64(0)
             for v in range(np.uint64(max(top, 1)), np.uint64(min(top + block, height - 1))):
-                y = (np.float32(v) - cv) / fv
+                y, row = (np.float32(v) - cv) / fv, corner[1] + np.int64(v)
+                weight, gains = weights[row, corner[0] :], gain[row, corner[0] :]
+                residuals = residual[row, corner[0] :]
                 for u in range(np.uint64(max(left, 1)), np.uint64(min(left + block, width - 1))):
                     du = detail[v, u + one] - detail[v, u - one]
                     dv = detail[v + one, u] - detail[v - one, u]
-                    if weights[v, u] == 0 or (du == 0 and dv == 0):
+                    if weight[u] == 0 or (du == 0 and dv == 0):
                         continue
                     mu = moment[v, u + one] - moment[v, u - one]
                     mv = moment[v + one, u] - moment[v - one, u]
-                    x, root = (np.float32(u) - cu - skew * y) / fu, np.sqrt(weights[v, u])
-                    scale = np.float32(-0.5) * root * gain[v, u] / depth
+                    x, root = (np.float32(u) - cu - skew * y) / fu, np.sqrt(weight[u])
+                    scale = np.float32(-0.5) * root * gains[u] / depth
                     far_x, far_y = scale * fu * mu, scale * (skew * mu + fv * mv)
                     far_z = -x * far_x - y * far_y
                     along_x = scale * fu * du - far_x / depth
@@ -77,7 +80,7 @@ def _camera_equations(
                     terms[3, count] = y * (depth * along_z + far_z) - far_y
                     terms[4, count] = far_x - x * (depth * along_z + far_z)
                     terms[5, count] = x * (depth * along_y + far_y) - y * (depth * along_x + far_x)
-                    terms[6, count] = root * residual[v, u]
+                    terms[6, count] = root * residuals[u]
                     count += one
             if count:
                 add_products(terms, count, systems[used])
@@ -96,36 +99,3 @@ def add_products(terms: Floats, count: np.uint64, system: Floats) -> None:
             system[i, j] += total
             if j < len(system):
                 system[j, i] = system[i, j]
-
-
-@kernel
-def block_match(projected: Floats, observed: Floats, block: int, reach: int) -> float:
-    """The correlation of two images, over what it would be if each block could move by `reach`."""
-    rows, columns = projected.shape
-    # With both in rows of one length, each correlation is a single long sum.
-    side = block + 2 * reach
-    ours, theirs = np.zeros(side * side, np.float32), np.zeros(side * (side + 1), np.float32)
-    here = best = 0.0
-    for top in range(reach, rows - reach, block):
-        for left in range(reach, columns - reach, block):
-            height, width = min(block, rows - reach - top), min(block, columns - reach - left)
-            ours[:] = 0
-            for v in range(height):
-                for u in range(width):
-                    ours[v * side + u] = projected[top + v, left + u]
-            if not ours.any():
-                continue
-            for v in range(height + 2 * reach):
-                for u in range(width + 2 * reach):
-                    theirs[v * side + u] = observed[top - reach + v, left - reach + u]
-            highest = 0.0
-            for dv in range(2 * reach + 1):
-                for du in range(2 * reach + 1):
-                    total, shift = np.float32(0), np.uint64(dv * side + du)
-                    for n in range(np.uint64(height * side)):
-                        total += ours[n] * theirs[shift + n]
-                    highest = max(highest, float(total))
-                    if du == reach and dv == reach:
-                        here += float(total)
-            best += highest
-    return max(here, 0.0) / (best + 1e-20)

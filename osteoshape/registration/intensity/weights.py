@@ -13,35 +13,56 @@ _LEAST_GAIN = 0.2
 _LEAST_NOISE = 0.1
 
 
+@kernel
 def local_gain(predicted: Floats, observed: Floats, weights: Floats, span: int) -> Floats:
     """The factor that takes `predicted` nearest to `observed`, in a square around each pixel."""
-    weighted = weights * predicted
-    energy, match = box_mean(weighted * predicted, span), box_mean(weighted * observed, span)
-    return _pooled_ratio(match.ravel(), energy.ravel()).reshape(match.shape)
-
-
-def cauchy_weights(residual: Floats, mask: Floats, present: Floats) -> Floats:
-    """The weights of a robust fit. `present` is the mean of `mask` over NOISE_SPAN² pixels."""
-    squares = mask * residual * residual
-    noise = np.abs(box_mean(squares, NOISE_SPAN)) / present
-    noise += _LEAST_NOISE * noise.mean() + 1e-12
-    weights: Floats = mask / (noise + squares * _ROBUST_SIGMAS**-2)
-    return weights
-
-
-@kernel
-def _pooled_ratio(match: Floats, energy: Floats) -> Floats:
-    """(match + pooling · usual) / (energy + pooling), where `usual` is the ratio of their sums."""
+    weighted = product(weights, predicted)
+    gain = box_mean(product(weighted, observed), span)
+    match, energy = gain.ravel(), box_mean(product(weighted, predicted), span).ravel()
     all_match = all_energy = 0.0
     for n in range(len(match)):
         all_match += match[n]
         all_energy += energy[n]
     usual = np.float32(max(all_match / (all_energy + 1e-20), 0.0))
     pooling = np.float32(_GAIN_POOLING * all_energy / len(energy) + 1e-20)
-    least, ratio = np.float32(_LEAST_GAIN) * usual, np.empty_like(match)
+    least = np.float32(_LEAST_GAIN) * usual
     for n in range(len(match)):
-        ratio[n] = max((match[n] + pooling * usual) / (energy[n] + pooling), least)
-    return ratio
+        match[n] = max((match[n] + pooling * usual) / (energy[n] + pooling), least)
+    return gain
+
+
+@kernel
+def cauchy_weights(
+    predicted: Floats, observed: Floats, gain: Floats, mask: Floats, present: Floats
+) -> tuple[Floats, Floats]:
+    """The residual, and the weights of a robust fit.
+
+    `present` is the mean of `mask` over NOISE_SPAN² pixels.
+    """
+    residual, weights = np.empty_like(observed), np.empty_like(observed)
+    for v in range(len(mask)):
+        for u in range(mask.shape[1]):
+            residual[v, u] = observed[v, u] - gain[v, u] * predicted[v, u]
+            weights[v, u] = mask[v, u] * residual[v, u] * residual[v, u]
+    noise, squares, total = box_mean(weights, NOISE_SPAN).ravel(), weights.ravel(), 0.0
+    shares, kept = present.ravel(), mask.ravel()
+    for n in range(len(noise)):
+        noise[n] = abs(noise[n]) / shares[n]
+        total += noise[n]
+    least = np.float32(_LEAST_NOISE * total / len(noise) + 1e-12)
+    for n in range(len(noise)):
+        squares[n] = kept[n] / (noise[n] + least + squares[n] * np.float32(_ROBUST_SIGMAS**-2))
+    return residual, weights
+
+
+@kernel
+def product(first: Floats, second: Floats) -> Floats:
+    """`first * second`, which in a kernel is slow to compile and does not vectorise."""
+    result = np.empty_like(first)
+    a, b, c = first.ravel(), second.ravel(), result.ravel()
+    for n in range(len(c)):
+        c[n] = a[n] * b[n]
+    return result
 
 
 @kernel

@@ -156,7 +156,7 @@ def _alone(stage: Stage, name: str) -> Stage:
 def _anew(stage: Stage, trial: Trial) -> Stage:
     """For a trial whose lengths have changed, and with them its scale."""
     unscaled = scaled_trial(trial, 1 / stage.setup.scale)
-    setup = Setup.of(unscaled, stage.pool)
+    setup = Setup.of(unscaled, stage.workers)
     return stage.of(scaled_trial(unscaled, setup.scale), setup)
 
 

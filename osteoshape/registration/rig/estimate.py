@@ -1,6 +1,5 @@
 """Each view's delay and error of calibration, from how its poses differ from the first view's."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -96,16 +95,13 @@ class RigEstimator:
         self._frames = np.zeros(len(cameras), int)
         self.errors = [ViewError(delay or 0.0) for delay in delays]
 
-    def tried(
-        self, tracks: Sequence[Mapping[int, Hypothesis]], frames: Sequence[int]
-    ) -> list[ViewError]:
-        """What `errors` would be after `add`."""
-        other = copy.deepcopy(self)
-        other.add(tracks, frames)
-        return other.errors
+    def undo(self) -> None:
+        """Forget the last `add`."""
+        self._systems, self._frames, self.errors = self._before
 
     def add(self, tracks: Sequence[Mapping[int, Hypothesis]], frames: Sequence[int]) -> None:
         """Take in some frames of the bones' tracks, which are by frame and may go beyond them."""
+        self._before = self._systems.copy(), self._frames.copy(), list(self.errors)
         for view in range(1, len(self._cameras)):
             terms = [each for track in tracks if (each := self._terms(track, frames, view))]
             self._frames[view] += max((len(each.rows) for each in terms), default=0)

@@ -2,23 +2,23 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.registration.frames.exposures import FRAMES_AHEAD
-from osteoshape.registration.hypothesis import Hypothesis, moved, offsets_of
+from osteoshape.registration.hypothesis import Hypothesis
 from osteoshape.registration.quality import limits
 from osteoshape.registration.sequence.frame_fit import Found, FrameFitter
+from osteoshape.registration.sequence.lookahead import Lookahead
+from osteoshape.registration.sequence.motion import Motion
 from osteoshape.registration.sequence.stage import Stage
 
 _WIDTH = 3
 _MOST_DEFICIT = 0.3
 _MOST_MISSES = 3
-_LONGEST_PREDICTION = 3
-_STEADY_MM = 1.0
 _MATCH_KEPT = 0.92
 
 
@@ -27,34 +27,23 @@ class TrackPoint:
     """A hypothesis on its way through the frames.
 
     Attributes:
-        velocity: (6,), in mm and radians a frame, about the hypothesis's pivot.
         deficit: The logarithm of the leader's score over its own, summed along its track.
-        steady: Whether it was found where it was expected.
     """
 
     hypothesis: Hypothesis
-    frame: int
-    velocity: Floats | None = None
+    motion: Motion
     deficit: float = 0.0
-    steady: bool = False
 
-    def expected(self, frame: int) -> Floats:
-        poses = self.hypothesis.poses
-        if self.velocity is None:
-            return poses
-        steps = np.clip(frame - self.frame, -_LONGEST_PREDICTION, _LONGEST_PREDICTION)
-        return moved(poses, self.hypothesis.pivot, np.tile(steps * self.velocity, (len(poses), 1)))
+    @classmethod
+    def first(cls, hypothesis: Hypothesis, frame: int) -> "TrackPoint":
+        return cls(hypothesis, Motion(frame, hypothesis.poses, hypothesis.pivot))
 
     def next(self, hypothesis: Hypothesis, frame: int) -> "TrackPoint":
-        poses = np.array([self.hypothesis.pose, hypothesis.pose, self.expected(frame)[0]])
-        _, motion, expected = offsets_of(poses, hypothesis.pivot)
-        surprise = np.linalg.norm((motion - expected) * np.repeat([1, hypothesis.radius], 3))
-        # A velocity from a wrong pose would double its error.
         trusted = limits.is_confirmed(hypothesis) and limits.is_confirmed(self.hypothesis)
-        velocity = motion / ((frame - self.frame) or 1) if trusted else self.velocity
+        place = hypothesis.poses, hypothesis.pivot, hypothesis.radius
         if math.isnan(hypothesis.contrast):
             hypothesis = replace(hypothesis, contrast=self.hypothesis.contrast)
-        return TrackPoint(hypothesis, frame, velocity, self.deficit, bool(surprise < _STEADY_MM))
+        return TrackPoint(hypothesis, self.motion.next(frame, *place, trusted), self.deficit)
 
 
 class Beams:
@@ -72,6 +61,7 @@ class Beams:
         self.pinned: set[tuple[int, str]] = set()
         self.failures: dict[int, dict[str, str]] = defaultdict(dict)
         self.open = range(0)
+        self._lookaheads: dict[int, Lookahead] = {}
 
     def fitter(self, place: int, direction: int = 0) -> FrameFitter:
         places = (place + direction * n for n in range(1, FRAMES_AHEAD + 1))
@@ -110,12 +100,11 @@ class Beams:
         misses: Counter[str] = Counter()
         place = start + direction
         while live := {k: own for k, own in live.items() if self._goes_on(place, k, misses[k])}:
-            fitter, frame = self.fitter(place, direction), self.frames[place]
+            fitter = self.fitter(place, direction)
             if not fitter.exposure.blank_view or any(map(fitter.exposure.has_outline, live)):
                 others = self.leaders(place, but=live)
-                expected = {name: own[0].expected(frame) for name, own in live.items()}
-                steady = [name for name, own in live.items() if own[0].steady]
-                fits = fitter.follow(expected, steady, others)
+                leaders = {name: own[0] for name, own in live.items()}
+                fits = self._followed(fitter, place, direction, leaders, others)
                 for name in list(live):
                     company = {
                         k: v for k, v in fits.items() if k != name and limits.is_confirmed(v)
@@ -135,6 +124,31 @@ class Beams:
                     else:
                         del live[name]
             place += direction
+
+    def _followed(
+        self,
+        fitter: FrameFitter,
+        place: int,
+        direction: int,
+        leaders: Mapping[str, TrackPoint],
+        others: Found,
+    ) -> dict[str, Hypothesis]:
+        """Bones that are fitted to grey values, and need no others drawn, are fitted ahead."""
+        on_intensity, frame = self.stage.on_intensity, self.frames[place]
+        ahead, fits = {k: point for k, point in leaders.items() if on_intensity[k]}, {}
+        if ahead and not any(map(on_intensity.get, others)):
+            known = self._lookaheads.get(direction)
+            if not (known and known.leads_on({k: p.hypothesis for k, p in ahead.items()}, frame)):
+                if known:
+                    known.stop()
+                places = range(place, len(self.frames) if direction > 0 else -1, direction)
+                motions = {name: point.motion for name, point in ahead.items()}
+                frames = (self.frames[each] for each in places)
+                known = self._lookaheads[direction] = Lookahead(self.stage, frames, motions)
+            fits = dict(known.next())
+        rest = {name: point.motion for name, point in leaders.items() if name not in fits}
+        expected = {name: motion.expected(frame) for name, motion in rest.items()}
+        return fitter.follow(expected, [k for k in rest if rest[k].steady], others) | fits
 
     def _goes_on(self, place: int, name: str, misses: int) -> bool:
         if place not in self.open or (place, name) in self.pinned or misses >= _MOST_MISSES:
@@ -156,13 +170,13 @@ class Beams:
         points = [leader.next(followed, frame)]
         for point in live[1:]:
             if point.deficit < _MOST_DEFICIT:
-                steady = [name] if point.steady else []
-                own = fitter.follow({name: point.expected(frame)}, steady, others)[name]
+                steady = [name] if point.motion.steady else []
+                own = fitter.follow({name: point.motion.expected(frame)}, steady, others)[name]
                 points.append(point.next(own, frame))
         found = []
         kept = followed.least_match > _MATCH_KEPT * leader.hypothesis.least_match
         if not limits.is_certain(followed) and not (kept and limits.is_confirmed(followed)):
-            expected = leader.expected(frame)
+            expected = leader.motion.expected(frame)
             region = self.stage.around(name, expected[0], 1.0 + min(misses, 1))
             found = fitter.search(bone, [region], others, [expected, *self._hints(leader, others)])
         elif len(points) == 1 or self.stage.are_same(name, followed, points[1].hypothesis):
@@ -173,14 +187,14 @@ class Beams:
             if (twin := next(same, None)) is None:
                 points.append(leader.next(each, frame))
             elif each.score > twin.hypothesis.score:
-                points[points.index(twin)] = replace(
-                    twin, hypothesis=leader.next(each, frame).hypothesis
-                )
+                better = leader.next(each, frame).hypothesis
+                motion = replace(twin.motion, poses=better.poses, pivot=better.pivot)
+                points[points.index(twin)] = TrackPoint(better, motion, twin.deficit)
         return points
 
     def _hints(self, leader: TrackPoint, others: Found) -> list[Floats]:
         """Where the bone would be if it had moved with the largest of the others."""
-        earlier = self.points[self.frames.index(leader.frame)]
+        earlier = self.points[self.frames.index(leader.motion.frame)]
         return [
             each.poses @ np.linalg.inv(earlier[other][0].hypothesis.poses) @ leader.hypothesis.poses
             for other, each in others.items()

@@ -14,7 +14,7 @@ from osteoshape.registration.hypothesis import Hypothesis, in_each_view, moved
 from osteoshape.registration.initialisation.drr_scores import SearchImage
 from osteoshape.registration.initialisation.search import ANY_ROTATION, Region, drr_starts
 from osteoshape.registration.intensity.density import VoxelCloud
-from osteoshape.registration.intensity.gauss_newton import IntensityFitter
+from osteoshape.registration.intensity.gauss_newton import Descent, IntensityFitter
 from osteoshape.registration.model.contours import occluding_edges
 from osteoshape.registration.model.joints import PART_RADIUS_MM
 from osteoshape.registration.model.symmetry import twin_pose
@@ -45,30 +45,29 @@ class FrameFitter:
     ) -> dict[str, Hypothesis]:
         """Fit bones from their expected poses. One not moving steadily is first translated."""
         found: dict[str, Hypothesis] = {}
-        starts = {}
-        for name, poses in expected.items():
-            bone, region = self.stage.bones[name], self.stage.around(name, poses[0])
-            region = region._replace(reach_mm=region.reach_mm / 2, degrees=0.0)
-            if not self.uses_intensity(name):
-                contours = self._contours(bone, {**others, **found}, metal_only=True)
-                found[name] = (
-                    contours.refine(poses, region.pivot)
-                    if name in steady
-                    else contours.search([region])[0]
-                )
-            elif name in steady:
-                starts[name] = poses
-            else:
-                [start] = self._drr_starts(bone, region, {}, 1)
-                starts[name] = start @ np.linalg.inv(poses[0]) @ poses
-        if starts:
-            fitter, poses_of = self._intensity(others)
-            if rough := [name for name in starts if name not in steady]:
-                starts |= {
-                    k: fit.poses for k, fit in fitter.fit(poses_of | starts, rough, 1).items()
-                }
-            found |= fitter.fit(poses_of | starts, list(starts), 0)
-        return found
+        on_greys = {name: poses for name, poses in expected.items() if self.uses_intensity(name)}
+        for name in (name for name in expected if name not in on_greys):
+            contours = self._contours(self.stage.bones[name], {**others, **found}, metal_only=True)
+            region = self._translations(name, expected[name])
+            found[name] = (
+                contours.refine(expected[name], region.pivot)
+                if name in steady
+                else contours.search([region])[0]
+            )
+        return found | (self.descent(on_greys, steady, others).finish() if on_greys else {})
+
+    def descent(
+        self, expected: Mapping[str, Floats], steady: Sequence[str], others: Found
+    ) -> Descent:
+        """The start of `follow`'s finest fit, for bones that are fitted to grey values."""
+        (fitter, poses_of), starts = self._intensity(others), dict(expected)
+        if rough := [name for name in expected if name not in steady]:
+            for name in rough:
+                region = self._translations(name, expected[name])
+                [start] = self._drr_starts(self.stage.bones[name], region, {}, 1)
+                starts[name] = start @ np.linalg.inv(expected[name][0]) @ expected[name]
+            starts |= {k: fit.poses for k, fit in fitter.fit(poses_of | starts, rough, 1).items()}
+        return Descent(fitter, poses_of | starts, list(starts), 0)
 
     def hold(self, name: str, poses: Floats, others: Found) -> Hypothesis:
         """Judge a pose without moving it."""
@@ -97,10 +96,15 @@ class FrameFitter:
 
     def contours_at(self, name: str, hypothesis: Hypothesis, reach_mm: float = 0.0) -> Hypothesis:
         """How the contours match at a fit to grey values, or at their best within reach of it."""
-        contours = replace(self._contours(self.stage.bones[name], {}, True), metal=False)
+        contours = self._bone_contours(name)
         if reach_mm:
             return contours.search([Region(hypothesis.pose, hypothesis.pivot, reach_mm, 0.0)])[0]
         return contours.hold(hypothesis.poses, hypothesis.pivot)
+
+    def with_support(self, name: str, hypothesis: Hypothesis) -> Hypothesis:
+        """A fit to grey values, with the figures that are reported of every pose's contours."""
+        support, residual = self._bone_contours(name).support(hypothesis.poses, hypothesis.pivot)
+        return replace(hypothesis, support=support, residual_mm=residual)
 
     def search(
         self,
@@ -166,6 +170,13 @@ class FrameFitter:
                 kept.append(each)
         return kept
 
+    def _translations(self, name: str, poses: Floats) -> Region:
+        region = self.stage.around(name, poses[0])
+        return region._replace(reach_mm=region.reach_mm / 2, degrees=0.0)
+
+    def _bone_contours(self, name: str) -> ContourFitter:
+        return replace(self._contours(self.stage.bones[name], {}, True), metal=False)
+
     def _search_intensity(
         self,
         bone: PreparedBone,
@@ -176,26 +187,29 @@ class FrameFitter:
     ) -> list[Hypothesis]:
         fitter, poses_of = self._intensity(others, bone)
 
-        def fit(poses: Floats, level: int) -> Hypothesis:
-            own = {bone.name: in_each_view(poses, len(self.stage.cameras))}
-            return fitter.fit(poses_of | own, [bone.name], level)[bone.name]
+        def fits(starts: Sequence[Floats], level: int) -> list[Hypothesis]:
+            def fit(poses: Floats) -> Hypothesis:
+                own = {bone.name: in_each_view(poses, len(self.stage.cameras))}
+                return fitter.fit(poses_of | own, [bone.name], level)[bone.name]
+
+            return self.stage.workers.map(fit, starts)
 
         is_global = regions[0].is_global
         count = max((_GLOBAL_STARTS if is_global else _LOCAL_STARTS) // len(regions), 2)
         starts = []
         for region in () if quick else regions:
             starts += self._drr_starts(bone, region, others, count)
-        rough = self.distinct(bone.name, [fit(poses, 1) for poses in [*close, *starts]])
+        rough = self.distinct(bone.name, fits([*close, *starts], 1))
         # Edges find what a strong shadow of flesh hides from the coarse grey values.
         if quick or (is_global and not others and not limits.is_certain(rough[0])):
             contours = replace(self._contours(bone, others), metal=None)
             candidates = contours.candidates(regions, finest=2, quick=True)[: 2 + quick]
-            rough = self.distinct(bone.name, rough + [fit(each.poses, 1) for each in candidates])
+            rough = self.distinct(bone.name, rough + fits([each.poses for each in candidates], 1))
         kept = [each for each in rough[1:] if each.score > _SURVIVING_SCORE * rough[0].score]
-        found = [fit(each.poses, 0) for each in [rough[0], *kept][:_FINALISTS]]
+        found = fits([each.poses for each in [rough[0], *kept][:_FINALISTS]], 0)
         best = max(found, key=lambda each: each.score)
         if limits.is_recognised(best) and not limits.is_certain(best) and not quick:
-            found += [fit(poses, 0) for poses in _challenges(best)]
+            found += fits(_challenges(best), 0)
         return found
 
     def _drr_starts(
@@ -213,7 +227,7 @@ class FrameFitter:
                 images.append(SearchImage.of(camera, self.exposure.frames[n], factor, drawn))
             return cloud, images
 
-        return drr_starts(inputs, region, count, self.stage.pool)
+        return drr_starts(inputs, region, count, self.stage.workers)
 
     def _intensity(
         self, others: Found, bone: PreparedBone | None = None
@@ -222,7 +236,7 @@ class FrameFitter:
         bones = stage.bones | ({bone.name: bone} if bone else {})
         densities = {name: each.density for name, each in bones.items() if each.density}
         fitter = IntensityFitter(
-            stage.cameras, self.exposure.frames, densities, stage.pool, stage.finest
+            stage.cameras, self.exposure.frames, densities, stage.workers, stage.finest
         )
         return fitter, {k: each.poses for k, each in others.items() if stage.on_intensity[k]}
 

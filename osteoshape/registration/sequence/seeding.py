@@ -67,7 +67,7 @@ class Seeder:
             self._stage.on_intensity[name], self._stage.opaque[name] = True, False
         elif self._stage.opaque[name] is None and limits.is_confirmed(held):
             self._stage.opaque[name] = fitter.looks_opaque(name, held, others)
-        self._beams.points[place][name] = [TrackPoint(held, fitter.exposure.frame)]
+        self._beams.points[place][name] = [TrackPoint.first(held, fitter.exposure.frame)]
         self._beams.pinned.add((place, name))
         self.vouched.add(name)
 
@@ -243,4 +243,4 @@ class Seeder:
         if limits.is_confirmed(best):
             self.confirmed.add(name)
         frame = fitter.exposure.frame
-        return self._beams.add(place, name, [TrackPoint(each, frame) for each in found])
+        return self._beams.add(place, name, [TrackPoint.first(each, frame) for each in found])

@@ -11,9 +11,17 @@ from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.hypothesis import Hypothesis
 from osteoshape.registration.quality import limits
 from osteoshape.registration.quality.status import judge, jumps, wrong_size
-from osteoshape.registration.quality.uncertainty import along, covariance_at
-from osteoshape.registration.rig.estimate import RigEstimator, ViewError
+from osteoshape.registration.quality.uncertainty import covariance_at
+from osteoshape.registration.rig.estimate import RigEstimator
 from osteoshape.registration.rig.fusion import fuse, view_motions
+from osteoshape.registration.sequence.agreement import (
+    Agreed,
+    Tracks,
+    agreed_poses,
+    at_true_depths,
+    beside,
+    confirmed_only,
+)
 from osteoshape.registration.sequence.beam import Beams
 from osteoshape.registration.sequence.seeding import WRONG_SIDE, Seeder
 from osteoshape.registration.sequence.setup import scaled_pose
@@ -21,12 +29,10 @@ from osteoshape.registration.sequence.viterbi import Choice, choose
 
 _SAMPLED_FRAMES = 6
 _DELAY_ROUNDS = 2
-_DEPTH_MM = 0.3
 _REGISTER_MM = 15.0
 # An error of calibration across the beams can be seen. One as large along them cannot, and it
 # moves a pose by more than itself where the views are not at right angles.
 _SD_PER_OFFSET = 1.5
-_LINEAR_MM = 0.25  # Views that lie further apart than this are fitted again, as one.
 
 NOT_FOUND = "It was not found in the frames that were searched. Give it a start."
 _OUT_OF_REGISTER = "Its model and its CT fit in different places. Check that they are in register."
@@ -35,16 +41,6 @@ _FLIPPED = (
     "The mirror image of {} fits better. Either the frames are flipped, so that the view needs "
     "'mirrored', or the model is of the other side."
 )
-
-# Hypotheses by bone and frame.
-Tracks = Mapping[str, Mapping[int, Hypothesis]]
-
-
-def _confirmed(tracks: Tracks) -> Tracks:
-    return {
-        name: {frame: each for frame, each in track.items() if limits.is_confirmed(each)}
-        for name, track in tracks.items()
-    }
 
 
 def _overruled(fit: Fit, veto: str, doubt: str, pinned: bool) -> Fit:
@@ -80,15 +76,16 @@ class Settler:
             name: {frames[place]: each.hypothesis for place, each in own.items()}
             for name, own in choices.items()
         }
-        for _ in range(_DELAY_ROUNDS):
-            errors = self._rig.tried(list(_confirmed(tracks).values()), settling)
-            if not any(error.delay for error in errors):
+        for rounds_left in reversed(range(_DELAY_ROUNDS + 1)):
+            self._rig.add(list(confirmed_only(tracks).values()), settling)
+            if not (rounds_left and any(error.delay for error in self._rig.errors)):
                 break
-            tracks = {name: self._at_true_depths(name, tracks, errors, places) for name in tracks}
-        self._rig.add(list(_confirmed(tracks).values()), settling)
+            tracks = at_true_depths(self._beams, tracks, self._rig.errors, places)
+            self._rig.undo()
+        agreed = agreed_poses(self._beams, tracks, self._rig.errors, places)
         flipped = [name for name, own in choices.items() if self._is_flipped(name, own, places)]
         columns = [
-            self._column(bone.name, places, choices[bone.name], tracks, flipped)
+            self._column(bone.name, places, choices[bone.name], tracks, agreed, flipped)
             for bone in stage.trial.bones
         ]
         yield from map(list, zip(*columns, strict=True))
@@ -99,11 +96,12 @@ class Settler:
         places: range,
         choices: Mapping[int, Choice],
         tracks: Tracks,
+        agreed: Mapping[tuple[int, str], Agreed],
         flipped: Sequence[str],
     ) -> list[Fit]:
         """One bone's fits, judged one by one and then as a track."""
         beams, track = self._beams, tracks[name]
-        confirmed = _confirmed({name: track})[name]
+        confirmed = confirmed_only({name: track})[name]
         established = 2 * len(confirmed) > len(track)
         fits, matched = [], False
         for place in places:
@@ -111,12 +109,10 @@ class Settler:
             if place not in choices:
                 fits.append(Fit(frame, name, Status.LOST, None, self._why_lost(place, name)))
                 continue
-            others = {k: own[frame] for k, own in tracks.items() if k != name and frame in own}
-            choice = replace(choices[place], hypothesis=track[frame])
-            path = confirmed if frame in confirmed else track
-            fit, own = self._fit(place, name, choice, path, others, established)
-            fits.append(fit)
-            matched |= limits.is_confirmed(own)
+            choice, own = replace(choices[place], hypothesis=track[frame]), agreed[place, name]
+            others = beside(tracks, name, frame)
+            fits.append(self._fit(place, name, choice, own, others, established))
+            matched |= limits.is_confirmed(own.hypothesis)
         if established and matched:
             self.established.add(name)
         veto = ""
@@ -138,31 +134,6 @@ class Settler:
         seen = [place for place in range(earliest, self._beams.open.stop) if name in points[place]]
         frames = [[each.hypothesis for each in points[place][name]] for place in seen]
         return dict(zip(seen, choose(frames, partial(self._stage.separation, name)), strict=True))
-
-    def _at_true_depths(
-        self, name: str, tracks: Tracks, errors: Sequence[ViewError], places: range
-    ) -> dict[int, Hypothesis]:
-        """A late view was drawn along its beam towards the others, further than the grey values'
-        linearisation holds. So each view is put back at its likely depth, and measured again."""
-        track, cameras = dict(tracks[name]), self._stage.cameras
-        for place in places:
-            own = track.get(frame := self._beams.frames[place])
-            if own is None or not own.on_intensity or (place, name) in self._beams.pinned:
-                continue
-            seen = fuse(own, *view_motions(tracks[name], frame, errors), cameras).seen
-            here, there = (each[:, :3] @ [*own.pivot, 1] for each in (own.poses, seen))
-            rays, poses = here - [camera.source for camera in cameras], own.poses.copy()
-            moves = np.array(
-                [along(ray) @ gap for ray, gap in zip(rays, there - here, strict=True)]
-            )
-            if np.abs(moves).max() > _DEPTH_MM:
-                poses[:, :3, 3] += moves
-                others = {
-                    k: each[frame] for k, each in tracks.items() if k != name and frame in each
-                }
-                held = self._beams.fitter(place, 1).hold(name, poses, others)
-                track[frame] = replace(held, contrast=own.contrast)
-        return track
 
     def _size_doubt(self, name: str, track: Mapping[int, Hypothesis]) -> str:
         sampled = list(track)
@@ -194,32 +165,15 @@ class Settler:
         place: int,
         name: str,
         choice: Choice,
-        track: Mapping[int, Hypothesis],
+        agreed: Agreed,
         others: Mapping[str, Hypothesis],
         established: bool,
-    ) -> tuple[Fit, Hypothesis]:
-        stage, frame, own = self._stage, self._beams.frames[place], choice.hypothesis
-        motions, timing = view_motions(track, frame, self._rig.errors)
-        fused = apart = fuse(own, motions, timing, stage.cameras)
-        if (place, name) in self._beams.pinned:
-            fused = replace(fused, pose=own.pose)
-        elif fused.apart_mm.max() > _LINEAR_MM:
-            own = self._beams.fitter(place, 1).fit_rigidly(
-                name, replace(own, poses=fused.seen), others
-            )
-            fused = replace(fuse(own, motions, timing, stage.cameras), apart_mm=apart.apart_mm)
-        judged = fused
-        # A delay of which there is no sign widens the intervals, but is no reason for doubt.
-        if timing.any() and not any(error.delay or error.seems_late for error in self._rig.errors):
-            judged = replace(
-                fused, covariance=fuse(own, motions, 0 * timing, stage.cameras).covariance
-            )
-        status, reason = judge(stage, name, choice, own, judged, others, established)
-        if own.on_intensity and status is not Status.LOST:
-            contours = self._beams.fitter(place, 1).contours_at(name, own)
-            own = replace(own, support=contours.support, residual_mm=contours.residual_mm)
-            if status is Status.OK and self._is_out_of_register(place, name, own, contours):
-                status, reason = Status.DOUBTFUL, _OUT_OF_REGISTER
+    ) -> Fit:
+        stage, frame = self._stage, self._beams.frames[place]
+        own, fused = agreed.hypothesis, agreed.fused
+        status, reason = judge(stage, name, choice, own, agreed.judged, others, established)
+        if own.on_intensity and status is Status.OK and self._is_out_of_register(place, name, own):
+            status, reason = Status.DOUBTFUL, _OUT_OF_REGISTER
 
         scale = stage.setup.scale
         points = np.array([own.pivot, stage.bones[name].model.centre])
@@ -232,14 +186,12 @@ class Settler:
         covariance[:3, :3] += rig_sd**2 * np.eye(3)
         pose, figures = scaled_pose(fused.pose, 1 / scale), (own.support, own.residual_mm / scale)
         fit = Fit(frame, name, status, pose, reason, *figures, covariance=covariance)
-        return replace(fit, rig_sd_mm=rig_sd), own
+        return replace(fit, rig_sd_mm=rig_sd)
 
-    def _is_out_of_register(
-        self, place: int, name: str, own: Hypothesis, contours: Hypothesis
-    ) -> bool:
+    def _is_out_of_register(self, place: int, name: str, own: Hypothesis) -> bool:
         """Whether the model's contours fit well elsewhere than its CT does. It is asked once."""
         if name not in self._out_of_register:
-            near = contours
+            near = contours = self._beams.fitter(place).contours_at(name, own)
             if not limits.is_confirmed(contours):
                 near = self._beams.fitter(place).contours_at(name, own, _REGISTER_MM)
             is_better = near.score > limits.REGISTER_CONTRAST * max(contours.score, 0)

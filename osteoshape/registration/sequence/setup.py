@@ -1,7 +1,6 @@
 """A trial prepared for tracking, in a world of the size that the method's lengths are meant for."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +16,7 @@ from osteoshape.registration.intensity.density import Density, prepare_density
 from osteoshape.registration.model.joints import Solid
 from osteoshape.registration.model.prepared import ContourModel, mirrored, prepare_model
 from osteoshape.registration.trial import Bone, Trial
+from osteoshape.tasks import Workers
 
 # Lengths in this package suit a field of about this width at the bones. A rig with a much smaller
 # one, as for mice or fingers, is enlarged to it along with its bones.
@@ -62,11 +62,11 @@ class Setup:
     fields: Sequence[Floats]
 
     @classmethod
-    def of(cls, trial: Trial, pool: Executor) -> "Setup":
+    def of(cls, trial: Trial, workers: Workers) -> "Setup":
         field_mm = field_width(trial)
         scale = _USUAL_FIELD_MM / field_mm if field_mm < _SMALLEST_FIELD_MM else 1.0
-        bones = pool.map(PreparedBone.of, scaled_trial(trial, scale).bones)
-        fields = list(pool.map(sample_field, trial.views))
+        bones = workers.map(PreparedBone.of, scaled_trial(trial, scale).bones)
+        fields = workers.map(sample_field, trial.views)
         return cls(scale, {bone.name: bone for bone in bones}, fields)
 
 

@@ -1,7 +1,6 @@
 """The cameras and bones of one run, with what the run has learnt of each bone."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -23,6 +22,7 @@ from osteoshape.registration.sequence.setup import (
     field_width,
 )
 from osteoshape.registration.trial import Trial, View
+from osteoshape.tasks import Workers
 
 _DEPTH_SHARES = (0.85, 1.0, 1.17)  # Of the guessed depth, which one view cannot check.
 _GREY_PIXEL_MM = 0.55
@@ -47,12 +47,11 @@ class Stage:
     """
 
     def __init__(
-        self, trial: Trial, setup: Setup, options: TrackingOptions, pool: Executor, reader: Executor
+        self, trial: Trial, setup: Setup, options: TrackingOptions, workers: Workers
     ) -> None:
-        self.trial, self.setup, self.options, self.pool = trial, setup, options, pool
-        self._reader = reader
+        self.trial, self.setup, self.options, self.workers = trial, setup, options, workers
         self.cameras = [view.camera for view in trial.views]
-        self.exposures = ExposureCache(trial.views, setup.fields, reader)
+        self.exposures = ExposureCache(trial.views, setup.fields, workers)
         self.middle, self._rays_meet = field_middle(trial)
         self.field_mm = field_width(trial)
         prepared = (setup.bones[bone.name] for bone in trial.bones)
@@ -76,7 +75,7 @@ class Stage:
 
     def of(self, trial: Trial, setup: Setup) -> "Stage":
         """Another trial with the same options and threads."""
-        return Stage(trial, setup, self.options, self.pool, self._reader)
+        return Stage(trial, setup, self.options, self.workers)
 
     def with_views(self, views: Sequence[View]) -> "Stage":
         fields = list(map(sample_field, views))
