@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.fingerprint import REACH_COUNT, Fingerprint
 from osteoshape.geometry.rigid import as_pose
@@ -78,6 +80,16 @@ def read_poses(path: Path) -> list[Fit]:
         return list(fits.values())
 
 
+def read_statuses(path: Path) -> list[Fit]:
+    """The rows of a table that `track` wrote, without their numbers: each pose is NaN."""
+    with naming(path):
+        columns, rows = _read_table(path)
+        unread = np.full((4, 4), np.nan)
+        poses = (None if is_missing(row.text(columns["m00"])) else unread for row in rows)
+        fits = map(_judged, rows, repeat(columns), poses)
+        return [_reviewed(fit, row, columns) for fit, row in zip(fits, rows, strict=True)]
+
+
 def read_fingerprints(path: Path) -> dict[str, Fingerprint]:
     """By bone, that of the model that the poses are of, where the table says it."""
     with naming(path):
@@ -124,41 +136,53 @@ def _read_table(path: Path) -> tuple[dict[str, int], list[TableRow]]:
 
 
 def _fit(row: TableRow, columns: dict[str, int]) -> Fit:
-    def text(name: str) -> str:
-        return row.text(columns[name]) if name in columns else ""
+    def numbers(names: Sequence[str]) -> list[float]:
+        found = iter(row.numbers_or_nan([columns[name] for name in names if name in columns]))
+        return [next(found) if name in columns else math.nan for name in names]
 
-    def optional(name: str) -> float:
-        return row.number_or_nan(columns[name]) if name in columns else math.nan
-
-    frame = row.number(columns["frame"])
-    if frame < 0 or frame % 1 or not text("bone"):
-        raise InputError(f"line {row.line} needs a whole frame number from 0, and a bone")
     if len(row.cells) > max(columns.values()) + 1:
         raise InputError(f"line {row.line} has more cells than there are columns")
-    matrix = np.reshape([optional(name) for name in _MATRIX], (3, 4))
+    matrix = np.array(numbers(_MATRIX)).reshape(3, 4)
     pose = None if np.isnan(matrix).all() else as_pose(matrix, f"the pose on line {row.line}")
+    fit = _judged(row, columns, pose)
+    support, residual, filled, rig_sd = numbers(["support", "residual_mm", "filled", "rig_sd_mm"])
+    spread = np.zeros((6, 6))
+    spread[_UPPER] = spread.T[_UPPER] = np.array(numbers(_COVARIANCE))
+    covariance = spread if np.isfinite(spread).all() else None
+    rig_sd = 0.0 if covariance is None or math.isnan(rig_sd) else rig_sd
+    if rig_sd and not 0 < rig_sd <= math.sqrt(abs(spread.diagonal()[:3].min())):
+        raise InputError(f"the rig_sd_mm on line {row.line} is not a part of its covariance")
+    fit = replace(
+        fit,
+        support=support,
+        residual_mm=residual,
+        covariance=covariance,
+        filled=filled > 0,
+        rig_sd_mm=rig_sd,
+    )
+    return _reviewed(fit, row, columns)
+
+
+def _judged(row: TableRow, columns: dict[str, int], pose: Floats | None) -> Fit:
+    """The row's pose with its frame, bone, status and reason."""
+    frame, bone = row.number(columns["frame"]), row.text(columns["bone"])
+    if frame < 0 or frame % 1 or not bone:
+        raise InputError(f"line {row.line} needs a whole frame number from 0, and a bone")
     allowed = [Status.LOST] if pose is None else [Status.OK, Status.DOUBTFUL]
-    status = text("status").lower() if "status" in columns else allowed[0]
+    status = row.text(columns["status"]).lower() if "status" in columns else allowed[0]
     if status not in allowed:
         raise InputError(
             f"line {row.line} has {'no' if pose is None else 'a'} pose, "
             f"so its status must be {' or '.join(allowed)}, not {status!r}"
         )
-    quality = optional("support"), optional("residual_mm")
-    spread = np.zeros((6, 6))
-    spread[_UPPER] = spread.T[_UPPER] = [optional(name) for name in _COVARIANCE]
-    covariance = spread if np.isfinite(spread).all() else None
-    fit = Fit(int(frame), text("bone"), Status(status), pose, text("reason"), *quality)
-    rig_sd = 0.0 if covariance is None else np.nan_to_num(optional("rig_sd_mm")).item()
-    if rig_sd and not 0 < rig_sd <= math.sqrt(abs(spread.diagonal()[:3].min())):
-        raise InputError(f"the rig_sd_mm on line {row.line} is not a part of its covariance")
-    fit = replace(fit, covariance=covariance, filled=optional("filled") > 0, rig_sd_mm=rig_sd)
-    return _reviewed(fit, text(_REVIEW).lower(), row.line)
+    reason = row.text(columns["reason"]) if "reason" in columns else ""
+    return Fit(int(frame), bone, Status(status), pose, reason)
 
 
-def _reviewed(fit: Fit, word: str, line: int) -> Fit:
+def _reviewed(fit: Fit, row: TableRow, columns: dict[str, int]) -> Fit:
+    word = row.text(columns[_REVIEW]).lower() if _REVIEW in columns else ""
     if is_missing(word):
         return fit
     if word not in list(Review):
-        raise InputError(f"the review on line {line} must be accepted, rejected or empty")
+        raise InputError(f"the review on line {row.line} must be accepted, rejected or empty")
     return fit.reviewed(Review(word))

@@ -80,10 +80,12 @@ class Plot:
         places = (box.left, box.top + box.height) + shares * (box.width, -box.height)
         return np.asarray(np.clip(places, -_FAR, _FAR))
 
-    def line(self, x: ArrayLike, y: ArrayLike, colour: str, width: float = 1.4) -> None:
+    def line(
+        self, x: ArrayLike, y: ArrayLike, colour: str, width: float = 1.4, dashes: str = "none"
+    ) -> None:
         places = self.place(x, y)
         path = "".join(_path(places[run]) for run in _runs(places))
-        self._draw(path, fill="none", stroke=colour, stroke_width=width)
+        self._draw(path, fill="none", stroke=colour, stroke_width=width, stroke_dasharray=dashes)
 
     def band(self, x: Array, low: Floats, high: Floats, colour: str, opacity: float) -> None:
         lower, upper = self.place(x, low), self.place(x, high)
@@ -185,5 +187,5 @@ def _placed(box: Box) -> dict[str, float]:
 
 
 def _attributes(values: dict[str, object] | dict[str, float]) -> str:
-    texts = {key: f"{v:.1f}" if isinstance(v, float) else v for key, v in values.items()}
+    texts = {key: f"{v:.6g}" if isinstance(v, float) else v for key, v in values.items()}
     return " ".join(f'{key.replace("_", "-")}="{text}"' for key, text in texts.items())

@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from osteoshape.missing import is_missing
 
 _SAMPLE = 2**14
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_PLAIN = re.compile(r"[-+.0-9eE]*")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 # A spreadsheet would run these as formulas. The apostrophe is here so that escaping can be undone.
@@ -67,6 +69,16 @@ class TableRow:
     def number_or_nan(self, column: int) -> float:
         """NaN where the cell is empty, or says that its value is missing."""
         return math.nan if is_missing(self.text(column)) else self.number(column)
+
+    def numbers_or_nan(self, columns: Sequence[int]) -> list[float]:
+        """`number_or_nan` of each. Plain cells are read together, which is much quicker."""
+        with suppress(IndexError, ValueError):
+            cells = [self.cells[column] for column in columns]
+            if self.marks in ("", ".") and _PLAIN.fullmatch("".join(cells)):
+                values = list(map(float, cells))
+                if math.isfinite(sum(values)):
+                    return values
+        return list(map(self.number_or_nan, columns))
 
     def numbers(self) -> list[float]:
         return [self.number(column) for column in range(len(self.cells))]

@@ -1,21 +1,22 @@
 """The page that compares two tracks."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from matplotlib import rc_context
-from matplotlib.figure import Figure
+import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.kinematics.agreement import QUANTITIES, Agreement, CurveAgreement
 from osteoshape.report.colours import INK
-from osteoshape.report.figures import STYLE, svg_uri
 from osteoshape.report.kinematics.charts import label
 from osteoshape.report.page import render_page
+from osteoshape.report.svg import WIDTH, Box, Picture, Plot, limits_of, round_ticks
 
-_MOST_VECTOR_POINTS = 1000
+_ROW_HEIGHT = 187
+_LEAST_SPAN = 0.01
+
+# Means, differences, and figures that begin with the bias, its SD and the limits of agreement.
+Panel = tuple[Floats, Floats, Sequence[float]]
 
 
 def write_agreement_report(
@@ -35,38 +36,33 @@ def write_agreement_report(
 
 def _draw_bone(agreement: Agreement) -> str:
     figures = agreement.summary()
-    with rc_context(STYLE):
-        figure = Figure(figsize=(11.5, 5.2), layout="constrained")
-        for column, axes in enumerate(figure.subplots(2, 3, sharey="row").flat):
-            points = agreement.means[:, column], agreement.differences[:, column]
-            _draw_bland_altman(axes, *points, figures[QUANTITIES[column]])
-            axes.set(
-                title=QUANTITIES[column].capitalize(), ylabel="" if column % 3 else "Difference"
-            )
-        return svg_uri(figure)
+    return _draw_bland_altman(
+        {
+            name.capitalize(): (agreement.means[:, n], agreement.differences[:, n], figures[name])
+            for n, name in enumerate(QUANTITIES)
+        }
+    )
 
 
 def _draw_joint(curves: Sequence[CurveAgreement]) -> str:
-    rows = math.ceil(len(curves) / 3)
-    with rc_context(STYLE):
-        figure = Figure(figsize=(11.5, 2.6 * rows), layout="constrained")
-        for place, each in enumerate(curves):
-            axes = figure.add_subplot(rows, 3, place + 1)
-            _draw_bland_altman(axes, each.means, each.differences, list(each.summary().values()))
-            axes.set(title=label(each.curve), ylabel="" if place % 3 else "Difference")
-        return svg_uri(figure)
+    return _draw_bland_altman(
+        {label(c.curve): (c.means, c.differences, list(c.summary().values())) for c in curves}
+    )
 
 
-def _draw_bland_altman(axes: Any, means: Floats, differences: Floats, figures: list[float]) -> None:
-    bias, _, lower, upper, *_ = figures
-    style = {
-        "markersize": 3.5,
-        "alpha": 0.7,
-        "mew": 0,
-        "rasterized": len(means) > _MOST_VECTOR_POINTS,
-    }
-    axes.axhline(0, color="#c5ccd4", linewidth=0.8)
-    axes.plot(means, differences, "o", color="#0072b2", **style)
-    for level, line in (bias, "-"), (lower, "--"), (upper, "--"):
-        axes.axhline(level, color=INK, linewidth=1, linestyle=line)
-    axes.set_xlabel("Mean of the two")
+def _draw_bland_altman(panels: Mapping[str, Panel]) -> str:
+    picture = Picture(_ROW_HEIGHT * -(-len(panels) // 3), 9)
+    for place, (title, (means, differences, figures)) in enumerate(panels.items()):
+        (row, column), (bias, _, lower, upper, *_) = divmod(place, 3), figures
+        box = Box(52 + column * WIDTH / 3, 20 + row * _ROW_HEIGHT, WIDTH / 3 - 64, _ROW_HEIGHT - 54)
+        x = limits_of(means, least_span=_LEAST_SPAN)
+        y = limits_of(differences, np.array([0, lower, upper]), least_span=_LEAST_SPAN)
+        plot = Plot(picture, box, x, y)
+        plot.line(x, 0, "#c5ccd4", 0.8)
+        plot.dots(means, differences, "#0072b2", 3.5 if len(means) < 500 else 1.5)
+        for level, dashes in (bias, "none"), (lower, "4 3"), (upper, "4 3"):
+            plot.line(x, level, INK, 1, dashes)
+        plot.x_axis(round_ticks(x, 6), "Mean of the two")
+        plot.y_axis(round_ticks(y, 6), "" if column else "Difference")
+        picture.text(box.left, box.top - 9, title, "start", font_size=10)
+    return picture.uri()

@@ -8,16 +8,17 @@ from matplotlib.colors import to_rgb
 from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
 from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 
-from osteoshape.arrays import Floats
+from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.polydata import from_polydata, run_filter, to_polydata
 from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.geometry.simplify import simplify, tidy, vertex_normals
+from osteoshape.kinematics.axes.shapes.fitting import open_edges
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Trial
 from osteoshape.report.video.views import DOUBTED_ALPHA, some_vertices, tile_label
 
-_TRIANGLES = 9000
+_TRIANGLES = 5000
 _LONGEST_EDGE = 0.04  # As a share of the bone's size. Longer triangles cannot be sorted by depth.
 _SHARP_DEGREES = 50
 _LIGHT = np.array([-0.35, -0.45, -0.82])  # From the viewer's upper left.
@@ -36,7 +37,9 @@ class BonesTile:
         still: str | None,
     ) -> None:
         self._axes, self._by_frame = axes, by_frame
-        self._meshes = {bone.name: _for_painting(bone.mesh) for bone in trial.bones}
+        tidied = {bone.name: tidy(bone.mesh) for bone in trial.bones}
+        self._meshes = {name: _for_painting(mesh) for name, mesh in tidied.items()}
+        self._open = {name for name, mesh in tidied.items() if len(open_edges(mesh))}
         self._normals = {name: vertex_normals(mesh) for name, mesh in self._meshes.items()}
         self._colours = {name: (_IVORY + to_rgb(colour)) / 2 for name, colour in colours.items()}
         held = {
@@ -58,9 +61,8 @@ class BonesTile:
         if placed := self._placed(frame):
             shaded = (self._shaded(*each) for each in placed)
             corners, colours = map(np.concatenate, zip(*shaded, strict=True))
-            (du, dv), (eu, ev) = np.moveaxis(corners[:, 1:, :2] - corners[:, :1, :2], 0, -1)
             # Back faces go first, since they show only inside an open model.
-            order = np.lexsort((-corners[..., 2].sum(axis=1), du * ev < dv * eu))
+            order = np.lexsort((-corners[..., 2].sum(axis=1), _face_the_eye(corners)))
             context = renderer.new_gc()
             context.set_clip_rectangle(self._axes.bbox)
             triangles = np.ascontiguousarray(corners[order, :, :2])
@@ -92,7 +94,14 @@ class BonesTile:
         light = 0.25 + 0.75 * np.clip(normals @ _LIGHT, 0, 1)
         light *= 1 if fit.status == Status.OK else DOUBTED_ALPHA
         colours = np.column_stack([light[:, None] * self._colours[fit.bone], np.ones(len(light))])
-        return transform_points(pose, mesh.vertices)[mesh.faces], colours[mesh.faces]
+        corners = transform_points(pose, mesh.vertices)[mesh.faces]
+        seen = _face_the_eye(corners) | (fit.bone in self._open)
+        return corners[seen], colours[mesh.faces[seen]]
+
+
+def _face_the_eye(corners: Floats) -> Bools:
+    (du, dv), (eu, ev) = np.moveaxis(corners[:, 1:, :2] - corners[:, :1, :2], 0, -1)
+    return np.asarray(du * ev < dv * eu)
 
 
 def _for_painting(mesh: Mesh) -> Mesh:
@@ -101,5 +110,5 @@ def _for_painting(mesh: Mesh) -> Mesh:
     divide.SetMaximumEdgeLength(_LONGEST_EDGE * float(np.linalg.norm(mesh.sides)))
     divide.SetMaximumTriangleArea(float(np.sum(mesh.sides**2)))
     split = vtkPolyDataNormals(feature_angle=_SHARP_DEGREES, consistency=False)
-    surface = to_polydata(simplify(tidy(mesh), _TRIANGLES))
+    surface = to_polydata(simplify(mesh, _TRIANGLES))
     return from_polydata(run_filter(split, run_filter(divide, surface)))

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from osteoshape.io.output.cohort import CurveTable, read_curve_table
-from osteoshape.io.poses import read_poses
+from osteoshape.io.poses import read_statuses
 from osteoshape.kinematics.study.cycles import Bounds
 from osteoshape.kinematics.study.events import with_marks
 from osteoshape.kinematics.study.sampling import CurveName, Samples, Series, TrialCurves
@@ -35,7 +35,7 @@ class StudiedTrial:
     @classmethod
     def read(cls, folder: Path) -> Self:
         by_bone = defaultdict(list)
-        for fit in (fits := read_poses(folder / POSES)):
+        for fit in (fits := read_statuses(folder / POSES)):
             by_bone[fit.bone].append(fit)
         frames = range(min(fit.frame for fit in fits), max(fit.frame for fit in fits) + 1)
         table = read_curve_table(folder / KINEMATICS, frames)
