@@ -75,7 +75,7 @@ def segment_knees(ct: Picture, scribbles: Array | None = None) -> Segmentation:
         labels[scribbles >= 0], uncertainty[scribbles >= 0] = scribbles[scribbles >= 0], 0
     doubts = _doubts(knees, found, float(np.prod(ct.spacing)))
     titles = dict(enumerate((f"the {knee.side} {bone}" for knee in knees for bone in BONES), 1))
-    doubts += bone_doubts(ct, numbered, titles, uncertainty, single=False)
+    doubts += bone_doubts(ct, numbered, titles, uncertainty, single=True, parted=True)
     mirrored = any(knee.side == "right" for knee in knees)
     return Segmentation(labels, uncertainty, doubts, mirrored, knees=tuple(found))
 

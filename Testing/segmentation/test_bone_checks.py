@@ -1,0 +1,48 @@
+"""Necks, joints and growth plates, which the checks must tell apart."""
+
+import numpy as np
+from scipy import ndimage
+
+from osteoshape.segmentation.checks.bones import find_faults
+from osteoshape.segmentation.picture import Picture
+
+Z, Y, X = np.indices((40, 40, 90)) - np.array([20, 20, 45])[:, None, None, None]
+RADIUS = np.hypot(Z, Y)
+ROD = np.minimum(5 - RADIUS, 20 - np.abs(X))
+
+
+def balls(apart):
+    """The depth in either of two balls whose surfaces are this far apart."""
+    return 14 - np.hypot(RADIUS, np.abs(X) - 14 - apart / 2)
+
+
+def scan(depth, added=0):
+    bone, core = (np.clip(0.5 + depth - below, 0, 1) for below in (0, 0.8))
+    grain = np.random.default_rng(0).normal(0, 250, depth.shape)
+    units = ndimage.gaussian_filter(40 + 1400 * bone + (grain + added - 1200) * core, 0.7)
+    return Picture(units + np.random.default_rng(1).normal(0, 15, depth.shape), (1, 1, 1))
+
+
+def faults(ct, inside):
+    return list(find_faults(ct, inside.astype(np.uint8), single=True))
+
+
+def test_a_neck_is_no_joint_but_a_cut_across_it_is_doubted_there():
+    depth = np.maximum(balls(20), ROD)
+    ct = scan(depth)
+    assert not faults(ct, depth > 0)
+    [fault] = faults(ct, (depth > 0) & (X < 0))
+    assert fault.reason == "ends where bone goes on"
+    assert np.allclose(fault.places.mean(axis=0), (20, 20, 44), atol=2)
+
+
+def test_pieces_of_one_label_are_doubted_only_a_joint_space_apart():
+    assert not faults(scan(balls(20)), balls(20) > 0)
+    [fault] = faults(scan(balls(4)), balls(4) > 0)
+    assert fault.reason == "runs across a joint"
+    assert np.allclose(fault.places.mean(axis=0), (20, 20, 45), atol=4)
+
+
+def test_the_scar_of_a_growth_plate_is_no_joint():
+    depth = 17 - np.hypot(RADIUS, np.maximum(np.abs(X) - 15, 0))
+    assert not faults(scan(depth, 900 * (X == 22) - 300 * (X == 24)), depth > 0)
