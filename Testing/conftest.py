@@ -1,12 +1,17 @@
 """Fixtures for every suite, and the rule that nothing skips in CI."""
 
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
 from Testing.support.desktop.fixture import desktop, slicer_home  # noqa: F401
+from Testing.support.memo import costly_steps_run_once  # noqa: F401
 from Testing.support.mrml import session  # noqa: F401
+
+# The libraries' objects are many and live to the end, so frequent collections find little.
+gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(scope="session")

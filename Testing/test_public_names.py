@@ -20,13 +20,14 @@ import tifffile
 import osteoshape
 from osteoshape.io.files.tables import write_rows
 from Testing.support import rigs
+from Testing.support.demo_trial import write_demo_trial
 
 PAGE = (Path(__file__).parents[1] / "docs/tasks/scripting.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
 def knee(tmp_path_factory):
-    return osteoshape.simulate_trial(tmp_path_factory.mktemp("knee"), frames=3, size=384).parent
+    return write_demo_trial(tmp_path_factory.mktemp("knee"), frames=3).parent
 
 
 @pytest.fixture(scope="module")

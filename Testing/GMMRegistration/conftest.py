@@ -1,7 +1,7 @@
 import pytest
 
 from Testing.GMMRegistration import small_trial
-from Testing.GMMRegistration.panel_user import true_poses
+from Testing.support.demo_trial import write_demo_trial
 from Testing.support.mrml import session  # noqa: F401
 
 
@@ -23,20 +23,5 @@ def small(session, logic):  # noqa: F811
 
 @pytest.fixture(scope="session")
 def demo_trial(tmp_path_factory):
-    """The trial file of a short demo, where `osteoshape demo` would put it.
-
-    Its bones get rough starts, which spares most tests the search.
-    """
-    from osteoshape import simulate_trial
-    from osteoshape.geometry.rigid import move_pose
-    from osteoshape.io.trial_file import read_trial
-
-    folder = tmp_path_factory.mktemp("demo") / "osteoshape-demo" / "trial"
-    path = simulate_trial(folder, frames=4, size=384)
-    text, truth = path.read_text(encoding="utf-8"), true_poses(path)
-    for bone in read_trial(path).bones:
-        start = move_pose(truth[0, bone.name], bone.mesh.centre, [2, -2, 2], [2, 2, -2])
-        name = f'name = "{bone.name}"'
-        text = text.replace(name, f"start = {start[:3].tolist()}\n{name}")
-    path.write_text(text, encoding="utf-8")
-    return path
+    """The trial file of a short demo with rough starts, where `osteoshape demo` would put it."""
+    return write_demo_trial(tmp_path_factory.mktemp("demo") / "osteoshape-demo" / "trial", 4)

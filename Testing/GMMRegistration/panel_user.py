@@ -5,8 +5,6 @@ import warnings
 import numpy as np
 
 from osteoshape.geometry.rigid import pose_error
-from osteoshape.io.poses import read_poses
-from osteoshape.io.trial_writer import REFERENCE_FILE
 
 
 class PanelUser:
@@ -115,7 +113,3 @@ class PanelUser:
             (fit.frame, fit.bone, fit.status, None if fit.pose is None else fit.pose.tolist())
             for fit in self.logic.getFits()
         ]
-
-
-def true_poses(trial):
-    return {(fit.frame, fit.bone): fit.pose for fit in read_poses(trial.parent / REFERENCE_FILE)}

@@ -12,9 +12,10 @@ from osteoshape.io.calibration import write_camera
 from osteoshape.io.calibration.undistortion import write_undistortion
 from osteoshape.io.poses import read_poses
 from osteoshape.registration.fit import Status
-from Testing.GMMRegistration.panel_user import PanelUser, true_poses
+from Testing.GMMRegistration.panel_user import PanelUser
 from Testing.GMMRegistration.small_trial import MESH, camera, fit, frames, pose, record
 from Testing.support import rigs
+from Testing.support.demo_trial import true_poses
 from Testing.support.dicom import write_dicom
 
 POINTS = np.random.default_rng(0).uniform(-30, 30, (20, 3))

@@ -12,7 +12,8 @@ from osteoshape.geometry.rigid import move_pose, transform_points
 from osteoshape.io.poses import read_poses
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.scene.transforms import ijk_to_world
-from Testing.GMMRegistration.panel_user import PanelUser, true_poses
+from Testing.GMMRegistration.panel_user import PanelUser
+from Testing.support.demo_trial import true_poses
 
 # In mm and degrees. The test's frames are coarse: a pixel is about 0.7 mm at the bone.
 CLOSE = 1.5

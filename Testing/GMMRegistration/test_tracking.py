@@ -83,18 +83,17 @@ def test_model_nodes_give_the_command_lines_poses(session, logic, demo_trial, ex
     assert_same_poses(logic, expected, 1e-4, 1e-4)
 
 
-@pytest.fixture(params=["demo", "knee-simulated"])
-def segmented(request, tmp_path):
-    """A copy of a trial whose bones are labels of `bones.nrrd`, cut to its first frames."""
+@pytest.fixture(scope="module", params=["demo", "knee-simulated"])
+def segmented(request, tmp_path_factory):
+    """A short trial whose bones are labels of `bones.nrrd`, and the command's poses for it."""
     if request.param == "demo":
-        source = request.getfixturevalue("demo_trial").parent
-    else:
-        source = request.getfixturevalue("data") / "xray" / request.param
-    folder = tmp_path / "trial"
+        return request.getfixturevalue("demo_trial"), request.getfixturevalue("expected")
+    source = request.getfixturevalue("data") / "xray" / request.param
+    folder = tmp_path_factory.mktemp("segmented") / "trial"
     shutil.copytree(
         source, folder, ignore=lambda at, names: sorted(names)[3:] if Path(at) != source else []
     )
-    return folder / "trial.toml"
+    return folder / "trial.toml", command_line(folder / "trial.toml", folder.parent / "results")
 
 
 @pytest.mark.slow
@@ -104,7 +103,8 @@ def segmented(request, tmp_path):
     ids=["alone", "under a transform"],
 )
 def test_a_segmented_ct_gives_the_command_lines_poses(session, logic, segmented, tmp_path, parent):
-    labels = segmented.parent / "bones.nrrd"
+    trial, expected = segmented
+    labels = trial.parent / "bones.nrrd"
     unmoved = read_volume(labels)
     if parent is not None:
         # The transform brings the segmentation to where the command line's file has it.
@@ -113,10 +113,10 @@ def test_a_segmented_ct_gives_the_command_lines_poses(session, logic, segmented,
     segmentation = session.load_segmentation(labels)
     if parent is not None:
         session.put_under(segmentation, RAS @ parent @ RAS)
-    add_views(session, logic, segmented)
-    add_segments(logic, segmentation, session.load_volume(segmented.parent / "ct.nrrd"), segmented)
+    add_views(session, logic, trial)
+    add_segments(logic, segmentation, session.load_volume(trial.parent / "ct.nrrd"), trial)
     logic.track()
-    assert_same_poses(logic, command_line(segmented, tmp_path / "results"), 0.01, 0.01)
+    assert_same_poses(logic, expected, 0.01, 0.01)
 
 
 def test_tracking_goes_on_in_a_reopened_scene(session, logic, demo_trial, expected, tmp_path):

@@ -16,7 +16,6 @@ from osteoshape.io.meshes.writer import write_ply
 from osteoshape.io.poses import read_poses, write_poses
 from osteoshape.io.shipped import shipped_knee
 from osteoshape.io.trials.axes import read_axes, write_axes
-from osteoshape.kinematics import axes
 from osteoshape.kinematics.axes import anatomical_frame
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Bone
@@ -26,20 +25,6 @@ from osteoshape.simulation.motion import Articulation
 
 FLEXION = 0, 30, 60
 BONES = "femur", "tibia", "patella"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def axes_found_once():
-    """These tests read the same few models again and again."""
-    known, search = {}, axes._fits_as_each_side
-
-    def remembered(mesh, kind):
-        key = mesh.vertices.tobytes(), kind
-        return known[key] if key in known else known.setdefault(key, search(mesh, kind))
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(axes, "_fits_as_each_side", remembered)
-        yield
 
 
 @pytest.fixture(scope="module")

@@ -61,9 +61,9 @@ def test_a_folder_is_segmented_and_its_doubtful_and_bad_images_are_named(prior, 
     assert [row["status"] for row in rows] == ["segmented", "failed", "doubtful"]
     assert "constant" in rows[1]["remark"]
     for name, is_doubtful in ("a.png", False), ("c.png", True):
-        colours = set(map(tuple, load(pictures / name)[..., :3].reshape(-1, 3)[::3].tolist()))
-        assert (230, 159, 0) in colours or is_doubtful
-        assert any(red > 150 and green < 60 for red, green, _ in colours) == is_doubtful
+        colours = load(pictures / name)[..., :3]
+        assert (colours == (230, 159, 0)).all(axis=-1).any() or is_doubtful
+        assert ((colours[..., 0] > 150) & (colours[..., 1] < 60)).any() == is_doubtful
     with pytest.raises(InputError, match="overwritten"):
         run("segment", prior, tmp_path / "in", "-o", tmp_path / "in")
 

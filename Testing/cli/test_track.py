@@ -7,8 +7,11 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
+from typer.testing import CliRunner
 
 from osteoshape import __version__
+from osteoshape.cli.app import app
+from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.io.calibration import write_camera
 
@@ -58,6 +61,11 @@ def run(*arguments):
     return subprocess.run(command, capture_output=True, encoding="utf-8")
 
 
+def track(*arguments):
+    """In this process, which is quicker. It raises what the command would print as an error."""
+    return CliRunner().invoke(app, ["track", *map(str, arguments)], catch_exceptions=False)
+
+
 def the_error(result):
     assert result.returncode == 1 and "Traceback" not in result.stderr
     [message] = [line for line in result.stderr.splitlines() if line.startswith("Error: ")]
@@ -67,7 +75,7 @@ def the_error(result):
 def test_the_summary_says_why_frames_are_not_ok(trial, tmp_path):
     for view in "ab":
         Image.new("L", (320, 256)).save(tmp_path / view / "1.png")
-    summary = run("track", trial, "-o", tmp_path / "out").stdout
+    summary = track(trial, "-o", tmp_path / "out").stdout
     _, blank = csv.DictReader((tmp_path / "out/poses.csv").read_text().splitlines())
     assert blank["status"] == "lost" and blank["reason"]
     assert f"1 of those not ok: {blank['reason']}" in " ".join(summary.split())
@@ -89,25 +97,28 @@ def test_a_run_that_fails_midway_keeps_the_earlier_result(trial, tmp_path):
     Image.new("L", (5, 4)).save(tmp_path / "b/1.png")
     (tmp_path / "out").mkdir()
     (tmp_path / "out/poses.csv").write_text("earlier")
-    assert "1.png: frame 1 has 5 × 4 pixels" in the_error(
-        run("track", trial, "-o", tmp_path / "out")
-    )
+    with pytest.raises(InputError, match=r"1\.png: frame 1 has 5 × 4 pixels"):
+        track(trial, "-o", tmp_path / "out")
     assert [path.read_text() for path in (tmp_path / "out").glob("*.*")] == ["earlier"]
 
 
 def test_an_unusable_output_folder_is_refused_before_tracking(trial):
-    result = run("track", trial, "-o", trial)
-    assert "a folder is needed" in the_error(result)
+    output = trial.with_name("[x].txt")  # Brackets would be markup to the console.
+    output.touch()
+    result = run("track", trial, "-o", output)
+    assert "a folder is needed" in the_error(result) and output.name in the_error(result)
     assert "Tracking" not in result.stderr
 
 
 def test_a_missing_trial_is_named_and_nothing_is_created(tmp_path):
-    assert "[x].toml" in the_error(run("track", tmp_path / "[x].toml", "-o", tmp_path / "out"))
+    with pytest.raises(InputError, match=r"\[x\]\.toml"):
+        track(tmp_path / "[x].toml", "-o", tmp_path / "out")
     assert not list(tmp_path.iterdir())
 
 
 def test_an_option_out_of_range_is_refused(trial, tmp_path):
-    assert "between 0 and" in the_error(run("track", trial, "-o", tmp_path, "--search-mm", "-1"))
+    with pytest.raises(InputError, match="between 0 and"):
+        track(trial, "-o", tmp_path, "--search-mm", "-1")
 
 
 def test_the_version_option_prints_the_version():

@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
@@ -8,6 +10,7 @@ from osteoshape.geometry.rigid import pose_error
 from osteoshape.geometry.simplify import simplify
 from osteoshape.io.meshes.bone_surfaces import read_model
 from osteoshape.io.shipped import shipped_knee, shipped_person
+from osteoshape.kinematics import axes
 from osteoshape.kinematics.axes import anatomical_frame, bone_kind, frame_from_points
 from Testing.support.axes import frame_when_scrambled, in_frame, knee_only
 from Testing.support.bones import cut
@@ -30,8 +33,8 @@ def errors(frame):
 @pytest.mark.parametrize(("kind", "label"), [("femur", 95), ("tibia", 96), ("patella", 98)])
 def test_a_supine_left_knee_has_axes_to_the_right_front_and_head(data, kind, label):
     mesh = read_model(data / "images/knee-atlas-labels/SPLKneeAtlasLabels.nrrd", label)
-    axes = anatomical_frame(mesh, kind, "left")[:3, :3]
-    assert (axes.diagonal() * (-1, -1, 1) > np.cos(np.radians(20))).all()
+    found = anatomical_frame(mesh, kind, "left")[:3, :3]
+    assert (found.diagonal() * (-1, -1, 1) > np.cos(np.radians(20))).all()
 
 
 def test_the_long_axes_run_to_the_hip_and_the_ankle(upright):
@@ -68,6 +71,12 @@ def test_a_scan_of_the_knee_gives_the_axes_of_the_whole_bone(upright, kind, leng
 def test_a_bone_of_the_other_side_is_named(upright, kind):
     with pytest.raises(InputError, match=f"looks like a left {kind}"):
         anatomical_frame(upright[kind], kind, "right")
+
+
+def test_the_same_bone_is_fitted_alike_each_time(upright):
+    fits = inspect.unwrap(axes._fits)
+    one, again = (fits(upright["patella"], "patella", "left")[0].pose for _ in range(2))
+    assert np.array_equal(one, again)
 
 
 def test_other_bones_and_ends_are_refused():

@@ -1,5 +1,7 @@
 """Run by `test_installed.py`, in a Python that knows only the module's folder, as Slicer does."""
 
+# ruff: noqa: F811
+
 import importlib.util
 import os
 import sys
@@ -8,6 +10,9 @@ from types import SimpleNamespace
 
 import pytest
 import slicer
+
+from Testing.support.desktop.fixture import desktop, slicer_home  # noqa: F401
+from Testing.support.mrml import session  # noqa: F401
 
 SCRIPT = Path(os.environ["MODULE_SCRIPT"])
 NAME = SCRIPT.stem

@@ -28,10 +28,11 @@ def run_inside_slicer(tmp_path):
 
     tests = tmp_path / "tests"
     shutil.copytree(TESTING / "support", tests / "Testing/support")
-    shutil.copy(TESTING / "conftest.py", tests)
     shutil.copy(TESTING / "packaging/inside_slicer.py", tests)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment |= dict.fromkeys(["HOME", "LOCALAPPDATA"], str(tmp_path))
+    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    environment.pop("PYTEST_ADDOPTS", None)
     environment["NUMBA_CACHE_DIR"] = str(cache_root())  # This saves compiling again.
 
     def run(script, selection):
@@ -43,6 +44,7 @@ def run_inside_slicer(tmp_path):
             text=True,
         )
         assert done.returncode == 0, done.stdout + done.stderr
+        assert "skipped" not in done.stdout
 
     return run
 

@@ -4,7 +4,7 @@ from osteoshape.segmentation.training.train import learn_prior
 from Testing.support.pictures import twins
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def prior():
     image, labels = twins(0)
     return learn_prior([labels], [image])

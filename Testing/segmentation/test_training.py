@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from osteoshape.errors import InputError
+from osteoshape.segmentation.classifier import learn_classifier
 from osteoshape.segmentation.segment import segment
 from osteoshape.segmentation.training.parts import class_maps
 from osteoshape.segmentation.training.train import learn_prior
@@ -14,6 +15,13 @@ def test_numbered_objects_become_one_class_unless_they_could_be_classes():
     assert class_maps([np.arange(4)[None]] * 2, "auto")[1].tolist() == [0, 1, 2, 3]
     with pytest.raises(InputError, match="classes or instances"):
         class_maps([np.arange(4)[None], np.arange(6)[None]], "auto")
+
+
+def test_the_seed_alone_decides_the_classifier(monkeypatch):
+    monkeypatch.setattr("osteoshape.segmentation.classifier._PASSES", 3)
+    inputs = np.random.default_rng(0).normal(size=(500, 4))
+    one, again, other = (learn_classifier(inputs, inputs.argmax(1), 4, s).output for s in (1, 1, 2))
+    assert np.array_equal(one, again) and not np.array_equal(one, other)
 
 
 def test_scribbles_on_a_colour_image_teach_enough_for_another():

@@ -26,6 +26,10 @@ class Session:
     """What one start of Slicer provides: a scene and the stock modules' logics."""
 
     def __init__(self, cache):
+        # Each start adds its rules to one global list, whose length slows every segmentation.
+        converters = slicer.vtkSegmentationConverterFactory.GetInstance()
+        for representation in "Binary labelmap", "Closed surface", "Fractional labelmap":
+            converters.DisableRepresentation(representation)
         self.scene = slicer.mrmlScene = slicer.vtkMRMLScene()
         cache.mkdir(exist_ok=True)
         manager = slicer.vtkCacheManager()

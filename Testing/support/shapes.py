@@ -36,10 +36,10 @@ def shadow_of_balls(camera, centres, radii):
     pixels = np.indices((camera.width, camera.height), float).T
     rays = camera.back_project(pixels, 1.0) - camera.source
     rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
-    gaps = [
-        np.linalg.norm(np.cross(rays, centre - camera.source), axis=-1) - radius
-        for centre, radius in zip(centres, radii, strict=True)
-    ]
+    offsets = np.subtract(centres, camera.source)
+    along = np.tensordot(offsets, rays, (1, 2))
+    misses = np.sqrt(np.maximum((offsets**2).sum(axis=1)[:, None, None] - along**2, 0))
+    gaps = misses - np.reshape(radii, (-1, 1, 1))
     return np.clip(0.5 - np.min(gaps, axis=0) / 0.4, 0, 1)
 
 

@@ -3,6 +3,7 @@ import time
 import pytest
 
 from osteoshape.worker import Worker
+from Testing.support.demo_trial import write_demo_trial
 
 
 @pytest.fixture
@@ -15,9 +16,8 @@ def worker(tmp_path):
 
 @pytest.fixture(scope="session")
 def trial_file(tmp_path_factory):
-    from osteoshape import simulate_trial
-
-    return simulate_trial(tmp_path_factory.mktemp("demo") / "trial", frames=4, size=384)
+    """The patella has to be searched for."""
+    return write_demo_trial(tmp_path_factory.mktemp("demo") / "trial", 4, unplaced=["patella"])
 
 
 @pytest.fixture(scope="session")

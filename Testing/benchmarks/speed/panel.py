@@ -16,7 +16,8 @@ from osteoshape.io.images.volumes import read_volume
 from osteoshape.io.trial_file import read_trial
 from Testing.benchmarks.common import table
 from Testing.benchmarks.speed import panel_trials
-from Testing.GMMRegistration.panel_user import PanelUser, true_poses
+from Testing.GMMRegistration.panel_user import PanelUser
+from Testing.support.demo_trial import true_poses
 from Testing.support.desktop import application, user
 from Testing.support.mrml import Session
 

@@ -1,6 +1,7 @@
 """qMRML widgets on a real scene, with only what Slicer's headers let Python reach."""
 
 import slicer
+import vtk
 
 from Testing.support.desktop import qt
 from Testing.support.desktop.custom import Sealed, lay_out, shared_property, stored_property
@@ -13,9 +14,13 @@ class _Choice:
         self.box = qt.QComboBox()
         self.box.currentIndexChanged.connect(self._announce)
         self._changed = changed
+        self._offered = []
         self.current = ""
 
     def offer(self, names):
+        if list(names.items()) == self._offered and (self.current or not names or "" in names):
+            return
+        self._offered = list(names.items())
         self.box.blockSignals(True)
         self.box.clear()
         for key, name in names.items():
@@ -76,8 +81,9 @@ class qMRMLNodeComboBox(Sealed, qt.QWidget):
         self._observations.removeObservers()
         self._scene = scene
         if scene is not None:
-            for event in scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent:
-                self._observations.addObserver(scene, event, self._list)
+            for event in scene.NodeAddedEvent, scene.NodeRemovedEvent:
+                self._observations.addObserver(scene, event, self._notice)
+            self._observations.addObserver(scene, scene.EndBatchProcessEvent, self._list)
         self.enabled = scene is not None
         self._list()
 
@@ -122,6 +128,11 @@ class qMRMLNodeComboBox(Sealed, qt.QWidget):
         if not self.showChildNodeTypes:
             return node.GetClassName() in self.nodeTypes
         return not any(map(node.IsA, self.hideChildNodeTypes))
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def _notice(self, _scene, _event, node):
+        if any(map(node.IsA, self.nodeTypes)):
+            self._list()
 
     def _list(self, *_event):
         none = {"": self.noneDisplay} if self.noneEnabled else {}

@@ -10,7 +10,9 @@ from Testing.support.desktop.signals import Signal
 
 # One wrapper for each QObject, so that a Python subclass comes back as itself.
 wrappers = {}
+_properties = {}
 
+_PLAIN = {type(None), bool, int, float, str}
 _RENAMED = {"exec_": "exec", "name": "objectName"}
 
 
@@ -70,10 +72,9 @@ class ObjectWrapper(Wrapper):
     def _adopt(self, target):
         super()._adopt(target)
         wrappers[target] = self
-        for name in dir(type(self)):  # A Python subclass overrides Qt's event handlers.
-            if name.endswith("Event") or name == "eventFilter":
-                handler = getattr(self, name)
-                setattr(target, name, lambda *given, handler=handler: handler(*wrap(given)))
+        for name in _event_handlers(type(self)):
+            handler = getattr(self, name)
+            setattr(target, name, lambda *given, handler=handler: handler(*wrap(given)))
 
     def __getattr__(self, name):
         if name.startswith("_"):
@@ -97,10 +98,13 @@ class ObjectWrapper(Wrapper):
             super().__setattr__(name, value)
 
     def _property(self, name):
-        meta = self._target.metaObject()
-        index = meta.indexOfProperty(_RENAMED.get(name, name))
-        # PythonQt keeps this one name for the static method.
-        return meta.property(index) if index >= 0 and name != "singleShot" else None
+        key = type(self._target), name
+        if key not in _properties:
+            meta = self._target.metaObject()
+            index = meta.indexOfProperty(_RENAMED.get(name, name))
+            # PythonQt keeps this one name for the static method.
+            _properties[key] = meta.property(index) if index >= 0 and name != "singleShot" else None
+        return _properties[key]
 
     def className(self):
         return self._target.metaObject().className()
@@ -111,6 +115,12 @@ class ObjectWrapper(Wrapper):
             warnings.warn(f"{self.className()} has no signal {signature}", stacklevel=2)
             return False
         return signal.connect(slot if not signature.endswith("()") else lambda: slot())
+
+
+@functools.cache
+def _event_handlers(kind):
+    """Those of Qt's that a Python subclass overrides."""
+    return [name for name in dir(kind) if name.endswith("Event") or name == "eventFilter"]
 
 
 def _forward(target, name, signal):
@@ -141,6 +151,8 @@ def _is_qt(kind):
 
 
 def wrap(value):
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, enum.Enum):
         return EnumValue(value)
     if isinstance(value, list | tuple):
@@ -159,6 +171,8 @@ def wrap(value):
 
 
 def unwrap(value):
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, EnumValue):
         return value.member
     if isinstance(value, list | tuple):
