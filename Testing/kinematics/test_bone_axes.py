@@ -54,8 +54,23 @@ def test_a_talus_and_its_calcaneus_have_axes_alike_and_know_their_side(data):
             find_axes(bone, part, "left")
     x, y, z = np.linalg.solve(*frames)[:3, 3]
     assert pose_error(*frames, np.zeros(3))[1] < 25 and x > 0 and y < -5 and z < -15
+
+
+@pytest.mark.parametrize("capped", [True, False])
+def test_a_calcaneus_may_lack_a_little_of_its_heel_and_then_says_so(data, capped):
+    bone = foot_or_hip(data, "Calcaneus_R")
+    whole = find_axes(bone, "calcaneus", "right")
+    bone = in_frame(bone, whole.frame)
+
+    def without(millimetres):
+        rest = cut(bone, bone.sides[1] - millimetres, capped, (0, 1, 0))
+        return find_axes(rest, "calcaneus", "right")
+
+    found = without(3)
+    millimetres, degrees = pose_error(found.frame, np.eye(4), np.zeros(3))
+    assert millimetres < 3 and degrees < 5 and "cut" in found.remark and not whole.remark
     with pytest.raises(InputError, match="cut off"):
-        find_axes(cut(in_frame(bone, frames[1]), 60, normal=(0, 1, 0)), "calcaneus", "right")
+        without(20)
 
 
 def test_a_vertebra_is_upright_and_says_when_a_scan_has_cut_its_body(data):

@@ -92,3 +92,15 @@ def test_an_implants_sound_axes_give_angles_in_any_posture(implants, flexions):
     motion = analyse_motion(*case(implants, flexions=flexions))
     assert motion.joints[0].curves["flexion_deg"].values == pytest.approx(flexions)
     assert "nothing confirms that this is a left knee" in motion.notes[0]
+
+
+@pytest.mark.parametrize(("degrees", "clinical"), [((-60, 0, 25), True), ((0, 180, 0), False)])
+def test_a_patella_whose_found_axes_lie_upside_down_gets_no_clinical_angles(degrees, clinical):
+    knee = shipped_knee()
+    bones = [Bone(name, knee[name]) for name in ("femur", "patella")]
+    axes = anatomical_frame(knee["patella"], "patella", "left")
+    poses = {"femur": np.eye(4), "patella": axes @ turn(degrees) @ np.linalg.inv(axes)}
+    fits = [Fit(0, name, Status.OK, pose) for name, pose in poses.items()]
+    motion = analyse_motion(Trial([View(camera(), [None])], bones, "left"), fits)
+    assert ("flexion_deg" in motion.joints[0].curves) == clinical
+    assert any("upside down" in note for note in motion.notes) != clinical

@@ -25,7 +25,7 @@ PARTS = {
     "proximal femur": ("vsd-lower-limb/*Femur*", (0, 0, -1), -100),
     "distal tibia": ("vsd-lower-limb/*Tibia*", (0, 0, 1), -55),
     "talus": ("vsd-foot-and-hip/*Talus*", (0, 1, 0), 8),
-    "calcaneus": ("vsd-foot-and-hip/*Calcaneus*", (0, -1, 0), 10),
+    "calcaneus": ("vsd-foot-and-hip/*Calcaneus*", (0, -1, 0), 5),
     "vertebra": ("verse-l1/*", (0, -1, 0), 12),
     "inertial": ("vsd-lower-limb/*[ea]_[LR].ply", None, 0),
 }

@@ -14,7 +14,7 @@ from osteoshape.kinematics.axes.shapes.implants import FemoralPart, Tray, femora
 from osteoshape.kinematics.axes.shapes.vertebra import vertebra_frame
 from osteoshape.registration.joint_setup import Side
 
-_SIDED = {"hip": hip_frame, "talus": talus_frame, "calcaneus": calcaneus_frame}
+_SIDED = {"hip": hip_frame, "talus": talus_frame}
 _WHOLE_MM = 280  # No adult's femur or tibia is shorter.
 
 
@@ -41,10 +41,14 @@ def _found(mesh: Mesh, part: str, side: Side | None, mechanical: bool) -> FoundA
         frame, is_whole = vertebra_frame(mesh)
         remark = "is cut through its body, so its axes rest on one endplate and a usual height."
         return FoundAxes(frame, "" if is_whole else remark)
-    if part not in _SIDED and part not in FITTED_MM:
+    if part not in (*_SIDED, *FITTED_MM, "calcaneus"):
         raise InputError("its axes are not found automatically; place them by hand")
     if side is None:
         raise InputError("the trial does not say which side it is")
+    if part == "calcaneus":
+        frame, is_whole = calcaneus_frame(mesh, side)
+        remark = "is cut by the scan's edge, which can move its axes by up to 10° and 6 mm."
+        return FoundAxes(frame, "" if is_whole else remark)
     if part in _SIDED:
         return FoundAxes(_SIDED[part](mesh, side))
     found = as_femoral_part(mesh) if part == "femur" else as_tray(mesh) if part == "tibia" else None

@@ -76,6 +76,12 @@ def lies_along(mesh: Mesh, axes: Floats) -> bool:
     return bool(np.linalg.norm(across, axis=1).min() < np.median(mesh.sides))
 
 
+def faces_away(joint: Joint) -> bool:
+    """Whether the two bones' x axes point opposite ways, as they never do in a knee."""
+    rows = joint.best_rows
+    return bool(len(rows) and np.median(joint.relative[rows, 0, 0]) < 0)
+
+
 def impossible_posture(joint: Joint, femur: Mesh, moving: Mesh) -> str:
     """How the axes put a joint in a posture that none has, if they do.
 
@@ -90,7 +96,7 @@ def impossible_posture(joint: Joint, femur: Mesh, moving: Mesh) -> str:
             return f"by their axes the bones lie {turned:.0f}° apart; check them, and the poses"
         return ""
     flexion = joint.curves["flexion_deg"].values[rows]
-    if np.median(relative[:, 0, 0]) < 0:
+    if faces_away(joint):
         return "their points 'right' lie on opposite sides, and both belong on the subject's right"
     if joint.type == "tibiofemoral":
         straightest = np.linalg.inv(relative[np.abs(flexion).argmin()])

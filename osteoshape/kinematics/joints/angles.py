@@ -7,7 +7,7 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.kinematics.axes.choice import JointAxes, joint_axes
-from osteoshape.kinematics.axes.own import impossible_posture
+from osteoshape.kinematics.axes.own import faces_away, impossible_posture
 from osteoshape.kinematics.joints import KNEE, Coordinates, Joint, measure_joint, plain_motion
 from osteoshape.kinematics.joints.conventions import CONVENTIONS, Convention, cardan
 from osteoshape.kinematics.joints.euler import LOCK_DEGREES
@@ -51,6 +51,10 @@ def joint_angles(skeleton: Skeleton, spec: JointSpec, guessed: bool) -> Angles:
         meshes = map(in_axes, [skeleton.meshes[name] for name in spec.bones], found.frames)
         if why := impossible_posture(joint, *meshes):
             return _plain(skeleton, spec, [why], guessed)
+    elif spec.type == "patellofemoral" and faces_away(joint):
+        # Some patellas are so nearly oval that their shape fits better upside down.
+        why = f"by its shape {spec.moving} seems to lie upside down; place its axes by hand"
+        return _plain(skeleton, spec, [why], guessed)
     joint, notes = _zeroed(skeleton, joint, convention), found.notes
     if joint.gimbal_lock is not None and joint.gimbal_lock.any():
         first, _, last = (name.replace("_", " ") for name in convention.angles)

@@ -177,7 +177,9 @@ document.querySelectorAll(".map").forEach((card, index) => {
     component: { field, ramp, heat: unpack(heat, Float32Array) },
   }));
   views.forEach(draw);
-  letTurn(views, () => views.forEach(draw));
+  const redraw = () => views.forEach(draw);
+  letTurn(views, redraw);
+  addEventListener("resize", redraw);
 });
 
 document.getElementById("save").onclick = ({ target }) => {

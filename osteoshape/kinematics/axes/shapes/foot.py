@@ -44,6 +44,8 @@ _CALCANEUS = {
 _LEAST_LIKENESS = 0.6
 _PITCH_DEGREES = 20  # How far a calcaneus rises towards the front in standing.
 _CUT_SHARE = 0.015  # No natural face is this much of the area and as flat as a scan's end.
+_FLAT_DEGREES = 0.5
+_MOST_CUT = 0.08  # About 7 mm of the heel. A larger cut can turn the axes by over 10°.
 
 
 def talus_frame(mesh: Mesh, side: Side) -> Floats:
@@ -102,15 +104,15 @@ def _on_trochlea(
     return frame, radius, float(weights.mean())
 
 
-def calcaneus_frame(mesh: Mesh, side: Side) -> Floats:
+def calcaneus_frame(mesh: Mesh, side: Side) -> tuple[Floats, bool]:
     """At the centroid, with x square to the lateral wall, and y below the long axis by the usual
-    pitch. The bone must be whole."""
+    pitch. Also whether the bone is whole."""
     mesh = largest_piece(mesh)
     principal, spread, skewness = principal_moments(mesh)
     normals = sample_points(mesh, _POINTS)[1]
-    rim = np.linalg.norm(np.diff(open_edges(mesh), axis=1), axis=2).sum()
-    if rim > 2 * spread[2] or flats(normals, 0.5)[1].max() > _CUT_SHARE:
-        raise InputError("part of the calcaneus has been cut off; place its axes by hand")
+    too_cut = InputError("too much of the calcaneus has been cut off; place its axes by hand")
+    if (cut := _cut_share(mesh, normals)) > _MOST_CUT:
+        raise too_cut
     usual = np.zeros((3, 3, 3))
     for name, value in _CALCANEUS.items():
         for index in permutations(map("xyz".index, name)):
@@ -126,10 +128,18 @@ def calcaneus_frame(mesh: Mesh, side: Side) -> Floats:
     if likeness.max() < _LEAST_LIKENESS or not 10 < spread[2] < 30 or spread[2] < 1.5 * spread[0]:
         raise InputError("the surface is not recognisably a calcaneus; place its axes by hand")
     if own.max() < likeness.max():
-        raise OtherSideError.of("calcaneus", side)
+        raise OtherSideError.of("calcaneus", side) if cut < _CUT_SHARE else too_cut
     lateral, ahead, _ = (principal[:3, :3] @ turns[own.argmax()]).T
     lateral = commonest_direction(normals, lateral, [40] * 30)
     up = np.cross(lateral if side == "right" else -lateral, ahead)
     frame = frame_along(principal[:3, 3], np.cross(ahead, up), up)
     pitch = Rotation.from_euler("x", -_PITCH_DEGREES, degrees=True).as_matrix()
-    return frame @ make_pose(pitch, np.zeros(3))
+    return frame @ make_pose(pitch, np.zeros(3)), cut < _CUT_SHARE
+
+
+def _cut_share(mesh: Mesh, normals: Floats) -> float:
+    """The share of the area that is faces where a scan ended. A hole counts as round."""
+    rim = np.linalg.norm(np.diff(open_edges(mesh), axis=1), axis=2).sum()
+    tried, shares = flats(normals, _FLAT_DEGREES)
+    capped = normals @ tried[shares > _CUT_SHARE].T > np.cos(np.radians(_FLAT_DEGREES))
+    return float(capped.any(axis=1).mean() + rim**2 / (4 * np.pi * surface_area(mesh)))
