@@ -1,10 +1,13 @@
 """Files written by earlier releases open whole. Never regenerate them."""
 
+import csv
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from osteoshape import read_results
 from osteoshape.geometry.fingerprint import Fingerprint
 from osteoshape.gibbs.options import SegmentOptions
 from osteoshape.io.models.priors import read_prior
@@ -13,6 +16,7 @@ from osteoshape.io.poses import read_fingerprints, read_poses
 from osteoshape.io.trial_file import read_trial
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.segment import segment
+from osteoshape.workflows.study.batch import update_cohort
 from Testing.GibbsShapePrior.discs import discs
 from Testing.GMMRegistration import small_trial
 from Testing.support.mrml import session  # noqa: F401
@@ -62,6 +66,11 @@ def assert_knows_the_size_of_discs(prior):
     assert_finds_discs(prior)
 
 
+def assert_knows_how_it_was_learnt(prior):
+    assert '"step": "learn"' in prior.history[0]
+    assert_finds_discs(prior)
+
+
 def assert_finds_discs(prior):
     image, mask = discs(1)
     found = segment(prior, Picture(image, (1, 1)), SegmentOptions()).labels > 0
@@ -80,6 +89,7 @@ def assert_finds_discs(prior):
         ("model-with-names.npz", read_shape_model, assert_knows_its_points),
         ("prior.npz", read_prior, assert_finds_discs),
         ("prior-with-sizes.npz", read_prior, assert_knows_the_size_of_discs),
+        ("prior-with-history.npz", read_prior, assert_knows_how_it_was_learnt),
     ],
 )
 def test_a_file_of_version_1_opens(name, read, check):
@@ -100,3 +110,35 @@ def test_a_scene_of_version_1_opens_in_all_three_modules(session):  # noqa: F811
     assert_is_the_model_of_rings(components.getShapeModel())
     assert components.getEnsemble().names[9] == "ring9"
     assert_finds_discs(GibbsShapePriorLogic(session.scene).getPrior())
+
+
+def assert_is_the_reviewed_walk(result):
+    assert result.status["lower"].tolist() == ["ok"] * 3
+    assert [(fit.frame, fit.reason) for fit in result.fits if fit.review] == [(1, "faint")]
+    assert result.poses["lower"][:, 2, 3].tolist() == [10, 11, 12]
+    assert {fit.rig_sd_mm for fit in result.fits} == {0.25}
+    assert result.events == {"heel_strike": [0, 2], "toe_off": [1]}
+    assert result.record.options["search_mm"] == 12
+    assert result.record.decisions.materials == {"upper": "metal"}
+    assert result.record.decisions.corrections[0].offset_mm == 0.25
+    [joint] = result.kinematics().joints
+    np.testing.assert_allclose(joint.curves["band_length_mm"].values, [10, 11, 12], atol=0.01)
+
+
+def test_a_folder_of_results_opens_with_its_trial_its_record_and_its_review():
+    assert_is_the_reviewed_walk(read_results(VERSION_1 / "study/trials/walk"))
+
+
+def test_a_study_is_summarised_again_from_its_files(tmp_path):
+    study = shutil.copytree(VERSION_1 / "study", tmp_path / "study")
+    update_cohort(study)
+    rows = csv.DictReader((study / "curves-by-subject.csv").read_text("utf-8").splitlines())
+    [middle] = (row for row in rows if (row["curve"], row["x"]) == ("band_length_mm", "50"))
+    assert (middle["group"], middle["subject"], float(middle["value"])) == ("control", "s1", 11)
+
+
+def test_a_scene_keeps_its_review_its_events_and_its_record(session):  # noqa: F811
+    from GMMRegistrationLib import GMMRegistrationLogic
+
+    assert session.scene.ReadFromMRB(str(VERSION_1 / "scene-with-review.mrb"))
+    assert_is_the_reviewed_walk(GMMRegistrationLogic(session.scene).getResult())
