@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from osteoshape.arrays import Array, Floats, Ints
-from osteoshape.compiled import kernel
+from osteoshape.compiled import brief_kernel, kernel
 from osteoshape.geometry.camera import Camera
 
 # Columns of an edge: its pixel in the whole frame, the unit normal from dark to light, and how
@@ -20,6 +20,7 @@ _FLANK = 3
 _FAINTEST = 0.1
 _HALF_CLEAR = 2.0
 _NOISE_EDGES_PER_PIXEL = 0.08
+_FAR, _NEAR, _MIDDLE = np.array([1, 4, 6], np.float32) / 16
 
 
 class Window(NamedTuple):
@@ -36,13 +37,23 @@ class Window(NamedTuple):
         """The part of the frame within `margin` of the box that holds `pixels` (n, 2)."""
         if not len(pixels):
             return cls(0, 0, 0, 0, factor)
-        u, v = pixels[:, 0], pixels[:, 1]
-        sides = u.min() - margin, v.min() - margin, u.max() + margin, v.max() + margin
-        left, top, right, bottom = (
-            int(min(max(side, 0), size)) // factor * factor
-            for side, size in zip(sides, (camera.width, camera.height) * 2, strict=True)
-        )
-        return cls(left, top, right, bottom, factor)
+        size, pixels = (camera.width, camera.height), np.asfortranarray(pixels, float)
+        return cls(*_sides(pixels.T, *size, factor, float(margin)), factor)
+
+
+@brief_kernel
+def _sides(pixels: Floats, width: int, height: int, factor: int, margin: float) -> tuple[int, ...]:
+    left = top = np.inf
+    right = bottom = -np.inf
+    for n in range(pixels.shape[1]):
+        left, right = min(left, pixels[0, n]), max(right, pixels[0, n])
+        top, bottom = min(top, pixels[1, n]), max(bottom, pixels[1, n])
+    return (
+        int(min(max(left - margin, 0), width)) // factor * factor,
+        int(min(max(top - margin, 0), height)) // factor * factor,
+        int(min(max(right + margin, 0), width)) // factor * factor,
+        int(min(max(bottom + margin, 0), height)) // factor * factor,
+    )
 
 
 class Edges(NamedTuple):
@@ -99,21 +110,28 @@ def halve(image: Floats) -> Floats:
 def blur(image: Floats) -> Floats:
     """A binomial blur of σ = 1. Two columns at each side are blurred only downwards."""
     rows, columns = image.shape
-    blurred = np.empty((rows, columns), np.float32)
-    line = np.empty(columns, np.float32)
-    far, near, mid = np.float32(1 / 16), np.float32(4 / 16), np.float32(6 / 16)
+    down, blurred = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.float32)
+    # The rows of a small image are too short to vectorise, so they are taken as one.
+    pixels, line, inner = image.ravel(), down.ravel(), max(rows - 4, 0)
+    _binomial(pixels, columns, line[2 * columns : (2 + inner) * columns])
     for row in range(rows):
-        a, b, c = image[max(row - 2, 0)], image[max(row - 1, 0)], image[row]
-        d, e, out = image[min(row + 1, rows - 1)], image[min(row + 2, rows - 1)], blurred[row]
-        for x in range(columns):
-            line[x] = out[x] = far * (a[x] + e[x]) + near * (b[x] + d[x]) + mid * c[x]
-        for x in range(columns - 4):
-            out[x + 2] = (
-                far * (line[x] + line[x + 4])
-                + near * (line[x + 1] + line[x + 3])
-                + mid * line[x + 2]
-            )
+        if not 2 <= row < 2 + inner:
+            a, b, c = image[max(row - 2, 0)], image[max(row - 1, 0)], image[row]
+            d, e = image[min(row + 1, rows - 1)], image[min(row + 2, rows - 1)]
+            for x in range(columns):
+                down[row, x] = _FAR * (a[x] + e[x]) + _NEAR * (b[x] + d[x]) + _MIDDLE * c[x]
+    _binomial(line, 1, blurred.ravel()[2:-2])
+    for row in range(rows):
+        for x in range(min(columns, 2)):
+            blurred[row, x], blurred[row, -1 - x] = down[row, x], down[row, -1 - x]
     return blurred
+
+
+@kernel
+def _binomial(flat: Floats, step: int, out: Floats) -> None:
+    a, b, c, d, e = flat, flat[step:], flat[2 * step :], flat[3 * step :], flat[4 * step :]
+    for n in range(len(out)):
+        out[n] = _FAR * (a[n] + e[n]) + _NEAR * (b[n] + d[n]) + _MIDDLE * c[n]
 
 
 @kernel

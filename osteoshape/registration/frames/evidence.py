@@ -144,10 +144,10 @@ def _margin(factor: int) -> float:
 
 
 def _bin(image: Array, step: int) -> Floats:
-    rows, columns = (side // step for side in image.shape)
-    blocks = image[: rows * step, : columns * step].reshape(rows, step, columns, step)
-    binned: Floats = blocks.mean(axis=(1, 3), dtype=np.float32)
-    return binned
+    rows, columns = (side // step * step for side in image.shape)
+    down = image[:rows].reshape(-1, step, image.shape[1]).sum(axis=1, dtype=np.float32)
+    binned: Floats = np.add.reduce([down[:, first:columns:step] for first in range(step)])
+    return binned / step**2
 
 
 @kernel

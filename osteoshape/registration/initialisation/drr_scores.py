@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from osteoshape.arrays import Floats
 from osteoshape.compiled import kernel
 from osteoshape.geometry.camera import Camera
 from osteoshape.lanes import LANES
-from osteoshape.registration.frames.edges import Window, blur
+from osteoshape.registration.frames.edges import Window
 from osteoshape.registration.frames.evidence import FrameEvidence
 from osteoshape.registration.initialisation.translations import correlate
 from osteoshape.registration.intensity.band_pass import BandPass, absorption_in, blurs, detail_of
 from osteoshape.registration.intensity.density import VoxelCloud
 from osteoshape.registration.intensity.shear_warp import Sliced, project
+from osteoshape.registration.intensity.weights import box_mean
 
 # Lengths are in pixels of the search.
 _NORMALISING_SPAN = 9
@@ -57,9 +57,9 @@ class SearchImage:
         if found:
             binned = camera.window(*window)
             known = band_pass(np.sum([project(binned, *each)[0] for each in found], axis=0))
-            both, own = (_local_mean(each * known) for each in (detail, known))
+            both, own = (box_mean(each * known, _NORMALISING_SPAN) for each in (detail, known))
             detail -= known * np.maximum(both, 0) / (own + 1e-3 * own.max() + 1e-20)
-        energy = _local_mean(detail**2)
+        energy = box_mean(detail**2, _NORMALISING_SPAN)
         floor = _LEAST_ENERGY * np.median(energy[usable]) if usable.any() else 0.0
         return cls(camera, factor, (detail / np.sqrt(energy + floor + 1e-12)).astype(np.float32))
 
@@ -86,9 +86,8 @@ class DrrScores:
         self._pixels = _crop(image.pixels, left - self.reach, top - self.reach, size)
 
     def score(self, pose: Floats, scores: Floats) -> None:
-        matrix = self._projection @ pose
-        template = _template(self._cloud.points, self._cloud.weights, matrix, self._side)
-        _correlate(template, self._pixels, 2 * self.reach + 1, scores)
+        cloud, view = self._cloud, (self._projection, self._side, self._pixels, self.reach)
+        _score(cloud.points, cloud.weights, pose, *view, scores)
 
 
 def _crop(image: Floats, left: int, top: int, size: int) -> Floats:
@@ -99,16 +98,32 @@ def _crop(image: Floats, left: int, top: int, size: int) -> Floats:
     return square
 
 
-def _local_mean(image: Floats) -> Floats:
-    mean: Floats = ndimage.uniform_filter(image, _NORMALISING_SPAN)
-    return mean
+@kernel
+def _score(
+    points: Floats,
+    weights: Floats,
+    pose: Floats,
+    projection: Floats,
+    side: int,
+    pixels: Floats,
+    reach: int,
+    scores: Floats,
+) -> None:
+    matrix = np.zeros((3, 4), np.float32)
+    for i in range(3):
+        for j in range(4):
+            total = 0.0
+            for k in range(4):
+                total += projection[i, k] * pose[k, j]
+            matrix[i, j] = total
+    _correlate(_template(points, weights, matrix, side), pixels, 2 * reach + 1, scores)
 
 
 @kernel
-def _template(points: Floats, weights: Floats, matrix: Floats, side: int) -> Floats:
+def _template(points: Floats, weights: Floats, m: Floats, side: int) -> Floats:
     """The band-passed projection of voxels, each spread over the four pixels around it."""
     canvas = np.zeros((side, side), np.float32)
-    m, last = matrix.astype(np.float32), np.float32(side - 1.001)
+    last = np.float32(side - 1.001)
     us, vs = np.empty(len(weights), np.float32), np.empty(len(weights), np.float32)
     for n in range(len(weights)):  # Apart from the spreading, so that it vectorises.
         x, y, z = points[0, n], points[1, n], points[2, n]
@@ -126,31 +141,40 @@ def _template(points: Floats, weights: Floats, matrix: Floats, side: int) -> Flo
         flat[at + one] += above * right
         flat[at + row] += below - below * right
         flat[at + row + one] += below * right
-    narrow, wide = blurs(canvas, 1)
-    detail = narrow - wide
+    detail, wide = blurs(canvas, 1)
+    fine, broad = detail.ravel(), wide.ravel()
+    for n in range(len(fine)):
+        fine[n] -= broad[n]
+        flat[n] = fine[n] * fine[n]
     # Its contrast is evened out as the frame's is, or a shaft's cortex would outvote the rest.
-    energy = blur(blur(detail * detail))
-    floor = np.float32(_LEAST_ENERGY * (energy * energy).sum() / (energy.sum() + 1e-20) + 1e-20)
-    detail /= np.sqrt(energy + floor)
+    energy = blurs(canvas, 1)[1].ravel()
+    total = squares = np.float32(0)
+    for n in range(len(energy)):
+        total += energy[n]
+        squares += energy[n] * energy[n]
+    floor = np.float32(_LEAST_ENERGY * squares / (total + 1e-20) + 1e-20)
+    for n in range(len(fine)):
+        fine[n] /= np.sqrt(energy[n] + floor)
     return detail
 
 
 @kernel
 def _correlate(template: Floats, pixels: Floats, side: int, scores: Floats) -> None:
     """Only the template's strong pixels count, and since it is smooth, every other one of those."""
-    total = squares = 0.0
-    for value in template.ravel():
-        total += abs(float(value))
-        squares += float(value * value)
-    least = _KEPT_ABOVE * squares / (total + 1e-20)
-    starts, weights = np.empty(template.size, np.uint64), np.empty(template.size, np.float32)
-    count, norm = 0, 1e-20
+    total = squares = np.float32(0)
+    flat = template.ravel()
+    for n in range(len(flat)):
+        total += abs(flat[n])
+        squares += flat[n] * flat[n]
+    least = np.float32(_KEPT_ABOVE * squares / (total + 1e-20))
+    starts, weights = np.empty(len(flat), np.uint64), np.empty(len(flat), np.float32)
+    count, norm = np.uint64(0), 1e-20
     for y in range(len(template)):
-        for x in range(y % 2, len(template), 2):
-            if abs(template[y, x]) > least:
-                starts[count], weights[count] = y * len(pixels) + x, template[y, x]
-                norm += template[y, x] ** 2
-                count += 1
+        for x in range(y % 2, len(template), 2):  # With no branch, which would be mispredicted.
+            starts[count], weights[count] = y * len(pixels) + x, template[y, x]
+            count += np.uint64(abs(template[y, x]) > least)
+    for n in range(count):
+        norm += weights[n] ** 2
     for n in range(count):
         weights[n] /= math.sqrt(norm)
     correlate(pixels.reshape(-1), len(pixels), starts[:count], weights[:count], side, scores)

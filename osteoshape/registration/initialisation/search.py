@@ -12,7 +12,7 @@ from osteoshape.registration.gmm.pyramid import ViewPyramid
 from osteoshape.registration.initialisation.drr_scores import DrrScores, SearchImage
 from osteoshape.registration.initialisation.edge_scores import EdgeScores
 from osteoshape.registration.initialisation.rotations import all_rotations, rotations_within
-from osteoshape.registration.initialisation.translations import ViewScores, scan
+from osteoshape.registration.initialisation.translations import scan
 from osteoshape.registration.intensity.density import VoxelCloud
 from osteoshape.tasks import Workers
 
@@ -21,7 +21,9 @@ _GLOBAL_STEP_DEGREES = 17.0
 _THOROUGH_STEP_DEGREES = 14.0
 _LOCAL_STEP_DEGREES = 11.0
 _MOST_TRANSLATIONS = 80  # Each way. It bounds the cost for a small bone in a large field.
-_ROTATIONS_PER_TASK = 250
+_ROTATIONS_PER_TASK = 50
+# Pixels this coarse cannot place a bone, but they do rule out most of its rotations.
+_SIFTING_FINENESS, _SIFTED_SHARE = 0.55, 0.25
 _STARTS_PER_PLACE = 10
 _PLACE_MM = 25.0
 _SAME_DEGREES = 8.0
@@ -63,7 +65,10 @@ def edge_starts(
         pyramids = [each.coarser() for each in pyramids]
     step = _THOROUGH_STEP_DEGREES if region.thorough else _GLOBAL_STEP_DEGREES
     views = [EdgeScores(each, region.pose, opaque, region.reach_mm) for each in pyramids]
-    return _spread(*_scan(views, region, step, None), region.pivot)[:count]
+    scores, poses = scan(
+        views, region.pose, region.pivot, _rotations(region, step), region.reach_mm
+    )
+    return _spread(scores, poses, region.pivot)[:count]
 
 
 def drr_starts(inputs: DrrInputs, region: Region, count: int, workers: Workers) -> list[Floats]:
@@ -82,8 +87,18 @@ def drr_starts(inputs: DrrInputs, region: Region, count: int, workers: Workers) 
         scores, poses = scan(near, pose, region.pivot, rotations, _SAME_MM)
         return float(scores.max()), poses[scores.argmax()]
 
-    everywhere = views(1.0, region.position, region.reach_mm)
-    poses = _spread(*_scan(everywhere, region, _GLOBAL_STEP_DEGREES, workers), region.pivot)
+    def everywhere(rotations: Floats, fineness: float) -> tuple[Floats, Floats]:
+        whole = views(fineness, region.position, region.reach_mm)
+        tasks = np.array_split(rotations, len(rotations) // _ROTATIONS_PER_TASK + 1)
+        each = partial(scan, whole, region.pose, region.pivot, reach_mm=region.reach_mm)
+        scores, poses = map(np.concatenate, zip(*workers.map(each, tasks), strict=True))
+        return scores, poses
+
+    rotations = _rotations(region, _GLOBAL_STEP_DEGREES)
+    if region.is_global:
+        promising = np.argsort(-everywhere(rotations, _SIFTING_FINENESS)[0], kind="stable")
+        rotations = rotations[promising[: int(_SIFTED_SHARE * len(rotations))]]
+    poses = _spread(*everywhere(rotations, 1.0), region.pivot)
     if not region.degrees:
         return poses
     for kept, fineness, degrees in (12 * count, 1.0, 8.0), (3 * count, 1.6, 4.5):
@@ -95,18 +110,10 @@ def drr_starts(inputs: DrrInputs, region: Region, count: int, workers: Workers) 
     return poses[:count]
 
 
-def _scan(
-    views: Sequence[ViewScores], region: Region, step: float, workers: Workers | None
-) -> tuple[Floats, Floats]:
-    rotations = all_rotations(step)
-    if not region.is_global:
-        rotations = rotations_within(region.degrees, _LOCAL_STEP_DEGREES)
-    tasks = np.array_split(rotations, len(rotations) // _ROTATIONS_PER_TASK + 1)
-    found = (workers.map if workers else map)(
-        lambda some: scan(views, region.pose, region.pivot, some, region.reach_mm), tasks
-    )
-    scores, poses = map(np.concatenate, zip(*found, strict=True))
-    return scores, poses
+def _rotations(region: Region, global_step: float) -> Floats:
+    if region.is_global:
+        return all_rotations(global_step)
+    return rotations_within(region.degrees, _LOCAL_STEP_DEGREES)
 
 
 def _spread(scores: Floats, poses: Floats, pivot: Floats) -> list[Floats]:
