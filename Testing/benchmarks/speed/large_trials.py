@@ -33,8 +33,8 @@ def variant(trial, name, *changes):
     return trial.with_name(name)
 
 
-def to_and_fro(source, folder, pairs):
-    """The first bone of the trial in `source`, whose frames are played forwards and backwards."""
+def to_and_fro(source, folder, pairs, bones=1):
+    """The first bones of the trial in `source`, whose frames are played forwards and backwards."""
     folder.mkdir()
     for file in source.glob("*.*"):
         (folder / file.name).write_bytes(file.read_bytes())
@@ -45,7 +45,8 @@ def to_and_fro(source, folder, pairs):
         for n in range(pairs):
             (folder / view / f"{n}.png").symlink_to(files[n % len(files)].absolute())
     trial = folder / "trial.toml"
-    trial.write_text("[[bone]]".join(trial.read_text("utf-8").split("[[bone]]")[:2]), "utf-8")
+    tables = trial.read_text("utf-8").split("[[bone]]")
+    trial.write_text("[[bone]]".join(tables[: 1 + bones]), "utf-8")
     return trial
 
 

@@ -42,7 +42,9 @@ class Window(NamedTuple):
 
 
 @brief_kernel
-def _sides(pixels: Floats, width: int, height: int, factor: int, margin: float) -> tuple[int, ...]:
+def _sides(
+    pixels: Floats, width: int, height: int, factor: int, margin: float
+) -> tuple[int, int, int, int]:
     left = top = np.inf
     right = bottom = -np.inf
     for n in range(pixels.shape[1]):
