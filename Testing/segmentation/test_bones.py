@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from osteoshape.errors import InputError
+from osteoshape.io.shipped import shipped_person
 from osteoshape.segmentation.bones import from_rough_labels, from_strokes
 from osteoshape.segmentation.checks.bones import bone_doubts
 from osteoshape.segmentation.features.intensity import look_like_bones
 from osteoshape.segmentation.picture import Picture
+from Testing.support import knee_scans
 from Testing.support.shells import CENTRES, clicks, least_dice, shells
 
 TITLES = {1: "talus", 2: "tibia"}
@@ -53,6 +55,42 @@ def test_a_label_that_is_no_bone_is_doubted(joint):
     found = from_rough_labels(ct, rough, {3: "vessel"})
     assert found.doubts
     assert all("vessel" in doubt for doubt in found.doubts)
+
+
+def test_a_stray_piece_is_dropped_and_a_second_bone_is_kept_and_both_are_named(joint):
+    ct, truth = joint
+    rough = np.minimum(truth, 1)
+    rough[:7, :9, 27:37] = 1
+    found = from_rough_labels(ct, rough, {1: "tarsals"})
+    assert not found.labels[:7, :9, 27:37].any()
+    assert least_dice(found.labels, np.minimum(truth, 1)) > 0.97
+    assert "2 separate bones in tarsals" in found.remark
+    assert "stray piece of tarsals" in found.remark
+
+
+@pytest.fixture(scope="module")
+def knee():
+    box = (-60, -70, -75), (60, 55, 55)
+    ct, labels = knee_scans.scan(shipped_person(3), spacing=(1.2, 1.2, 1.2), box=box, flexion=10)
+    return Picture(ct.voxels, (1.2, 1.2, 1.2)), labels.voxels * (labels.voxels < 3)
+
+
+def test_the_shape_models_give_a_slab_of_the_plateau_back_to_the_tibia(knee):
+    ct, truth = knee
+    rough, top = truth.copy(), np.flatnonzero((truth == 2).any(axis=(1, 2)))[-1]
+    slab = rough[top - 16 :, :, :50]
+    slab[slab == 2] = 1
+    found = from_rough_labels(ct, rough, {1: "Femur_L", 2: "left tibia"})
+    assert least_dice(rough, truth) < 0.9 < 0.97 < least_dice(found.labels, truth)
+
+
+def test_a_spur_with_a_cortex_is_kept_although_the_model_has_none(knee):
+    ct, truth = knee
+    tip = np.argwhere(truth == 1)[np.argwhere(truth == 1)[:, 2].argmax()]
+    spur = np.linalg.norm(np.moveaxis(np.indices(ct.shape), 0, -1) - tip - (0, 0, 2), axis=-1) < 6
+    ct = Picture(np.where(spur & (truth == 0), 500, ct.pixels), ct.spacing)
+    found = from_rough_labels(ct, np.where(spur, 1, truth), {1: "femur", 2: "tibia"})
+    assert found.labels[spur].mean() > 0.85
 
 
 def test_sound_bones_pass_even_where_the_scan_cuts_them(joint):

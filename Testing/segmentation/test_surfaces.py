@@ -56,3 +56,25 @@ def test_without_an_edge_the_rough_shape_is_kept():
     pixels = ct.pixels.copy()
     pixels[19:] = 40
     assert least_dice(finish_bones(Picture(pixels, ct.spacing), truth).labels, truth) > 0.93
+
+
+@pytest.mark.parametrize("labelled", [(1, 2), (1,)])
+def test_a_surface_does_not_cross_a_narrow_joint_space(labelled):
+    centres = CENTRES - [[0, 0, 0], [0, 0, 7]]
+    ct, truth = shells(cortex=(0.8, 1.2), centres=centres, socket=1.6)
+    finished = finish_bones(ct, np.roll(truth * np.isin(truth, labelled), 2, axis=2))
+    assert np.abs(radial_errors(finished, 1)).max() < 0.6
+
+
+def test_a_shell_with_a_wide_hole_is_filled():
+    ct, truth = shells()
+    rough = (ct.pixels > 250) * ndimage.maximum_filter(truth, 3)
+    rough[:8, 13:25, 12:24] = 0
+    assert least_dice(finish_bones(ct, rough).labels, truth) > 0.95
+
+
+def test_a_label_with_a_few_slices_missing_becomes_one_piece():
+    ct, truth = shells()
+    rough = truth.copy()
+    rough[13:17] = 0
+    assert least_dice(finish_bones(ct, rough).labels, truth) > 0.95

@@ -1,19 +1,22 @@
 """Bones in a CT, finished and judged: from strokes, or from rough labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
+from osteoshape.geometry.boxes import corner
 from osteoshape.segmentation.checks.bones import bone_doubts
 from osteoshape.segmentation.features.intensity import in_hounsfield_units, require_ct
 from osteoshape.segmentation.labels import UNMARKED
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.prior import Segmentation
 from osteoshape.segmentation.strokes.separate import separate_bones
-from osteoshape.segmentation.surfaces.finish import finish_bones
+from osteoshape.segmentation.surfaces.finish import LEAST_PIECE, finish_bones
+from osteoshape.segmentation.surfaces.shape_models import guided_by_models, modelled_labels
 from osteoshape.segmentation.training.parts import distinct
 
 _MOST_BONES = 64
@@ -25,20 +28,45 @@ def from_strokes(ct: Picture, marks: Array, names: Mapping[int, str]) -> Segment
     """`marks` has a bone's label, 0 for background and -1 where nothing is marked."""
     ct = _checked(ct)
     values, numbers = _numbered(ct, marks)
+    titles = _titles(values, names)
     with threadpool_limits(1):
-        labels = finish_bones(ct, separate_bones(ct, numbers), _LEAST_MARKED_PIECE).labels
+        labels = _finished(ct, separate_bones(ct, numbers), titles, _LEAST_MARKED_PIECE)
         lost = _lost(numbers, labels)
+        notes = tuple(_about_pieces(labels, labels, titles))
         np.copyto(labels, numbers, "unsafe", where=numbers != UNMARKED)
-        return _judged(ct, labels, values, names, lost)
+        return _judged(ct, labels, values, titles, lost, notes)
 
 
 def from_rough_labels(ct: Picture, rough: Array, names: Mapping[int, str]) -> Segmentation:
     ct = _checked(ct)
     values, numbers = _numbered(ct, rough)
-    numbers = numbers.clip(0).view(np.uint8)
+    numbers, titles = numbers.clip(0).view(np.uint8), _titles(values, names)
     with threadpool_limits(1):
-        labels = finish_bones(ct, numbers).labels
-        return _judged(ct, labels, values, names, _lost(numbers, labels))
+        labels = _finished(ct, numbers, titles, LEAST_PIECE)
+        notes = tuple(_about_pieces(numbers, labels, titles))
+        return _judged(ct, labels, values, titles, _lost(numbers, labels), notes)
+
+
+def _finished(ct: Picture, rough: Array, titles: Mapping[int, str], least_piece: float) -> Array:
+    present = distinct(rough)
+    kinds = {label: kind for label, kind in modelled_labels(titles).items() if label in present}
+    return finish_bones(ct, guided_by_models(ct, rough, kinds), least_piece, single=kinds).labels
+
+
+def _about_pieces(given: Array, found: Array, titles: Mapping[int, str]) -> Iterator[str]:
+    """Notes on the labels that hold several bones, and on sizeable pieces that were dropped."""
+    for label, box in enumerate(ndimage.find_objects(found), 1):
+        if box and (count := ndimage.label(found[box] == label)[1]) > 1:
+            yield f"There are {count} separate bones in {titles[label]}."
+    for label, box in enumerate(ndimage.find_objects(given) if given is not found else [], 1):
+        if box and (kept := found[box] == label).any():
+            pieces, _ = ndimage.label(given[box] == label)
+            sizes = np.bincount(pieces.ravel())
+            sizes[0] = sizes[pieces[kept]] = 0
+            if sizes.max() > LEAST_PIECE * np.count_nonzero(kept):
+                places = np.argwhere(pieces == sizes.argmax()) + corner(box)
+                where = ", ".join(map(str, places[len(places) // 2, ::-1]))
+                yield f"A stray piece of {titles[label]} near voxel ({where}) was dropped."
 
 
 def _lost(given: Array, found: Array) -> list[int]:
@@ -72,11 +100,19 @@ def _numbered(ct: Picture, labels: Array) -> tuple[Array, Array]:
     return np.array([0, *bones], np.min_scalar_type(bones[-1])), numbers
 
 
+def _titles(values: Array, names: Mapping[int, str]) -> dict[int, str]:
+    return {n: names.get(value, f"label {value}") for n, value in enumerate(values.tolist())}
+
+
 def _judged(
-    ct: Picture, labels: Array, values: Array, names: Mapping[int, str], lost: Sequence[int]
+    ct: Picture,
+    labels: Array,
+    values: Array,
+    titles: Mapping[int, str],
+    lost: Sequence[int],
+    notes: tuple[str, ...],
 ) -> Segmentation:
-    titles = {n: names.get(value, f"label {value}") for n, value in enumerate(values.tolist())}
     uncertainty = np.zeros(ct.shape, np.uint8)
     doubts = bone_doubts(ct, labels, titles, uncertainty, single=True)
     doubts += tuple(f"much of what marks {titles[n]} lies outside the bone found" for n in lost)
-    return Segmentation(values[labels], uncertainty, doubts, mirrored=False)
+    return Segmentation(values[labels], uncertainty, doubts, mirrored=False, notes=notes)

@@ -88,6 +88,7 @@ class Segmentation:
         doubts: Why the result as a whole should not be trusted, if it should not.
         mirrored: Whether some objects were found as the mirror image of the examples.
         knees: With the knee prior, each knee that was found, the left first.
+        notes: What else the user should know, as sentences.
     """
 
     labels: Array
@@ -95,6 +96,7 @@ class Segmentation:
     doubts: tuple[str, ...]
     mirrored: bool
     knees: tuple[FoundKnee, ...] = dataclasses.field(default=(), kw_only=True)
+    notes: tuple[str, ...] = dataclasses.field(default=(), kw_only=True)
 
     @property
     def remark(self) -> str:
@@ -103,4 +105,4 @@ class Segmentation:
         side = "Found a mirror image of the examples: the other side." if self.mirrored else ""
         if self.knees:
             side = f"Found {' and '.join(f'a {knee.side} knee' for knee in self.knees)}."
-        return f"{doubts} {side}".strip()
+        return " ".join(filter(None, (doubts, side, *self.notes)))

@@ -99,7 +99,8 @@ def bones_in_frame(
     frame: int, ct: Picture, labels: Ints, values: Mapping[str, int], are_scribbles: bool
 ) -> SegmentedFrame:
     found = (segment_bones if are_scribbles else finish_bones)(ct, labels, names=values)
-    return SegmentedFrame(frame, Segmentation(found.labels, found.uncertainty, found.doubts, False))
+    parts = found.labels, found.uncertainty, found.doubts, found.mirrored
+    return SegmentedFrame(frame, Segmentation(*parts, notes=found.notes))
 
 
 def sample_labels(prior: Prior, seed: int) -> Array:

@@ -3,12 +3,17 @@
 import numpy as np
 from scipy import ndimage
 
-from osteoshape.arrays import Array, Floats
+from osteoshape.arrays import Array, Bools, Floats
 from osteoshape.geometry.boxes import Box, corner
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.surfaces.cortex import outer_edges
-from osteoshape.segmentation.surfaces.edges import edge_strengths, nearest_edges
-from osteoshape.segmentation.surfaces.solids import filled, main_pieces
+from osteoshape.segmentation.surfaces.edges import (
+    edge_strengths,
+    nearest_edges,
+    past_canals,
+    short_of_joints,
+)
+from osteoshape.segmentation.surfaces.solids import filled, main_pieces, solid
 from osteoshape.segmentation.surfaces.surface import Surface, SurfaceLattice
 
 _LONGEST_STEP_MM = 1.2
@@ -19,6 +24,11 @@ _MARGIN = 7
 _WIDEST_GAP = 2
 _TRESPASS = 1.5
 _FITTED_EVERY = 5
+_CONTEXT = 3  # Samples further in than the search goes, which show whether a cortex lies there.
+_THICK_MM = np.array([3.6, 6.3, 9])
+_OWN_MM = 1
+_PLAIN_EDGE = 0.3
+_WIDEST_CRACK = 8  # In steps.
 
 
 def bones_in(ct: Picture, labels: Array) -> dict[int, "SegmentedBone"]:
@@ -62,8 +72,18 @@ class SegmentedBone:
             shares = _solid(shares, 0 if surface else _WIDEST_GAP, least_piece)
             if shares.max() <= 0.5:
                 return None
-            surface = self._on_edges(Surface.around(shares, self.lattice), shares, reach)
+            start = Surface.around(shares, self.lattice)
+            if not surface and start.pieces.any():
+                shares = _solid(self._mended(start, shares), 0, least_piece)
+                start = Surface.around(shares, self.lattice)
+            surface = self._on_edges(start, shares, reach)
         return surface and self._on_cortex(surface)
+
+    def by_edge(self, surface: Surface, reach: int = 1) -> Bools:
+        """Whether the scan shows an edge within `reach` steps of each vertex."""
+        distances = np.arange(-2 * reach - 2, 2 * reach + 3) * self.step / 2
+        profiles = surface.averaged(self.profiles(surface.along_normals(distances)), 3)
+        return np.asarray(self.strengths(profiles)[:, 2:-2].max(axis=1) > _PLAIN_EDGE)
 
     def profiles(self, places: Floats) -> Floats:
         """The grey values on lines that lead out of the bone, above those of its surroundings."""
@@ -74,19 +94,37 @@ class SegmentedBone:
         """`edge_strengths` for samples that are half a step apart."""
         return edge_strengths(profiles, max(1.5, 2 * self._voxel / self.step))
 
+    def _mended(self, surface: Surface, shares: Floats) -> Floats:
+        """Pieces that face each other closely, with no cortex between them, are one bone."""
+        blank = ~self.by_edge(surface) & self._scan.holds(surface.vertices)
+        lines = surface.along_normals(np.arange(2 * _WIDEST_CRACK + 1) * self.step / 2)[blank]
+        breaks = np.zeros_like(shares)
+        breaks[self.lattice.cells(lines[:, 0])] = 1
+        entered = self.lattice.at(shares * ndimage.maximum_filter(breaks, 3), lines[:, 2:]) > 0.5
+        bridges = lines[:, 1:-1][np.logical_or.accumulate(entered[:, ::-1], axis=1)[:, ::-1]]
+        shares[self.lattice.cells(bridges)] = 1
+        return shares
+
     def _on_edges(self, surface: Surface, shares: Floats, reach: float) -> Surface:
         count = round(2 * reach) + 1
-        distances = np.arange(-count, count + 1) * self.step / 2
+        behind = count + _CONTEXT
+        distances = np.arange(-behind, count + 1) * self.step / 2
         places = surface.along_normals(distances)
         profiles = surface.averaged(self.profiles(places), 1)
         # Inwards the search ends halfway through the bone, and outwards just inside the next one.
-        depths = self.lattice.at(ndimage.uniform_filter(shares, 7), places[:, : count + 1], 0)
-        allowed = np.arange(len(distances)) >= depths.argmax(axis=1)[:, None]
-        owners = self._scan.at(self._rough, places[:, count:], 0)
+        depths = self.lattice.at(ndimage.uniform_filter(shares, 7), places[:, : behind + 1], 0)
+        middle = depths.argmax(axis=1)
+        allowed = np.arange(len(distances)) >= middle[:, None]
+        owners = self._scan.at(self._rough, places[:, behind:], 0)
         foreign = np.cumsum((owners > 0) & (owners != self._label), axis=1)
-        allowed[:, count:] &= foreign <= 2 * _TRESPASS
-        strengths = self.strengths(profiles)
-        return surface.moved(nearest_edges(surface, strengths, distances, allowed))
+        allowed[:, behind:] &= foreign <= 2 * _TRESPASS
+        thick = self.lattice.at(shares, surface.along_normals(-_THICK_MM)).min(axis=1)
+        thick = surface.averaged(thick, 2)
+        strengths = short_of_joints(self.strengths(profiles), profiles, middle, thick)
+        strengths = past_canals(strengths, profiles, allowed & (distances < _OWN_MM), thick)
+        near = np.s_[..., _CONTEXT:]
+        moves = nearest_edges(surface, strengths[near], distances[near], allowed[near])
+        return surface.moved(moves)
 
     def _on_cortex(self, surface: Surface) -> Surface:
         blur = max(0.8 * self._voxel, self.step / 2)
@@ -105,7 +143,7 @@ class SegmentedBone:
 def _solid(shares: Floats, gap: int, least_piece: float) -> Floats:
     """Smooth shares of the main pieces, without cavities."""
     inside = shares > (0.25 if gap else 0.5)
-    whole = filled(inside, gap)
+    whole = solid(inside, gap) if gap else filled(inside, 0)
     kept = main_pieces(whole, least_piece)
     shares = np.where(ndimage.minimum_filter(kept, 3) | (kept & ~inside), 1, shares)
     shares[whole & ~kept] = 0

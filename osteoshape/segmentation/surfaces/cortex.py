@@ -11,6 +11,7 @@ from scipy import special
 from osteoshape.arrays import Bools, Floats
 
 _CORTEX_HU = 1100
+_THINNEST_MM = 0.6
 _MISFIT_HU = 25
 _ROUNDS = 5
 _EDGE, _THICKNESS, _BLUR, _INSIDE, _CORTEX, _OUTSIDE = range(6)
@@ -33,6 +34,11 @@ def outer_edges(profiles: Floats, distances: Floats, normals: Floats, blur: floa
     design = np.column_stack([normals**2, np.ones(len(normals))])
     variances = design @ np.linalg.lstsq(design, first[:, _BLUR] ** 2, rcond=1e-3)[0]
     usual[:, _BLUR], leeway[_BLUR] = np.sqrt(variances.clip((blur / 4) ** 2)), blur / 20
+    # A fainter cortex than the thinnest dense one is porous rather than thinner still.
+    share = np.minimum(first[:, _THICKNESS] / _THINNEST_MM, 1)
+    usual[:, _CORTEX] -= (1 - share) * (usual[:, _CORTEX] - first[:, _INSIDE])
+    first[:, _CORTEX] -= (1 - share) * (first[:, _CORTEX] - first[:, _INSIDE])
+    first[:, _THICKNESS] = first[:, _THICKNESS].clip(_THINNEST_MM)
     return _fitted(profiles, used, distances, first, usual, leeway, blur)[:, _EDGE]
 
 

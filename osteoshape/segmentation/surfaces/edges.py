@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage, special
 
-from osteoshape.arrays import Bools, Floats
+from osteoshape.arrays import Bools, Floats, Ints
 from osteoshape.segmentation.surfaces.surface import Surface
 
 _KNEE_HU = 150  # Above this, brighter bone counts for less and less.
@@ -14,6 +14,10 @@ _DISTANCE_WEIGHT = 1.0
 _AGREEMENT = 1.5
 _ROUNDS = 5
 _FAINT = 0.15
+_TEXTURE_HU, _RINGING = 60, 0.1  # Cancellous bone and sharp kernels make ridges this high.
+_DIP_GAIN = 5  # A narrow joint space is a shallow dip.
+_JOINT_EDGE = 0.5
+_WALL_HU, _WALL_SHADOW = 300, 0.8
 
 
 def edge_strengths(profiles: Floats, width: float) -> Floats:
@@ -29,6 +33,39 @@ def edge_strengths(profiles: Floats, width: float) -> Floats:
     boneness += _DIP_WEIGHT * np.maximum(profiles / peaks - 0.5, 0)
     falls = -2 * width * ndimage.gaussian_filter1d(boneness, width / 2, order=1, mode="nearest")
     return np.asarray(np.maximum(falls, 0))
+
+
+def short_of_joints(strengths: Floats, profiles: Floats, start: Ints, thick: Floats) -> Floats:
+    """The strengths, with an edge at each joint space and none beyond it.
+
+    The next bone's cortex falls to its marrow more steeply than this one's does to a narrow joint
+    space, so the strongest edge would be the wrong one.
+
+    Args:
+        start: The first sample of each profile that is looked at.
+        thick: From 0 to 1, whether each profile comes out of a thick part of the bone. The two
+            walls of a thin part look like a joint too.
+    """
+    first = np.take_along_axis(profiles, start[:, None], 1)
+    lines = np.where(np.arange(profiles.shape[1]) < start[:, None], first, profiles).T.copy()
+    # The greatest height that a rise, then a fall, and then a second rise have all reached.
+    rises, dips, again = lines - np.minimum.accumulate(lines), *np.zeros((2, *lines.shape), "f")
+    for before, after, sign in (rises, dips, -_DIP_GAIN), (dips, again, _DIP_GAIN):
+        for turn in range(1, len(lines) - 1):
+            reached = np.minimum(before[turn], sign * (lines[turn:] - lines[turn]))
+            np.maximum(after[turn:], reached, out=after[turn:])
+    odds = (np.maximum.accumulate(again) / (_TEXTURE_HU + _RINGING * lines.max(axis=0))) ** 4
+    beyond = (thick * odds / (1 + odds)).T
+    strengths = strengths * (1 - beyond)
+    strengths[:, :-2] += _JOINT_EDGE * (beyond[:, 2:] - beyond[:, :-2])
+    return np.asarray(strengths)
+
+
+def past_canals(strengths: Floats, profiles: Floats, own: Bools, thick: Floats) -> Floats:
+    """In a thin part, the strengths less those of falls with a wall ahead in the `own` samples."""
+    walls = np.maximum.accumulate((own * profiles)[:, ::-1], axis=1)[:, ::-1]
+    rises = np.pad((walls - profiles).clip(0, _WALL_HU)[:, 2:], [(0, 0), (0, 2)])
+    return np.asarray(strengths * (1 - _WALL_SHADOW * (1 - thick[:, None]) * rises / _WALL_HU))
 
 
 def nearest_edges(surface: Surface, strengths: Floats, distances: Floats, allowed: Bools) -> Floats:

@@ -1,17 +1,19 @@
 """Finishing rough labels of bones against their CT."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from osteoshape.arrays import Array, Bools
-from osteoshape.geometry.boxes import Box
+from osteoshape.arrays import Array
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.surfaces.bone import bones_in
+from osteoshape.segmentation.surfaces.bone import SegmentedBone, bones_in
 from osteoshape.segmentation.surfaces.solids import filled, main_pieces
 from osteoshape.segmentation.surfaces.surface import Surface, SurfaceLattice
 
-_LEAST_PIECE = 0.02
+LEAST_PIECE = 0.02
+_TWIN = 0.25  # A piece this large may be the same bone of the other side.
+_ENCLOSED = 0.75
 _DEEPEST_OVERLAP = 8  # In steps.
 
 
@@ -24,31 +26,53 @@ class FinishedBones:
 
 
 def finish_bones(
-    ct: Picture, rough: Array, least_piece: float = _LEAST_PIECE, near: bool = False
+    ct: Picture,
+    rough: Array,
+    least_piece: float = LEAST_PIECE,
+    near: bool = False,
+    single: Collection[int] = (),
 ) -> FinishedBones:
     """Make each label a solid whose surface lies on the cortex's outer edge.
 
-    A surface moves by up to about 5 mm. Where the scan shows no edge it keeps the rough shape, so
-    a fitted shape model guides it if that is given as the rough labels.
+    A surface moves by up to about 5 mm. Where the scan shows no edge it keeps the rough shape.
+    A label keeps a second piece only if that is a bone of its own, as among the tarsals.
 
     Args:
         rough: Whole numbers on the CT's grid, with 0 for background.
-        least_piece: Pieces with less than this share of their label's largest are dropped. Larger
-            ones stay, since a label may hold both femurs or all the tarsals.
-        near: Whether the labels are within 2 mm of the cortex. A shorter search is then made,
-            which does not cross a narrow joint.
+        least_piece: Pieces with less than this share of their label's largest are always dropped.
+        near: Whether the labels are within 2 mm of the cortex, so that a shorter search will do.
+        single: Labels that name one bone. They keep a second piece only if it could be its twin.
     """
     scan, bones = SurfaceLattice.of(ct), bones_in(ct, rough)
+    least = {label: _TWIN if label in single else least_piece for label in bones}
     surfaces = {
-        n: surface for n, bone in bones.items() if (surface := bone.settled(least_piece, near))
+        label: _whole_bones(surface, bone, scan, least[label])
+        for label, bone in bones.items()
+        if (surface := bone.settled(least_piece, near))
     }
     surfaces = _parted(surfaces, {label: bones[label].lattice for label in surfaces})
     labels = np.zeros_like(rough)
     for label, surface in sorted(surfaces.items(), key=lambda each: -len(each[1].vertices)):
-        box, inside = _voxels(surface, scan)
-        inside = filled(main_pieces(inside & (labels[box] == 0), least_piece), 0)
+        box, voxels = scan.part_around(surface.vertices.min(axis=0), surface.vertices.max(axis=0))
+        inside = surface.shares(voxels, 1) > 0.5
+        inside = filled(main_pieces(inside & (labels[box] == 0), least[label]), 0)
         labels[box][inside] = label
     return FinishedBones(labels, surfaces)
+
+
+def _whole_bones(
+    surface: Surface, bone: SegmentedBone, scan: SurfaceLattice, least_piece: float
+) -> Surface:
+    """The large pieces, and the smaller ones that the scan shows a cortex around."""
+    if not (pieces := surface.pieces).any():
+        return surface
+    scanned = Surface(
+        surface.vertices.clip(-scan.step / 2, scan.end + scan.step / 2), surface.faces
+    )
+    volumes = np.bincount(pieces, np.vecdot(scanned.vertices, scanned.areas))
+    shares, seen = volumes / volumes.max(), scan.holds(surface.vertices)
+    enclosed = np.bincount(pieces, seen * (bone.by_edge(surface) - _ENCLOSED)) > 0
+    return surface.only(((shares >= _TWIN) | enclosed & (shares >= least_piece))[pieces])
 
 
 def _parted(
@@ -67,15 +91,3 @@ def _parted(
             overlap[near] = step * lattices[other].at(shares[other], places).sum(axis=1)
         parted[label] = surface.moved(-overlap / 2) if overlap.any() else surface
     return parted
-
-
-def _voxels(surface: Surface, scan: SurfaceLattice) -> tuple[Box, Bools]:
-    ends = (
-        surface.vertices.min(axis=0) / scan.step - 1,
-        surface.vertices.max(axis=0) / scan.step + 3,
-    )
-    first, stop = np.clip(ends, 0, scan.shape).astype(int)
-    inside = (
-        surface.shares(SurfaceLattice(first * scan.step, scan.step, tuple(stop - first)), 1) > 0.5
-    )
-    return tuple(map(slice, first, stop)), inside

@@ -8,8 +8,10 @@ from functools import cached_property
 
 import numpy as np
 from scipy import ndimage, sparse
+from scipy.sparse.csgraph import connected_components
 
 from osteoshape.arrays import Array, Bools, Floats, Ints
+from osteoshape.geometry.boxes import Box
 from osteoshape.geometry.label_surface import level_surface
 from osteoshape.geometry.winding import winding_numbers
 from osteoshape.segmentation.picture import Picture
@@ -27,6 +29,22 @@ class SurfaceLattice:
     def of(cls, scan: Picture) -> "SurfaceLattice":
         return cls(np.zeros(3), np.array(scan.spacing), scan.shape)
 
+    @property
+    def end(self) -> Floats:
+        return np.asarray(self.origin + self.step * np.subtract(self.shape, 1))
+
+    def part_around(self, low: Floats, high: Floats) -> tuple[Box, "SurfaceLattice"]:
+        """Its points between two corners and just beyond, as a box and as a lattice."""
+        ends = (low - self.origin) / self.step - 1, (high - self.origin) / self.step + 3
+        first, stop = np.clip(ends, 0, self.shape).astype(int)
+        part = SurfaceLattice(self.origin + first * self.step, self.step, tuple(stop - first))
+        return tuple(map(slice, first, stop)), part
+
+    def cells(self, places: Floats) -> tuple[Ints, ...]:
+        """The indices of the points nearest to places (n, 3)."""
+        indices = np.rint((places - self.origin) / self.step).astype(int)
+        return tuple(indices.clip(0, np.subtract(self.shape, 1)).T)
+
     def at(self, values: Array, places: Floats, order: int = 1) -> Floats:
         """`values` at places (…, 3). Beyond the lattice, its outermost values go on."""
         indices = np.moveaxis((places - self.origin) / self.step, -1, 0)
@@ -34,11 +52,11 @@ class SurfaceLattice:
             ndimage.map_coordinates(values, indices, np.float32, order, mode="nearest")
         )
 
-    def resampled(self, values: Array, onto: "SurfaceLattice") -> Floats:
+    def resampled(self, values: Array, onto: "SurfaceLattice", order: int = 1) -> Floats:
         scale, shift = onto.step / self.step, (onto.origin - self.origin) / self.step
         return np.asarray(
             ndimage.affine_transform(
-                values, np.diag(scale), shift, onto.shape, np.float32, order=1, mode="nearest"
+                values, np.diag(scale), shift, onto.shape, np.float32, order, mode="nearest"
             )
         )
 
@@ -89,6 +107,16 @@ class Surface:
     def normals(self) -> Floats:
         normals = self.averaged(self.areas, 2)
         return np.asarray(normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12))
+
+    @cached_property
+    def pieces(self) -> Ints:
+        """For each vertex, the number of its connected piece."""
+        return np.asarray(connected_components(self.neighbours, directed=False)[1])
+
+    def only(self, kept: Bools) -> "Surface":
+        """The whole pieces to which these vertices belong."""
+        faces = self.faces[kept[self.faces[:, 0]]]
+        return Surface(self.vertices[kept], (np.cumsum(kept) - 1).astype(faces.dtype)[faces])
 
     def averaged(self, values: Floats, rounds: int) -> Floats:
         for _ in range(rounds):

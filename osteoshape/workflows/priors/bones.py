@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from osteoshape.arrays import Array
+from osteoshape.errors import InputError
 from osteoshape.io.files.reading import FilePath, guards_inputs
 from osteoshape.segmentation.labels import BACKGROUND
 from osteoshape.segmentation.picture import Picture
@@ -46,6 +47,7 @@ def segment_bones(
         The size in mm of a voxel along each axis of an array; 1 by default.
     names : dict of str to int, optional
         The label value of each bone's name. Slicer's `.seg.nrrd` files bring their own.
+        A femur, tibia, patella or fibula is corrected with the shipped shape model.
 
     Returns
     -------
@@ -125,12 +127,15 @@ def _run(
         values = reader.values
     else:
         given = label_array(labels, background)
+    if len(set(values.values())) < len(values):
+        raise InputError("two names have the same label value")
     named = {value: name for name, value in values.items()}
     with naming_files([ct]):
         found = method(picture, given, named)
     bones = [int(value) for value in distinct(given) if value > BACKGROUND]
     return LabelledImage(
         *(found.labels, found.uncertainty, found.doubts, found.mirrored),
+        notes=found.notes,
         record=step("bones" if are_scribbles else "finish", names=values, doubts=found.doubts),
         classes={value: named.get(value, str(value)) for value in bones},
         image=picture,
