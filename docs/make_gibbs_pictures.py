@@ -14,11 +14,11 @@ from osteoshape.gibbs.field import offsets_within, potts
 from osteoshape.gibbs.learning import learn_appearance, learn_from_images
 from osteoshape.gibbs.sampler import marginals, sample
 from osteoshape.gibbs.structure import growing, learn_structure
-from osteoshape.segmentation.belief_propagation import spread_offsets
-from osteoshape.segmentation.combine import combine_priors
+from osteoshape.segmentation.learnt.belief_propagation import spread_offsets
+from osteoshape.segmentation.learnt.combine import combine_priors
+from osteoshape.segmentation.learnt.segment import segment
+from osteoshape.segmentation.learnt.training.train import learn_prior
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.segment import segment
-from osteoshape.segmentation.training.train import learn_prior
 from Testing.benchmarks.common import table
 from Testing.support import gibbs_scenes as scenes
 

@@ -15,8 +15,8 @@ def prior_file(tmp_path_factory):
     from osteoshape.gibbs.options import PriorOptions
     from osteoshape.io.models.priors import write_prior
     from osteoshape.segmentation.labels import with_names
+    from osteoshape.segmentation.learnt.training.train import learn_prior
     from osteoshape.segmentation.picture import Picture
-    from osteoshape.segmentation.training.train import learn_prior
 
     image, mask = discs()
     path = tmp_path_factory.mktemp("prior") / "discs.npz"

@@ -100,7 +100,9 @@ def test_an_image_too_large_for_memory_fails_and_loses_its_unlisted_labels(
 ):
     save(tmp_path / "in/a.png", discs(1)[0])
     save(tmp_path / "out/a.png", discs(1)[0])  # The first release did not list its labels.
-    monkeypatch.setattr("osteoshape.segmentation.segment.segment", lambda *_: bytearray(2**62))
+    monkeypatch.setattr(
+        "osteoshape.segmentation.learnt.segment.segment", lambda *_: bytearray(2**62)
+    )
     [outcome] = segment_folder(prior, tmp_path / "in", tmp_path / "out")
     assert outcome.status == "failed" and outcome.remark.startswith("memory ran out")
     assert files_in(tmp_path / "out") == ["kept-1-a.png", "summary.csv"]

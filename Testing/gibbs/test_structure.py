@@ -6,7 +6,7 @@ from osteoshape.gibbs.field import GibbsField
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.gibbs.sampler import sample
 from osteoshape.gibbs.structure import learn_structure, strengths
-from osteoshape.segmentation.training.train import learn_prior
+from osteoshape.segmentation.learnt.training.train import learn_prior
 from Testing.support.gibbs_scenes import blob_model, undirected
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from osteoshape.errors import InputError
 from osteoshape.io.models.priors import read_prior, write_prior
-from osteoshape.segmentation.segment import segment
-from osteoshape.segmentation.training.train import learn_prior
+from osteoshape.segmentation.learnt.segment import segment
+from osteoshape.segmentation.learnt.training.train import learn_prior
 from Testing.support.pictures import twins
 
 

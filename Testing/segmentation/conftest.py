@@ -1,6 +1,6 @@
 import pytest
 
-from osteoshape.segmentation.training.train import learn_prior
+from osteoshape.segmentation.learnt.training.train import learn_prior
 from Testing.support.pictures import twins
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 
 from osteoshape.gibbs.statistics import frequencies
-from osteoshape.segmentation.belief_propagation import (
+from osteoshape.segmentation.learnt.belief_propagation import (
     closed_form_field,
     propagate_beliefs,
     spread_offsets,

@@ -4,9 +4,9 @@ from scipy import ndimage
 
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.segmentation.checks.islands import without_islands
+from osteoshape.segmentation.learnt.segment import segment
+from osteoshape.segmentation.learnt.training.train import learn_prior
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.segment import segment
-from osteoshape.segmentation.training.train import learn_prior
 from Testing.support.pictures import twins, worst_dice
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from osteoshape.gibbs.appearance import Appearance
 from osteoshape.gibbs.joining import share_looks
-from osteoshape.segmentation.combine import combine_priors
+from osteoshape.segmentation.learnt.combine import combine_priors
 
 
 def test_joined_priors_keep_their_classes_apart(prior):

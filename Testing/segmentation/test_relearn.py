@@ -9,16 +9,16 @@ from osteoshape.gibbs.field import GibbsField, offsets_within
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.gibbs.statistics import frequencies, score
 from osteoshape.segmentation.features.image import ImageFeatures
-from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.prior import Prior
-from osteoshape.segmentation.sample import sample_prior
-from osteoshape.segmentation.segment import segment
-from osteoshape.segmentation.training.relearn import (
+from osteoshape.segmentation.learnt.sample import sample_prior
+from osteoshape.segmentation.learnt.segment import segment
+from osteoshape.segmentation.learnt.training.relearn import (
     _follows_edges,
     _has_usual_thickness,
     relearn_appearance,
 )
-from osteoshape.segmentation.training.train import learn_prior
+from osteoshape.segmentation.learnt.training.train import learn_prior
+from osteoshape.segmentation.picture import Picture
+from osteoshape.segmentation.prior import Prior
 from Testing.support.pictures import discs, twins, worst_dice
 
 

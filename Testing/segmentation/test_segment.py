@@ -6,8 +6,8 @@ import pytest
 from osteoshape.errors import InputError
 from osteoshape.geometry.volume import Volume
 from osteoshape.gibbs.options import SegmentOptions
+from osteoshape.segmentation.learnt.segment import segment
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.segment import segment
 from Testing.support.pictures import twins, worst_dice
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from osteoshape.errors import InputError
-from osteoshape.segmentation.classifier import learn_classifier
-from osteoshape.segmentation.segment import segment
-from osteoshape.segmentation.training.parts import class_maps
-from osteoshape.segmentation.training.train import learn_prior
+from osteoshape.segmentation.learnt.classifier import learn_classifier
+from osteoshape.segmentation.learnt.segment import segment
+from osteoshape.segmentation.learnt.training.parts import class_maps
+from osteoshape.segmentation.learnt.training.train import learn_prior
 from Testing.support.pictures import discs, worst_dice
 
 
@@ -18,7 +18,7 @@ def test_numbered_objects_become_one_class_unless_they_could_be_classes():
 
 
 def test_the_seed_alone_decides_the_classifier(monkeypatch):
-    monkeypatch.setattr("osteoshape.segmentation.classifier._PASSES", 3)
+    monkeypatch.setattr("osteoshape.segmentation.learnt.classifier._PASSES", 3)
     inputs = np.random.default_rng(0).normal(size=(500, 4))
     one, again, other = (learn_classifier(inputs, inputs.argmax(1), 4, s).output for s in (1, 1, 2))
     assert np.array_equal(one, again) and not np.array_equal(one, other)

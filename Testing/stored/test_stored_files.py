@@ -14,8 +14,8 @@ from osteoshape.io.models.priors import read_prior
 from osteoshape.io.models.shape_models import read_shape_model
 from osteoshape.io.poses import read_fingerprints, read_poses
 from osteoshape.io.trial_file import read_trial
+from osteoshape.segmentation.learnt.segment import segment
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.segment import segment
 from osteoshape.workflows.study.batch import update_cohort
 from Testing.GibbsShapePrior.discs import discs
 from Testing.GMMRegistration import small_trial

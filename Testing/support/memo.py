@@ -27,7 +27,7 @@ def memoised(function, key=lambda *arguments: arguments):
 @pytest.fixture(scope="session", autouse=True)
 def costly_steps_run_once():
     from osteoshape.kinematics import axes
-    from osteoshape.segmentation.training import supervised
+    from osteoshape.segmentation.learnt.training import supervised
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(supervised, "learn_classifier", memoised(supervised.learn_classifier))

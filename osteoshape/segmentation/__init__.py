@@ -1,1 +1,1 @@
-"""Segmenting images with a Gibbs shape prior: arrays in, arrays out."""
+"""Segmenting with the knee prior, from strokes or with a learnt prior: arrays in, arrays out."""

@@ -11,13 +11,12 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.boxes import corner
 from osteoshape.segmentation.checks.bones import bone_doubts
 from osteoshape.segmentation.features.intensity import in_hounsfield_units, require_ct
-from osteoshape.segmentation.labels import UNMARKED
+from osteoshape.segmentation.labels import UNMARKED, distinct
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.prior import Segmentation
 from osteoshape.segmentation.strokes.separate import separate_bones
 from osteoshape.segmentation.surfaces.finish import LEAST_PIECE, finish_bones
 from osteoshape.segmentation.surfaces.shape_models import guided_by_models, modelled_labels
-from osteoshape.segmentation.training.parts import distinct
 
 _MOST_BONES = 64
 _LEAST_MARKED_PIECE = 0.002

@@ -9,6 +9,7 @@ import numpy as np
 
 from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
+from osteoshape.geometry.boxes import slabs
 from osteoshape.segmentation.knee.prior import KneePrior
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.prior import Prior
@@ -94,3 +95,9 @@ def sample_shape(prior: Prior, size: str | None = None) -> tuple[int, ...]:
     if not re.fullmatch("[x×]".join([r"\d{1,9}"] * dimensions), size.lower()):
         raise InputError(f"this prior needs a size such as {'x'.join(['64'] * dimensions)}")
     return tuple(map(int, re.findall(r"\d+", size)))[::-1]
+
+
+def distinct(labels: Array) -> Array:
+    """`np.unique`, but quick on long runs of one value."""
+    pieces = (labels[rows].ravel() for rows in slabs(labels.shape))
+    return np.unique(np.concatenate([np.append(p[1:][p[1:] != p[:-1]], p[0]) for p in pieces]))

@@ -9,8 +9,8 @@ from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.gibbs.appearance import Appearance
 from osteoshape.gibbs.field import GibbsField
-from osteoshape.segmentation.classifier import PixelClassifier
 from osteoshape.segmentation.knee.prior import FoundKnee
+from osteoshape.segmentation.learnt.classifier import PixelClassifier
 
 
 @dataclass(frozen=True, eq=False)

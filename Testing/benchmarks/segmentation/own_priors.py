@@ -16,11 +16,11 @@ from osteoshape.gibbs.options import PriorOptions, SegmentOptions
 from osteoshape.io.meshes.reader import read_mesh
 from osteoshape.segmentation.features.image import ImageFeatures
 from osteoshape.segmentation.features.intensity import normalised
+from osteoshape.segmentation.learnt.segment import segment
+from osteoshape.segmentation.learnt.training.parts import class_maps
+from osteoshape.segmentation.learnt.training.supervised import with_classifier
+from osteoshape.segmentation.learnt.training.train import learn_prior
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.segment import segment
-from osteoshape.segmentation.training.parts import class_maps
-from osteoshape.segmentation.training.supervised import with_classifier
-from osteoshape.segmentation.training.train import learn_prior
 from osteoshape.simulation.anatomy import LABELS
 from osteoshape.simulation.phantom import KneePhantom
 from Testing.benchmarks.common import data_folder, table

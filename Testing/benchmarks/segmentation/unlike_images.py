@@ -9,10 +9,10 @@ from scipy import ndimage
 from osteoshape.errors import InputError
 from osteoshape.gibbs.options import SegmentOptions
 from osteoshape.io.images.volumes import read_volume
+from osteoshape.segmentation.learnt.segment import segment
+from osteoshape.segmentation.learnt.training.relearn import relearn_appearance
+from osteoshape.segmentation.learnt.training.train import learn_prior
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.segment import segment
-from osteoshape.segmentation.training.relearn import relearn_appearance
-from osteoshape.segmentation.training.train import learn_prior
 from Testing.benchmarks.common import data_folder, table
 from Testing.benchmarks.segmentation.own_priors import dice, nuclei, simulated
 

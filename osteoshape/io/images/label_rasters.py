@@ -15,9 +15,14 @@ from osteoshape.io.files.reading import naming
 from osteoshape.io.images.label_grids import labelled_box, on_grid
 from osteoshape.io.images.label_maps import named_segments, require_layers
 from osteoshape.io.images.rasters import SUFFIXES, Raster, read_raster
-from osteoshape.segmentation.labels import BACKGROUND, UNMARKED, is_background, require_learnable
+from osteoshape.segmentation.labels import (
+    BACKGROUND,
+    UNMARKED,
+    distinct,
+    is_background,
+    require_learnable,
+)
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.training.parts import distinct
 
 _JPEG = (".jpg", ".jpeg")
 _MASK_ENDING = re.compile(r"[-_. ](masks?|labels?|seg|segmentation)$")

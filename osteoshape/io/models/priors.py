@@ -13,7 +13,7 @@ from osteoshape.gibbs.field import GibbsField
 from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.files.reading import naming
 from osteoshape.io.models.shape_models import read_arrays, require_version
-from osteoshape.segmentation.classifier import PixelClassifier
+from osteoshape.segmentation.learnt.classifier import PixelClassifier
 from osteoshape.segmentation.prior import Prior
 
 FORMAT_VERSION = 1

@@ -11,7 +11,7 @@ from scipy import special
 from osteoshape.arrays import Array, Floats
 from osteoshape.segmentation.checks.layout import groups, neighbours, sizes
 from osteoshape.segmentation.labels import class_titles
-from osteoshape.segmentation.posture.posture import Posture, Postures
+from osteoshape.segmentation.learnt.posture.posture import Posture, Postures
 from osteoshape.segmentation.prior import Prior
 
 _DEPTH_FACTOR = 2.2

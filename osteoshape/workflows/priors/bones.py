@@ -7,10 +7,9 @@ from pathlib import Path
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.io.files.reading import FilePath, guards_inputs
-from osteoshape.segmentation.labels import BACKGROUND
+from osteoshape.segmentation.labels import BACKGROUND, distinct
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.prior import Segmentation
-from osteoshape.segmentation.training.parts import distinct
 from osteoshape.workflows.priors.inputs import (
     ImageLike,
     Spacing,

@@ -75,7 +75,7 @@ def learn_prior(
     {1: 'disc'}
     >>> prior.save("prior.npz")
     """
-    from osteoshape.segmentation.training import train
+    from osteoshape.segmentation.learnt.training import train
 
     check_background(background, scribbles)
     options, given, values = options or PriorOptions(), _listed(labels), dict(names or {})
@@ -130,7 +130,7 @@ def relearn_prior(
     >>> osteoshape.relearn_prior(osteoshape.learn_prior(mask, image), -image).negative
     True
     """
-    from osteoshape.segmentation.training.relearn import relearn_appearance
+    from osteoshape.segmentation.learnt.training.relearn import relearn_appearance
 
     prior, seed = as_prior(prior), PriorOptions(seed=seed).seed
     picture, _ = read_picture(image, prior.field.dimensions, spacing)
@@ -161,7 +161,7 @@ def combine_priors(priors: Sequence[Prior | FilePath]) -> ShapePrior:
     >>> osteoshape.combine_priors([bright, dark]).classes
     {1: 'bright', 2: 'dark'}
     """
-    from osteoshape.segmentation import combine
+    from osteoshape.segmentation.learnt import combine
 
     given = _listed(priors)
     models = [as_prior(each) for each in given]

@@ -58,7 +58,7 @@ def sample_prior(
     (40, 60)
     >>> sample.save("sample.png")
     """
-    from osteoshape.segmentation import sample
+    from osteoshape.segmentation.learnt import sample
 
     prior, seed = as_prior(prior), PriorOptions(seed=seed).seed
     labels = sample.sample_prior(prior, sample_shape(prior) if shape is None else shape, seed)

@@ -185,7 +185,7 @@ def _segmented(
         from osteoshape.segmentation.knee.segment import segment_knees
 
         return segment_knees(image, scribbles)
-    from osteoshape.segmentation import segment as method
+    from osteoshape.segmentation.learnt import segment as method
 
     return method.segment(prior, image, options, scribbles)
 

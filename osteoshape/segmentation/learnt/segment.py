@@ -14,18 +14,18 @@ from osteoshape.cores import thread_count
 from osteoshape.errors import InputError
 from osteoshape.geometry.boxes import Box, places_in, slabs, tiles
 from osteoshape.gibbs.options import SegmentOptions
-from osteoshape.segmentation.belief_propagation import propagate_beliefs
 from osteoshape.segmentation.checks.doubts import doubts_about
 from osteoshape.segmentation.checks.islands import without_islands
-from osteoshape.segmentation.classifier import ClassifierInputs, pixels_to_classify
 from osteoshape.segmentation.features.cells import averaged, interpolated, nearest
 from osteoshape.segmentation.features.image import ImageFeatures, oriented
 from osteoshape.segmentation.features.intensity import look_like_bones
-from osteoshape.segmentation.labels import UNMARKED, class_titles
+from osteoshape.segmentation.labels import UNMARKED, class_titles, distinct
+from osteoshape.segmentation.learnt.belief_propagation import propagate_beliefs
+from osteoshape.segmentation.learnt.classifier import ClassifierInputs, pixels_to_classify
+from osteoshape.segmentation.learnt.posture.search import in_best_postures
+from osteoshape.segmentation.learnt.training.parts import merged
 from osteoshape.segmentation.picture import Picture
-from osteoshape.segmentation.posture.search import in_best_postures
 from osteoshape.segmentation.prior import Prior, Segmentation
-from osteoshape.segmentation.training.parts import distinct, merged
 
 _STRONGEST_EVIDENCE = 10
 _SCRIBBLE_EVIDENCE = 100

@@ -17,9 +17,9 @@ from osteoshape.gibbs.statistics import frequencies
 from osteoshape.segmentation.features.channels import CONTEXT_CHANNELS
 from osteoshape.segmentation.features.image import ImageFeatures, oriented
 from osteoshape.segmentation.labels import BACKGROUND
+from osteoshape.segmentation.learnt.segment import segment
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.prior import Prior
-from osteoshape.segmentation.segment import segment
 
 _MOST_CELLS = 2**19
 _MOST_SWELLING = 2

@@ -10,7 +10,7 @@ from osteoshape.arrays import Array, Floats
 from osteoshape.geometry.boxes import box_of
 from osteoshape.segmentation.checks.doubts import agreement, fits
 from osteoshape.segmentation.checks.layout import groups
-from osteoshape.segmentation.posture.posture import Posture, Postures
+from osteoshape.segmentation.learnt.posture.posture import Posture, Postures
 from osteoshape.segmentation.prior import Prior
 
 _STEP_DEGREES = 10 * np.eye(3, dtype=int)

@@ -15,23 +15,23 @@ from osteoshape.gibbs.fitting.ascent import Progress
 from osteoshape.gibbs.options import PriorOptions, SegmentOptions
 from osteoshape.gibbs.statistics import frequencies
 from osteoshape.gibbs.structure import learn_structure
-from osteoshape.segmentation.belief_propagation import (
+from osteoshape.segmentation.checks.islands import are_apart
+from osteoshape.segmentation.checks.layout import are_together, size_limits
+from osteoshape.segmentation.features.cells import nearest
+from osteoshape.segmentation.features.image import ImageFeatures
+from osteoshape.segmentation.learnt.belief_propagation import (
     closed_form_field,
     grow_shapes,
     spread_offsets,
 )
-from osteoshape.segmentation.checks.islands import are_apart
-from osteoshape.segmentation.checks.layout import are_together, size_limits
-from osteoshape.segmentation.classifier import (
+from osteoshape.segmentation.learnt.classifier import (
     ClassifierInputs,
     learn_classifier,
     pixels_to_classify,
 )
-from osteoshape.segmentation.features.cells import nearest
-from osteoshape.segmentation.features.image import ImageFeatures
+from osteoshape.segmentation.learnt.segment import cell_probabilities
+from osteoshape.segmentation.learnt.training.parts import layered
 from osteoshape.segmentation.prior import Prior
-from osteoshape.segmentation.segment import cell_probabilities
-from osteoshape.segmentation.training.parts import layered
 
 _RADIUS = 14
 _LENGTHS = 4

@@ -12,7 +12,7 @@ from osteoshape.gibbs.appearance import Appearance
 from osteoshape.gibbs.field import GibbsField, flat_field
 from osteoshape.gibbs.joining import join_statistics, share_looks
 from osteoshape.gibbs.statistics import Statistics, frequencies
-from osteoshape.segmentation.belief_propagation import closed_form_field
+from osteoshape.segmentation.learnt.belief_propagation import closed_form_field
 from osteoshape.segmentation.prior import Prior
 
 _CHAIN_SIDE = {2: 128, 3: 32}

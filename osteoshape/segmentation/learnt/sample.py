@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.gibbs import sampler
-from osteoshape.segmentation.belief_propagation import grow_shapes
+from osteoshape.segmentation.learnt.belief_propagation import grow_shapes
 from osteoshape.segmentation.prior import Prior
 
 _MOST_SAMPLE_CELLS = 2**22

@@ -9,6 +9,7 @@ from osteoshape.arrays import Array, Floats, Ints
 from osteoshape.errors import InputError
 from osteoshape.geometry.boxes import slabs
 from osteoshape.gibbs.options import LabelKind
+from osteoshape.segmentation.labels import distinct
 
 MOST_CLASSES = 64
 _FEW_CLASSES = 12
@@ -30,12 +31,6 @@ def class_maps(labels: Sequence[Array], kind: LabelKind) -> tuple[list[Ints], In
             f"and have {len(values)}"
         )
     return [class_indices(each, values) for each in labels], values
-
-
-def distinct(labels: Array) -> Array:
-    """`np.unique`, but quick on long runs of one value."""
-    pieces = (labels[rows].ravel() for rows in slabs(labels.shape))
-    return np.unique(np.concatenate([np.append(p[1:][p[1:] != p[:-1]], p[0]) for p in pieces]))
 
 
 def class_indices(labels: Array, values: Ints) -> Ints:

@@ -15,17 +15,17 @@ from osteoshape.gibbs.fitting.ascent import Progress
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.gibbs.statistics import frequencies
 from osteoshape.gibbs.structure import learn_structure
-from osteoshape.segmentation.belief_propagation import spread_offsets
 from osteoshape.segmentation.bones import from_strokes
 from osteoshape.segmentation.checks.layout import size_limits
 from osteoshape.segmentation.features.cells import averaged, cell_size
 from osteoshape.segmentation.features.image import ImageFeatures
 from osteoshape.segmentation.features.intensity import is_ct, is_hounsfield, look_like_bones
 from osteoshape.segmentation.labels import require_learnable
+from osteoshape.segmentation.learnt.belief_propagation import spread_offsets
+from osteoshape.segmentation.learnt.training.parts import class_maps
+from osteoshape.segmentation.learnt.training.supervised import coarse_prior, with_classifier
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.prior import Prior
-from osteoshape.segmentation.training.parts import class_maps
-from osteoshape.segmentation.training.supervised import coarse_prior, with_classifier
 
 _SCRIBBLE_RADIUS = 4
 _PLAIN_RADIUS = {2: 6, 3: 3}
