@@ -106,6 +106,7 @@ def test_cancel_while_frames_are_copied_into_the_scene_leaves_no_node(session, u
     from Testing.panels.example.jobs import Count
 
     monkeypatch.setattr("osteoshape.panels.jobs._TURN_SECONDS", 0)
+    monkeypatch.setattr("osteoshape.panels.jobs._EARLY_SECONDS", -1)
     count, begun = session.scene.GetNumberOfNodes(), []
 
     def add(_result):

@@ -12,6 +12,7 @@ from osteoshape.geometry.rigid import move_pose, transform_points
 from osteoshape.io.poses import read_poses
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.scene.transforms import ijk_to_world
+from osteoshape.worker import shared_worker
 from Testing.GMMRegistration.panel_user import PanelUser
 from Testing.support.demo_trial import true_poses
 
@@ -234,3 +235,16 @@ def test_a_bad_trial_file_is_named_and_the_open_trial_stays(user, tmp_path):
     user.press("openTrial", tmp_path / "broken.toml")
     assert "broken.toml" in user.desktop.messages.pop()
     assert user.ui.trialSummary.text.startswith("Views: cam1, cam2. Frames: 4.")
+
+
+def test_the_worker_is_warmed_up_unasked_and_changes_nothing(user, desktop, truth, monkeypatch):
+    monkeypatch.setattr("osteoshape.panels.warming._QUIET_MS", 0)
+    before = user.results()
+    user.go_to(1)
+    desktop.wait(lambda: not shared_worker().is_idle)
+    assert not user.panel.jobs.busy and user.results() == before
+    user.logic.setPose("femur", 1, rough(user, truth, "femur", 1))
+    user.press("snap")  # It takes its turn behind the warming up.
+    assert tracked(user) == femur_in(1)
+    desktop.wait(lambda: not user.panel.placing.warmer.busy)
+    assert tracked(user) == femur_in(1)

@@ -67,6 +67,14 @@ def test_a_saved_scene_reopens_with_everything(session, logic, tmp_path, name):
     assert np.allclose(camera().project(corner), [47, 31], atol=1e-3)
 
 
+def test_long_trials_are_saved_without_compression(session, logic, tmp_path, monkeypatch):
+    monkeypatch.setattr("GMMRegistrationLib.trial.scene_view._MOST_COMPRESSED_BYTES", 0)
+    logic.addView(list(frames()), camera(0))
+    [view] = GMMRegistrationLogic(session.reopen(tmp_path).scene).getViews().values()
+    assert not view.sequence.GetStorageNode().GetUseCompression()
+    assert np.array_equal(view.to_view().frames, frames())
+
+
 def test_a_saved_scene_plays_with_stock_slicer_alone(session, small, tmp_path):
     record(small, fit(2), fit(3, Status.LOST), fit(4))
     other = session.reopen(tmp_path)

@@ -48,7 +48,8 @@ def test_results_arrive_in_order_before_the_end(panel, start, finish, seen):
 
 def test_progress_shows_until_cancel_which_keeps_results(desktop, panel, start, seen):
     start(Count(2, "never"), total=10_000, label="Counting")
-    assert panel.jobs.progress.bar.maximum == 0  # It moves, while there is nothing to count.
+    assert not panel.jobs.progress.widget.visible  # A short job would only make it flash.
+    desktop.wait(lambda: panel.jobs.progress.widget.visible)
     desktop.wait(lambda: len(seen) >= 2)
     progress = panel.jobs.progress
     assert (progress.label.text, progress.bar.value) == ("Counting", len(seen))
@@ -89,9 +90,12 @@ def test_closing_the_scene_stops_the_job_and_says_so(desktop, panel, start, seen
     assert seen == before
 
 
-def test_a_job_goes_on_in_the_status_bar_while_another_module_is_shown(panel, start, finish, seen):
+def test_a_job_goes_on_in_the_status_bar_while_another_module_is_shown(
+    panel, start, finish, seen, monkeypatch
+):
     import slicer
 
+    monkeypatch.setattr("osteoshape.panels.jobs._EARLY_SECONDS", -1)
     status = slicer.util.mainWindow().statusBar()
     start(Count(1), total=1, label="Counting")
     panel.exit()

@@ -8,7 +8,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
-from slicer.util import VTKObservationMixin
+from slicer.util import RenderBlocker, VTKObservationMixin
 from vtkmodules.vtkCommonCore import vtkCommand
 
 from osteoshape.panels.controls import Control, keep_narrow
@@ -30,9 +30,11 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
         ui: The form's controls, by name.
         jobs: Runs long work. Its progress bar is above the form.
         keepsViewsIn: The modules that the user may visit without losing this one's layout.
+        foldsDataProbe: On a laptop, Slicer's Data Probe takes a quarter of the panel's height.
     """
 
     keepsViewsIn: tuple[str, ...] = ()
+    foldsDataProbe = False
 
     def createLogic(self) -> Any:
         """The module's Logic, which has a `getParameterNode`."""
@@ -63,7 +65,8 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
         def slot() -> None:
             if not self._refreshing and not slicer.mrmlScene.IsBatchProcessing():
                 try:
-                    with showing_errors():
+                    # Otherwise Slicer may draw the views again after each node that changes.
+                    with showing_errors(), RenderBlocker():
                         action()
                 finally:
                     self.requestRefresh()
@@ -86,6 +89,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
     def setup(self) -> None:
         super().setup()
         self._entered = self._refreshing = False
+        self._folded: list[Control] = []
         self._settings: list[BoundControls] = []
         self._watched = VTKObservationMixin()
         form = slicer.util.loadUI(self.resourcePath(f"UI/{self.moduleName}.ui"))
@@ -111,6 +115,11 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
     def enter(self) -> None:
         self._entered = True
         keep_narrow(self.parent)  # Slicer resets its size policy each time that it shows it.
+        if self.foldsDataProbe:
+            for probe in slicer.util.findChildren(name="DataProbeCollapsibleWidget"):
+                if not probe.collapsed:
+                    probe.collapsed = True
+                    self._folded.append(probe)
         self.enterViews()
         self._refreshNow()
 
@@ -118,6 +127,8 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
         """A job goes on while another module is shown."""
         self._entered = False
         self._watched.removeObservers()
+        while self._folded:
+            self._folded.pop().collapsed = False
 
     def cleanup(self) -> None:
         self.exit()
@@ -149,7 +160,8 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
             self.watch(node)
             for settings in self._settings:
                 settings.show(node)
-            self.refresh()
+            with RenderBlocker():
+                self.refresh()
         finally:
             self._refreshing = False
             self._timer.stop()  # Otherwise a refresh's own changes would cause another, forever.

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Generator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import qt
 import slicer
 from slicer.i18n import tr as _
+from slicer.util import RenderBlocker
 
 from osteoshape.errors import InputError
 from osteoshape.panels.messages import confirm, show_error, showing_errors
@@ -19,6 +21,9 @@ from osteoshape.scene.steps import Steps
 from osteoshape.worker import Job, JobRun, shared_worker
 
 _POLL_MS = 15
+# A short job such as Snap waits for a poll at each frame that it reads. So at first a job is polled
+# often, and neither its progress nor the views are drawn.
+_EARLY_POLL_MS, _EARLY_SECONDS = 2, 0.25
 _TURN_SECONDS = 0.04
 _DOWNLOAD_MB, _DISK_MB = 200, 800  # Of `worker.packages.REQUIREMENTS`, on Linux.
 _OVER = object()
@@ -35,6 +40,8 @@ class _Work:
     cancelled: bool = False
     results: deque[Any] = field(default_factory=deque)
     steps: Steps[object] | None = None
+    began: float = field(default_factory=time.monotonic)
+    is_early: bool = True
 
     @property
     def has_backlog(self) -> bool:
@@ -49,6 +56,7 @@ class JobRunner:
         self.progress.cancel_button.clicked.connect(lambda: self.cancel())
         self._on_change = on_change
         self._work: _Work | None = None
+        self._paused_views = ExitStack()
         # It restarts after each poll, so that a dialog's event loop cannot start a nested one.
         self._timer = qt.QTimer(self.progress.widget)
         self._timer.setSingleShot(True)
@@ -59,6 +67,10 @@ class JobRunner:
     @property
     def busy(self) -> bool:
         return self._work is not None
+
+    @property
+    def shows_progress(self) -> bool:
+        return self._work is not None and not self._work.is_early
 
     @property
     def has_backlog(self) -> bool:
@@ -107,18 +119,25 @@ class JobRunner:
 
     def _begin(self, work: _Work) -> None:
         self._work = work
+        self._paused_views.enter_context(RenderBlocker())
         self._continue(work)
         self._on_change()
 
     def _continue(self, work: _Work) -> None:
-        self.progress.show(work.run.note or work.label, work.done, work.total)
-        self._timer.start(0 if work.has_backlog else _POLL_MS)
+        if work.is_early and time.monotonic() > work.began + _EARLY_SECONDS:
+            work.is_early = False
+            self._paused_views.close()
+            self._on_change()
+        if not work.is_early:
+            self.progress.show(work.run.note or work.label, work.done, work.total)
+        self._timer.start(0 if work.has_backlog else _EARLY_POLL_MS if work.is_early else _POLL_MS)
 
     def _end(self) -> None:
         work, self._work = self._work, None
         if work:
             work.run.cancel()
         self._timer.stop()
+        self._paused_views.close()
         self.progress.hide()
         self._on_change()
 
@@ -127,7 +146,8 @@ class JobRunner:
             return
         with showing_errors():
             try:
-                self._deliver(work)
+                with RenderBlocker():
+                    self._deliver(work)
             except BaseException:
                 self._end()
                 raise

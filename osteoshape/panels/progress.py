@@ -22,9 +22,13 @@ class Progress:
         layout.addWidget(self.bar, 1, 0)
         layout.addWidget(self.cancel_button, 1, 1)
         self.widget.hide()
+        self._shown: object = None
 
     def show(self, text: str, done: int, total: int | None) -> None:
         """Without a total, or before the first result, the bar only shows that work goes on."""
+        if self._shown == (text, done, total):  # Each poll calls this.
+            return
+        self._shown = text, done, total
         self.label.text = text
         self.bar.maximum = total if total and done else 0
         self.bar.value = min(done, self.bar.maximum)
@@ -33,5 +37,7 @@ class Progress:
         slicer.util.showStatusMessage(f"{text} {self.bar.text}".strip())
 
     def hide(self) -> None:
-        self.widget.hide()
-        slicer.util.showStatusMessage("")
+        if self._shown:
+            self._shown = None
+            self.widget.hide()
+            slicer.util.showStatusMessage("")

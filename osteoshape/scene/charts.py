@@ -1,5 +1,6 @@
 """Slicer plots of curves."""
 
+import json
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,7 +14,8 @@ _MARKERS = [f"MarkerStyle{name}" for name in ("Circle", "Cross", "Square", "Plus
 _MOST_IN_LEGEND = 12  # A longer one hides much of the plot.
 _FEW_POINTS = 300
 _SERIES = "plotSeries"
-_EXTENT = "OsteoShape.Extent"
+_BOUNDS = "OsteoShape.Bounds"
+_SLACK = 0.03  # As a share of the curves' span.
 
 # The x and y values of each curve, by its name.
 Curves = Mapping[str, tuple[Array, Array]]
@@ -32,15 +34,16 @@ def draw_chart(
         owner.SetNodeReferenceID(role, chart.GetID())
         _style(chart)
     # Slicer's view fits its axes to the curves only when it meets a new series.
-    extent = repr([len(curves), _extent(curves)])
-    kept = len(curves) if chart.GetAttribute(_EXTENT) == extent else 0
+    bounds = _bounds(curves)
+    kept = len(curves) if _suits(json.loads(chart.GetAttribute(_BOUNDS) or "[]"), bounds) else 0
     size = 4 if lines or sum(len(x) for x, _ in curves.values()) > _FEW_POINTS else 8
     with NodeModify(chart):
         chart.SetTitle(title)
         chart.SetXAxisTitle(axes[0])
         chart.SetYAxisTitle(axes[1])
         chart.SetLegendVisibility(1 < len(curves) <= _MOST_IN_LEGEND)
-        chart.SetAttribute(_EXTENT, extent)
+        if not kept:
+            chart.SetAttribute(_BOUNDS, json.dumps(bounds))
         for series in referenced_nodes(chart, _SERIES)[kept:]:
             _remove_series(series)
         existing = referenced_nodes(chart, _SERIES)
@@ -70,14 +73,18 @@ def _style(chart: Node) -> None:
     chart.SetEnablePointMoveAlongY(False)
 
 
-def _extent(curves: Curves) -> list[str]:
-    """The curves' bounds to two digits, so that a small change leaves the user's zoom alone."""
+def _bounds(curves: Curves) -> list[list[float]]:
+    """The lowest x and y, and the highest, if there are any."""
     points = np.vstack([np.empty((0, 2)), *map(np.column_stack, curves.values())])
     points = points[np.isfinite(points).all(axis=1)]
-    if not len(points):
-        return []
-    low, span = points.min(axis=0), np.ptp(points, axis=0)
-    return [f"{value:.2g}" for value in (*low, *span)]
+    return [points.min(axis=0).tolist(), points.max(axis=0).tolist()] if len(points) else []
+
+
+def _suits(fitted: list[list[float]], bounds: list[list[float]]) -> bool:
+    """Whether axes fitted to other bounds will do. A small change leaves the user's zoom alone."""
+    if not fitted or not bounds:
+        return fitted == bounds
+    return bool((np.abs(np.subtract(fitted, bounds)) <= _SLACK * np.ptp(bounds, axis=0)).all())
 
 
 def _add_series(chart: Node) -> Node:

@@ -81,11 +81,16 @@ class Worker:
         """What `install` would add. The worker's Python is taken to have the host's packages."""
         return [] if self._packages.is_dir() else list(packages.missing_here())
 
+    @property
+    def is_idle(self) -> bool:
+        return not (self._current or self._queue)
+
     def install(self) -> JobRun[None]:
         return self.submit(packages.InstallJob(self._packages))
 
     def submit(self, job: Job[Value]) -> JobRun[Value]:
         run: JobRun[Value] = JobRun(self._advance, self._cancel)
+        run.note = self._current.run.note if self._current else ""
         self._queue.append(_Task(job, run))
         self._advance()
         return run
@@ -117,7 +122,7 @@ class Worker:
     def _start(self, task: _Task) -> None:
         if self._process and not self._process.alive:
             self._discard_process()
-        self._current = task
+        self._current, task.run.note = task, ""
         try:
             source = Path(osteoshape.__file__).parents[1]
             path = self._path or [str(self._packages), str(source)]
@@ -150,7 +155,8 @@ class Worker:
             case JobResult(value):
                 task.run.add(value)
             case JobNote(text) if not task.run.cancelled:
-                task.run.note = text
+                for waiting in task, *self._queue:
+                    waiting.run.note = text
             case FrameRequest(view, frame) if task.frames:
                 process.send(task.frames[view][frame], {})
             case JobEnd(error):

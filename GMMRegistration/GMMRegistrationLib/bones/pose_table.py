@@ -124,11 +124,15 @@ class PoseTable:
     def has_poses(self) -> bool:
         return any(row.fit and row.fit.pose is not None for row in self._rows)
 
-    def exact_columns(self) -> list[list[Cell]]:
+    def exact_text(self) -> str:
         """The columns that kinematics depend on. A saved scene keeps every digit of them."""
-        reviewed = ["review"] if any(row.review for row in self._rows) else []
-        titles = "status", *_POSE_COLUMNS, "covariance", *reviewed
-        return [read_column(self.node, title) for title in titles]
+
+        def read() -> str:
+            reviewed = ["review"] if any(row.review for row in self._rows) else []
+            titles = "status", *_POSE_COLUMNS, "covariance", *reviewed
+            return ", ".join(repr(read_column(self.node, title)) for title in titles)
+
+        return remembered(self.node, "text", self._stamp, read)
 
     @property
     def _stamp(self) -> int:

@@ -264,6 +264,8 @@ class SceneBone:
 
     def nearest_fit(self, frame: int) -> Fit | None:
         """The nearest in time that has a pose. The start stands in for the first frame's."""
+        if (own := self.results.fit_if_any(frame)) and own.pose is not None:
+            return own
         fits = [fit for fit in self.results.fits() if fit.pose is not None]
         if self.start is not None:
             fits.append(Fit(0, self.name, Status.DOUBTFUL, self.start, PLACED))

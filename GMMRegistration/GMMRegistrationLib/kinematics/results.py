@@ -88,13 +88,13 @@ class SceneKinematics:
     @property
     def inputs(self) -> str:
         """A hash of the poses, decisions, axes and settings."""
-        parts: list[object] = [self.trial.revision, self.trial.side, self.options]
-        parts.append(self.trial.joint_setup.stamp)
+        settings = self.trial.revision, self.trial.side, self.options, self.trial.joint_setup.stamp
+        parts = list(map(repr, settings))
         for bone in self.trial.bones:
             points = bone.axes.own_points
-            parts += [None if points is None else (points.round(4) + 0).tolist()]
-            parts += bone.results.exact_columns()
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+            parts.append(repr(None if points is None else (points.round(4) + 0).tolist()))
+            parts.append(bone.results.exact_text())
+        return hashlib.sha256(f"[{', '.join(parts)}]".encode()).hexdigest()
 
     def _add_path(self, joint: Joint, bone: int, name: str, points: Floats, color: Color) -> None:
         points = np.where(joint.ok[:, None], points, np.nan)

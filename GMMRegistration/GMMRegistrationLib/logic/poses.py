@@ -18,7 +18,7 @@ from osteoshape.geometry.rigid import as_pose
 from osteoshape.registration.fit import Fit
 from osteoshape.registration.trial import Outline
 from osteoshape.report.tracking.history import worst_first
-from osteoshape.scene.jobs.tracking import TrackingJob
+from osteoshape.scene.jobs.tracking import TrackingJob, WarmUpJob
 from osteoshape.scene.nodes import Node, Scene, removed_on_failure
 from osteoshape.worker import run_job
 from osteoshape.workflows.tracking.names import trial_title
@@ -124,6 +124,10 @@ class PoseLogic(TrialLogic):
         job = self.createSearchJob(bone, frame) if search else self.createJob([frame], [bone])
         pinned = {key: pose for key, pose in job.pinned.items() if key != (frame, bone)}
         return replace(job, pinned=pinned, is_correction=True)
+
+    def createWarmUpJob(self) -> WarmUpJob:
+        """A job with no results, after which the process that ran it corrects poses quickly."""
+        return WarmUpJob(self.createJob([self.getCurrentFrame()]))
 
     def applyFits(self, job: TrackingJob, fits: Iterable[Fit]) -> None:
         """Put results of `job.run()` into the scene, one frame's or many."""

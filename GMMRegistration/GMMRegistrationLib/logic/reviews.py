@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from slicer.util import NodeModify
-
 from GMMRegistrationLib.logic.joints import JointLogic
 from osteoshape.io.files.reading import FilePath
 from osteoshape.registration.fit import Review
@@ -40,16 +38,17 @@ class ReviewLogic(JointLogic):
         kinematics = replace(self.getKinematicsOptions(), smoothed=result.smooth)
         self.setKinematicsOptions(replace(kinematics, cutoff_hz=result.cutoff_hz))
         trial.set_events(trial.events, result.marked_events)
-        for bone in trial.bones:
-            with NodeModify(trial.browser), NodeModify(bone.table):
-                for fit in (fit for fit in result.fits if fit.bone == bone.name):
-                    if fit.surface:
-                        bone.shape.show(fit.surface, settled=True)
-                    # Saving finds the corrections again, and tracking here may replace them.
-                    own = fit.unreviewed if fit.review is Review.CORRECTED else fit
-                    bone.record(replace(own, surface=None), pinned=False)
-            if bone.name in result.axes:
-                bone.axes.show(result.axes[bone.name], automatic=False)
+        bones = {bone.name: bone for bone in trial.bones}
+        with trial.recording():
+            for fit in (fit for fit in result.fits if fit.bone in bones):
+                if fit.surface:
+                    bones[fit.bone].shape.show(fit.surface, settled=True)
+                # Saving finds the corrections again, and tracking here may replace them.
+                own = fit.unreviewed if fit.review is Review.CORRECTED else fit
+                bones[fit.bone].record(replace(own, surface=None), pinned=False)
+                yield
+        for name in filter(result.axes.__contains__, bones):
+            bones[name].axes.show(result.axes[name], automatic=False)
         self._rememberSaved(Path(folder).absolute(), result.opened, self._savable)
 
     def getResultsFolder(self) -> Path | None:

@@ -3,8 +3,6 @@
 from collections import deque
 from dataclasses import dataclass
 
-from slicer.util import NodeModify
-
 from GMMRegistrationLib.bones.fitted_shape import ShapeState
 from GMMRegistrationLib.bones.pose_table import Row
 from GMMRegistrationLib.trial.scene_trial import SceneTrial
@@ -58,6 +56,6 @@ class UndoStack:
         trial.set_record(earlier.record)
         for view, texts in zip(trial.views, earlier.outlines, strict=True):
             view.set_outline_texts(texts)
-        with NodeModify(trial.browser):
+        with trial.recording():
             for bone, rows, shape in zip(trial.bones, earlier.rows, earlier.shapes, strict=True):
                 bone.restore(rows, shape)

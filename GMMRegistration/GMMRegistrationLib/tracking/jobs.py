@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields, replace
 
 import numpy as np
-from slicer.util import NodeModify
 
 from GMMRegistrationLib.bones.scene_bone import PLACED, is_placed
 from GMMRegistrationLib.trial.scene_trial import SceneTrial
@@ -82,7 +81,7 @@ def apply_fits(target: SceneTrial, job: TrackingJob, fits: Iterable[Fit]) -> Non
         earlier = target.record.decisions if target.record else Decisions()
         target.set_record(Record(asdict(job.options), earlier.updated(fits.decisions)))
     bones = {bone.name: bone for bone in target.bones}
-    with NodeModify(target.browser):
+    with target.recording():
         for fit in fits:
             bone = bones[fit.bone]
             row, pin = bone.results.row(fit.frame), bone.results.pin(fit.frame)
@@ -127,7 +126,7 @@ def take_poses(target: SceneTrial, fits: Iterable[Fit]) -> list[Fit]:
         for fit in fits
         if fit.pose is not None and not bones[fit.bone].results.row(fit.frame).is_held
     ]
-    with NodeModify(target.browser):
+    with target.recording():
         for fit in taken:
             bones[fit.bone].record(fit, pinned=False)
     return taken

@@ -2,7 +2,8 @@
 
 import operator
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar, get_args
@@ -295,6 +296,14 @@ class SceneTrial:
         for bone in self.bones:
             bone.remove()
         remove_node(self.node)
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Have the views and the panel hear of many changes of pose only once, at the end."""
+        with ExitStack() as nodes:
+            for node in self.browser, *(bone.table for bone in self.bones):
+                nodes.enter_context(NodeModify(node))
+            yield
 
     def clear_results(self) -> None:
         self.set_record(None)

@@ -33,6 +33,8 @@ from osteoshape.scene.storage.parameters import (
 _REMEDY = "remove the view and add it again"
 _OUTLINE, _GREYS = "outline", "greys"
 _DARK_SHARE, _DARK_GREY, _LEAST_GAMMA = 15, 0.2, 0.35
+# Slicer does not answer while it saves or opens a scene, and gzip takes about a second for 100 MB.
+_MOST_COMPRESSED_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,9 @@ class SceneView:
         """`sequence` is from `copy_frames`."""
         name = view.name
         add_sequence(scene, f"{name} frames", sequence)
+        if len(view.frames) * view.frames[0].nbytes > _MOST_COMPRESSED_BYTES:
+            sequence.AddDefaultStorageNode()
+            sequence.GetStorageNode().UseCompressionOff()
         volume = add_node(scene, "vtkMRMLScalarVolumeNode", name)
         volume.CopyContent(sequence.GetNthDataNode(0))
         volume.CreateDefaultSequenceDisplayNodes()

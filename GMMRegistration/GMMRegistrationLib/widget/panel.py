@@ -46,6 +46,7 @@ class GMMRegistrationWidget(Panel):
     """
 
     keepsViewsIn = ("SegmentEditor", "Markups")  # For drawing outlines.
+    foldsDataProbe = True
 
     def createLogic(self) -> GMMRegistrationLogic:
         return GMMRegistrationLogic()
@@ -152,7 +153,6 @@ class GMMRegistrationWidget(Panel):
 
     def enterViews(self) -> None:
         self._returning = True
-        self.window.make_room()
 
     def leaveViews(self) -> None:
         self.views.leave()
@@ -165,6 +165,7 @@ class GMMRegistrationWidget(Panel):
 
     def exit(self) -> None:
         self.placing.end_drag()
+        self.placing.warmer.warm(None)
         self.keys.set_enabled(False)
         self.window.give_back()
         super().exit()

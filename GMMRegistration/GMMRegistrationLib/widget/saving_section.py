@@ -36,11 +36,12 @@ class SavingSection(Section):
         ui, folder, row = self.ui, self.logic.getResultsFolder(), self._row
         enable(ui.openResultsButton, state.missing("idle"))
         # While a job runs, its progress bar takes this row's place.
-        ui.footer.setVisible(state.has_results and not state.busy)
+        ui.footer.setVisible(state.has_results and not self.panel.jobs.shows_progress)
         missing = state.missing("idle", "view", "results")
         enable(ui.saveResultsButton, missing)
         ui.saveResultsButton.text = _("Save results") if folder else _("Save results…")
-        if not missing and (now := (state.revision, self.panel.joints.changes)) != self._checked:
+        now = state.revision, self.panel.joints.changes
+        if folder and not missing and now != self._checked:
             self._checked, self._unsaved = now, self.logic.hasUnsavedResults()
         saved = _("{name}: not saved") if self._unsaved else _("{name}: saved")
         ui.savedSummary.text = saved.format(name=folder.name) if folder else ""

@@ -22,17 +22,8 @@ class PanelWindow:
         self._browser: Node = None
         self._wheels: dict[Any, list[int]] = {}
         self._cursor: PlotCursor | None = None
-        self._folded: Control = None
-
-    def make_room(self) -> None:
-        """On a laptop the Data Probe takes a quarter of the panel's height."""
-        probe = next(iter(slicer.util.findChildren(name="DataProbeCollapsibleWidget")), None)
-        if probe is not None and not probe.collapsed:
-            probe.collapsed, self._folded = True, probe
 
     def give_back(self) -> None:
-        if self._folded is not None:
-            self._folded.collapsed, self._folded = False, None
         self._remove_cursor()
         while self._wheels:
             interactor, tags = self._wheels.popitem()

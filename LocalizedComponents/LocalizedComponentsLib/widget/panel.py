@@ -23,6 +23,8 @@ _POINTS = "vtkMRMLMarkupsFiducialNode"
 
 
 class LocalizedComponentsWidget(Panel):
+    foldsDataProbe = True
+
     def createLogic(self) -> LocalizedComponentsLogic:
         return LocalizedComponentsLogic()
 

@@ -30,6 +30,7 @@ class Application:
     """The members of qSlicerApplication that the panels and `slicer.util` use."""
 
     applicationName = "Slicer"
+    render_pauses = 0
 
     def __init__(self, session, home):
         self._session = session
@@ -48,6 +49,12 @@ class Application:
 
     def layoutManager(self):
         """As when Slicer is started without its main window."""
+
+    def pauseRender(self):
+        self.render_pauses += 1
+
+    def resumeRender(self):
+        self.render_pauses -= 1
 
     def processEvents(self):
         qt.QApplication.processEvents()

@@ -27,7 +27,10 @@ def desktop(session, slicer_home, monkeypatch):
 
     monkeypatch.setenv("PATH", str(slicer_home), prepend=os.pathsep)
     application.install(monkeypatch, session, slicer_home)
+    # Warming up would prepare every test's bones, whether it tracks them or not.
+    monkeypatch.setattr("osteoshape.panels.warming._QUIET_MS", 10**9)
     desktop = user.Desktop(session, monkeypatch)
     yield desktop
     desktop.close()
     assert not desktop.answers, "a dialog that the test expected never opened"
+    assert not application.slicer.app.render_pauses, "the views were left paused"

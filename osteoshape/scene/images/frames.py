@@ -6,6 +6,7 @@ import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
 from vtkmodules.vtkFiltersCore import vtkPassThrough
 
 from osteoshape.arrays import Array, Floats
@@ -58,9 +59,16 @@ def read_frames(node: Node) -> list[Array]:
 
 def kept_frames(sequence: Node) -> list[Array]:
     """Cache `read_frames`. Editing a frame leaves the sequence's MTime alone, so check each one."""
-    ports = [volume.GetImageDataConnection() for volume in _frame_volumes(sequence)]
-    stamp = [None if port is None else port.GetProducer().GetMTime() for port in ports]
+    volumes = remembered(sequence, "volumes", sequence.GetMTime(), lambda: _frame_volumes(sequence))
+    changes = [volume.GetMTime() for volume in volumes]
+    sources = remembered(sequence, "sources", changes, lambda: _image_sources(volumes))
+    stamp = changes, [source.GetMTime() for source in sources]
     return remembered(sequence, "frames", stamp, lambda: read_frames(sequence))
+
+
+def _image_sources(volumes: list[Node]) -> list[vtkAlgorithm]:
+    ports = (volume.GetImageDataConnection() for volume in volumes)
+    return [port.GetProducer() for port in ports if port is not None]
 
 
 def fill_sequence(sequence: Node, frames: Iterable[Array], ijk_to_ras: Floats) -> Steps[None]:

@@ -51,6 +51,24 @@ class TrackingJob:
         yield from tracker.track(self.frames, self.starts, self.pinned, bones=self.bones)
 
 
+@dataclass(frozen=True)
+class WarmUpJob:
+    """Prepares the bones of `job` and loads its kernels, so that a first Snap is quick."""
+
+    job: TrackingJob
+
+    def run(self) -> Iterator[None]:
+        from osteoshape.scene.jobs.trackers import kept_tracker
+
+        job = self.job
+        tracker = kept_tracker(job.trial, job.options, job.revision)
+        # A search or a shape's fit would keep the user's next job waiting for seconds.
+        placed = [b for b in job.trial.bones if b.name in job.starts and b.modes is None]
+        if bone := max(placed, key=lambda bone: bone.ct is not None, default=None):
+            list(tracker.track(job.frames, job.starts, bones=[bone.name]))
+        yield from ()
+
+
 def load_trial(path: Path) -> Trial:
     """From the worker, the trial's frames arrive decoded."""
     from osteoshape.io.trial_file import read_trial

@@ -4,17 +4,20 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
+from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from GMMRegistrationLib.widget.choices import offer_names
 from GMMRegistrationLib.widget.review.dragging import Drag, centre_bone
 from GMMRegistrationLib.widget.state import Section, TrackingState
 from osteoshape.arrays import Floats
 from osteoshape.geometry.spaces import pose_from_ras, pose_to_ras
 from osteoshape.panels.controls import enable
+from osteoshape.panels.warming import Warmer
 
 
 class PlaceSection(Section):
     def connect(self) -> None:
         self._drag: Drag | None = None
+        self.warmer = Warmer(self.ui.snapButton, self.logic.createWarmUpJob)
         self.panel.onAction(self.ui.dragButton.clicked, self._toggle_drag)
         self.panel.onAction(self.ui.centreButton.clicked, self._centre)
         self.panel.onAction(self.ui.copyPoseButton.clicked, self._copy_pose)
@@ -30,6 +33,7 @@ class PlaceSection(Section):
             transform = self._drag.bone.transform
             self.panel.watch(transform, transform.TransformModifiedEvent)
         missing = state.missing_to_edit()
+        self.warmer.warm(None if missing else self._prepared_for(state))
         self.ui.dragButton.checked = self._drag is not None
         for name in "drag", "centre", "snap", "find":
             enable(getattr(self.ui, f"{name}Button"), missing)
@@ -37,6 +41,11 @@ class PlaceSection(Section):
         if not missing and self._other_pose(state) is None:
             missing = _("Choose another bone that has a pose in this frame.")
         enable(self.ui.copyPoseButton, missing)
+
+    def _prepared_for(self, state: TrackingState) -> object:
+        """What the worker's prepared bones depend on. A first pose lets it try a fit too."""
+        meshes = [bone.mesh for bone in self.logic.getBones().values()]
+        return SceneTrial(self.logic.getParameterNode()).revision, meshes, state.has_results
 
     def keep_drag(self, state: TrackingState) -> bool:
         """Record where the handles have put the bone, and say whether its pose may have changed."""

@@ -4,6 +4,7 @@ from functools import partial
 
 import ctk
 import qt
+import slicer
 from slicer.i18n import tr as _
 
 from GMMRegistrationLib.widget.choices import offer
@@ -20,7 +21,7 @@ class RawSection(Section):
         self.ui.beadsPath.filters = ctk.ctkPathLineEdit.Files | ctk.ctkPathLineEdit.Readable
         offer(self.ui.beadUnitsCombo, {"": _("Not stated"), "mm": _("mm"), "cm": _("cm")})
         self.panel.refreshOn(self.ui.beadsPath.currentPathChanged)
-        self.panel.refreshOn(self.ui.beadImageSelector.currentNodeIDChanged)
+        self.panel.on(self.ui.beadImageSelector.currentNodeIDChanged, self._show_image)
         self.panel.refreshOn(self.ui.beadPointsSelector.currentNodeIDChanged)
         self.panel.onAction(self.ui.gridButton.clicked, self._measure_grid)
         self.panel.onAction(self.ui.keepImageButton.clicked, self._keep_image)
@@ -50,6 +51,14 @@ class RawSection(Section):
                 partial(self._choose, self.ui.undistortionPath),
                 label=_("Measuring the distortion"),
             )
+
+    def _show_image(self) -> None:
+        """Its beads are marked in Slicer's own views, which an earlier camera's view has hidden."""
+        if image := self.ui.beadImageSelector.currentNode():
+            self.panel.views.leave()
+            application = slicer.app.applicationLogic()
+            application.GetSelectionNode().SetActiveVolumeID(image.GetID())
+            application.PropagateBackgroundVolumeSelection()
 
     def _keep_image(self) -> None:
         selectors = self.ui.beadImageSelector, self.ui.beadPointsSelector

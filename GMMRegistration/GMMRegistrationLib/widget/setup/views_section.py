@@ -77,6 +77,7 @@ class ViewsSection(Section):
 
     def _add(self, view: View) -> Steps[None]:
         yield from self.logic.addViewInSteps(view)
+        self.panel.views.show()  # The user may have left them, to mark beads.
         # Clear the settings, or they would silently apply to the next view too.
         self.ui.calibrationPath.currentPath = ""
         self.ui.framesSelector.setCurrentNode(None)
