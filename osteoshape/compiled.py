@@ -29,7 +29,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": _FAST_MATH}
+_OPTIONS: dict[str, Any] = {
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": _FAST_MATH,
+}
 _UNUSED_SECONDS = 30 * 24 * 3600
 _NOT_KEPT = (
     "The compiled code cannot be kept, so later runs will compile too. "

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from osteoshape.arrays import Array, Floats, Ints
+from osteoshape.arrays import Array, Bools, Floats, Ints
 from osteoshape.compiled import brief_kernel, kernel
 from osteoshape.geometry.camera import Camera
 
@@ -75,11 +75,7 @@ class Edges(NamedTuple):
 def detect_edges(binned: Floats, window: Window, smooth: bool) -> Floats:
     """The edge table of the binned pixels of `window`."""
     table = _gradient_ridges(blur(binned) if smooth else binned)
-    _rate(table, *binned.shape)
-    table = table.compress(table[:, CLARITY] > _FAINTEST, axis=0)
-    for column, start in ((EU, window.left), (EV, window.top)):
-        table[:, column] = (table[:, column] + 0.5) * window.factor + (start - 0.5)
-    return table
+    return _clear_edges(table, len(binned), binned.shape[1], Window(*map(int, window)))
 
 
 def thin_edges(table: Floats, window: Window) -> Floats:
@@ -95,6 +91,18 @@ def index_edges(table: Floats, window: Window) -> Edges:
     grid = np.array([window.left, window.top, cell], float)
     rows, columns = (window.bottom - window.top) // cell, (window.right - window.left) // cell
     return Edges(*_sort_into_cells(table, grid, rows + 1, columns + 1), grid)
+
+
+@brief_kernel
+def rows_where(table: Floats, kept: Bools) -> Floats:
+    """`table[kept]`, in a fraction of the time."""
+    rows, count = np.empty((np.count_nonzero(kept), table.shape[1]), table.dtype), 0
+    for n in range(len(table)):
+        if kept[n]:
+            for column in range(table.shape[1]):
+                rows[count, column] = table[n, column]
+            count += 1
+    return rows
 
 
 @kernel
@@ -188,8 +196,11 @@ def _gradient_ridges(image: Floats) -> Floats:
 
 
 @kernel
-def _rate(table: Floats, rows: int, columns: int) -> None:
-    """Turn each edge's contrast into its clarity among the edges, mostly noise, around it."""
+def _clear_edges(table: Floats, rows: int, columns: int, window: Window) -> Floats:
+    """The edges that stand out from those, mostly noise, around them, in the frame's pixels.
+
+    Their contrast becomes their clarity.
+    """
     sums = np.zeros((rows // _BLOCK + 3, columns // _BLOCK + 3, 2))
     overall = 0.0
     for edge in table:
@@ -209,9 +220,15 @@ def _rate(table: Floats, rows: int, columns: int) -> None:
             # Where there is no noise the few edges are all real, and must not set the scale.
             level = total / max(count, 9 * _BLOCK**2 * _NOISE_EDGES_PER_PIXEL)
             scales[row, column] = (_HALF_CLEAR * level**2) ** 2
-    for edge in table:
-        energy = edge[CLARITY] ** 2
-        edge[CLARITY] = energy / (energy + scales[int(edge[EV]) // _BLOCK, int(edge[EU]) // _BLOCK])
+    count, middle = 0, (window.factor - 1) / 2
+    for n in range(len(table)):
+        u, v, energy = table[n, EU], table[n, EV], table[n, CLARITY] ** 2
+        table[count, EU] = u * window.factor + middle + window.left
+        table[count, EV] = v * window.factor + middle + window.top
+        table[count, ENU], table[count, ENV] = table[n, ENU], table[n, ENV]
+        table[count, CLARITY] = energy / (energy + scales[int(v) // _BLOCK, int(u) // _BLOCK])
+        count += table[count, CLARITY] > _FAINTEST
+    return table[:count].copy()
 
 
 @kernel

@@ -6,9 +6,17 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from osteoshape.arrays import Array, Bools, Floats, Ints
-from osteoshape.compiled import kernel
+from osteoshape.compiled import brief_kernel, kernel
 from osteoshape.errors import InputError
-from osteoshape.registration.frames.edges import CLARITY, ENU, ENV, Window, detect_edges, halve
+from osteoshape.registration.frames.edges import (
+    CLARITY,
+    ENU,
+    ENV,
+    Window,
+    detect_edges,
+    halve,
+    rows_where,
+)
 from osteoshape.registration.frames.field import FIELD_CELL
 from osteoshape.registration.trial import Outline
 
@@ -34,7 +42,7 @@ class FrameEvidence:
 
     def edges(self, window: Window, smooth: bool) -> Floats:
         table = detect_edges(self.pixels(window), window, smooth)
-        return table.compress(self.covers(table[:, :2], window.factor), axis=0)
+        return rows_where(table, self.covers(table[:, :2], window.factor))
 
     def pixels(self, window: Window) -> Floats:
         left, top, right, bottom = (side // window.factor for side in window[:4])
@@ -150,7 +158,7 @@ def _bin(image: Array, step: int) -> Floats:
     return binned / step**2
 
 
-@kernel
+@brief_kernel
 def _clear_of_rim(pixels: Floats, clearance: Floats, margin: float) -> Bools:
     clear = np.zeros(len(pixels), np.bool_)
     for index in range(len(pixels)):

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from osteoshape.arrays import Floats
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import transform_points
+from osteoshape.registration.frames.edges import rows_where
 from osteoshape.registration.frames.evidence import Evidence
 from osteoshape.registration.gmm.coarse_to_fine import Candidate, assess, coarse_to_fine
 from osteoshape.registration.gmm.ecm import Estimate, imaged_part, mixtures_at, run_ecm
@@ -112,7 +113,7 @@ class ContourFitter:
         pyramids = self.pyramids(transform_points(poses[0], pivot))
         mixtures = mixtures_at(pyramids, Estimate(poses), 0, self.opaque)
         for mixture in mixtures:
-            mixture.points = mixture.points.compress(mixture.points[:, INNER] == 0, axis=0)
+            mixture.points = rows_where(mixture.points, mixture.points[:, INNER] == 0)
         return support_of([EdgeMatch.of(mixture) for mixture in mixtures])
 
     def looks_opaque(self, hypothesis: Hypothesis) -> bool:

@@ -9,7 +9,15 @@ import numpy as np
 from osteoshape.arrays import Bools, Floats
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import transform_points
-from osteoshape.registration.frames.edges import ENU, ENV, Edges, Window, index_edges, thin_edges
+from osteoshape.registration.frames.edges import (
+    ENU,
+    ENV,
+    Edges,
+    Window,
+    index_edges,
+    rows_where,
+    thin_edges,
+)
 from osteoshape.registration.frames.evidence import Evidence
 from osteoshape.registration.model.contours import occluding_edges
 from osteoshape.registration.model.prepared import ContourModel
@@ -97,7 +105,7 @@ class ViewPyramid:
             occluding, surface.vertices, surface.ends, surface.cut, spacing, opaque
         )
         if opaque or self.evidence.outline_only:
-            return points.compress(count_layers(occluding, points) <= 0, axis=0)
+            return rows_where(points, count_layers(occluding, points) <= 0)
         if level == 0:  # Only the final verdict tells inner contours from the outline.
             points[:, INNER] = count_layers(occluding, points) > 0
         return points
@@ -108,7 +116,7 @@ class ViewPyramid:
         for occluder in self._occluders:
             if occluder.opaque:
                 clear &= count_layers(occluder.contours, points) <= 0
-        return points.compress(clear, axis=0)
+        return rows_where(points, clear)
 
     def edges(self, points: Floats, level: int, reach: float = 0.0) -> Edges:
         """The edges around `points` and `reach` pixels beyond, detected only when first needed."""
@@ -131,7 +139,7 @@ class ViewPyramid:
         smooth = level == 0 or factor < self._coarsest_detected
         table = self.evidence.edges(window._replace(factor=detected), smooth)
         for occluder in self._occluders:
-            table = table.compress(~occluder.explains(table, detected), axis=0)
+            table = rows_where(table, ~occluder.explains(table, detected))
         if detected < factor:
             table = thin_edges(table, window)
         self._edges[factor] = window, index_edges(table, window)

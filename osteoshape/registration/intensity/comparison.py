@@ -4,12 +4,12 @@ Flesh, scatter and beam hardening change a frame slowly from place to place. So 
 compared, with a gain and a noise level that vary slowly too, and at the frame's own sharpness.
 """
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from osteoshape.arrays import Bools, Floats
+from osteoshape.arrays import Floats
 from osteoshape.compiled import brief_kernel
 from osteoshape.geometry.camera import Camera
 from osteoshape.registration.frames.edges import Window
@@ -23,6 +23,7 @@ from osteoshape.registration.intensity.band_pass import (
 from osteoshape.registration.intensity.density import Density
 from osteoshape.registration.intensity.equations import normal_equations
 from osteoshape.registration.intensity.match import PATCH, block_match, local_correlation
+from osteoshape.registration.intensity.shadow import Shadow, add_to, compared, shadow_of
 from osteoshape.registration.intensity.sharpness import UNCHANGED, match_sharpness, resharpened
 from osteoshape.registration.intensity.shear_warp import project
 from osteoshape.registration.intensity.weights import (
@@ -40,17 +41,6 @@ _CUT_MARGIN = 4
 _GAIN_SPANS = (15, 31, 31)
 _BLOCKS_IN_A_SHADOW = 14
 _LEAST_DEPTH_MM = 10.0
-
-Box = tuple[slice, slice]
-
-
-class _Shadow(NamedTuple):
-    """A bone's images, in the part of the window that it reaches."""
-
-    box: Box
-    detail: Floats
-    moment: Floats
-    covered: Bools
 
 
 class DrrComparison:
@@ -85,7 +75,7 @@ class DrrComparison:
         self._present = np.maximum(box_mean(mask, NOISE_SPAN), 0.05)
         self._observed = detail_of(absorption, self._band, 0, 0)
         self._weights = mask
-        self._shadows: dict[str, _Shadow] = {}
+        self._shadows: dict[str, Shadow] = {}
         for name, pose in poses.items():
             self.draw(name, pose)
         self._softness = UNCHANGED
@@ -99,13 +89,8 @@ class DrrComparison:
         if min(right - left, bottom - top) < _MARGIN // 2:
             return
         box = slice(top, bottom), slice(left, right)
-        image, moment = project(self._camera, density.levels[self._level], pose, self._depth, box)
-        self._shadows[name] = _Shadow(
-            box,
-            detail_of(image, self._band, left, top),
-            detail_of(moment, self._band, left, top) if name in self._moving else moment,
-            image * self._mask[box] > 0,
-        )
+        images = project(self._camera, density.levels[self._level], pose, self._depth, box)
+        self._shadows[name] = shadow_of(images, self._band, left, top, name in self._moving)
 
     def systems(self, pivots: Mapping[str, Floats]) -> dict[str, Floats]:
         """[JᵀWJ | JᵀWr] for each bone's translation, and rotation in radians about its pivot.
@@ -125,33 +110,25 @@ class DrrComparison:
         area, as the significance of a correlation is.
         """
         shadow = self._shadows.get(name)
-        if shadow is None or (area := np.count_nonzero(shadow.covered)) < NOISE_SPAN**2 / 4:
+        if shadow is None or shadow.area < NOISE_SPAN**2 / 4:
             return np.nan, np.nan
-        rows, columns = (np.flatnonzero(shadow.covered.any(axis)) for axis in (1, 0))
-        part = tuple(slice(max(at[0] - PATCH, 0), at[-1] + PATCH) for at in (rows, columns))
-        mask, residual, gain = (
-            image[shadow.box][part] for image in (self._mask, self._residual, self._gain)
-        )
-        covered = shadow.covered[part]
-        own = mask * resharpened(shadow.detail, self._softness)[part]
-        left = mask * residual + gain * own
-        local_ncc, even = local_correlation(own, left, covered.copy())
-        match = block_match(own, even, _block_side(covered))
-        return float(local_ncc * np.sqrt(area) * self._factor), match
+        frame = self._mask, self._residual, self._gain
+        own, left, covered = compared(shadow, self._softness, *frame, PATCH)
+        local_ncc, even = local_correlation(own, left, covered)
+        match = block_match(own, even, _block_side(shadow))
+        return local_ncc * math.sqrt(shadow.area) * self._factor, match
 
     def _blocks(self, name: str, pivot: Floats) -> Floats:
         if name not in self._shadows:
             return np.zeros((0, 6, 7))
-        box, detail, moment, covered = self._shadows[name]
-        detail, moment = (resharpened(image, self._softness) for image in (detail, moment))
-        images = detail, moment, self._gain, self._weights, self._residual
-        corner, side = (box[1].start, box[0].start), _block_side(covered)
-        return normal_equations(images, self._camera, corner, pivot, self._depth, side)
+        shadow, frame = self._shadows[name], (self._gain, self._weights, self._residual)
+        place = self._camera, pivot, self._depth
+        return normal_equations(shadow, self._softness, frame, *place, _block_side(shadow))
 
     def _predicted(self) -> Floats:
         total = np.zeros_like(self._mask)
         for shadow in self._shadows.values():
-            total[shadow.box] += shadow.detail
+            add_to(total, shadow)
         return total
 
     def _reweigh(self, predicted: Floats) -> None:
@@ -181,5 +158,5 @@ def _in_front(m: Floats, points: Floats) -> Floats:
     return seen
 
 
-def _block_side(covered: Bools) -> int:
-    return int(np.sqrt(np.count_nonzero(covered) / _BLOCKS_IN_A_SHADOW + PATCH**2))
+def _block_side(shadow: Shadow) -> int:
+    return int(math.sqrt(shadow.area / _BLOCKS_IN_A_SHADOW + PATCH**2))

@@ -5,24 +5,27 @@ import numpy as np
 from osteoshape.arrays import Floats
 from osteoshape.compiled import kernel
 from osteoshape.geometry.camera import Camera
+from osteoshape.registration.intensity.shadow import Shadow
+from osteoshape.registration.intensity.sharpness import resharpened
+from osteoshape.registration.intensity.weights import add_products
 
 
 def normal_equations(
-    images: tuple[Floats, Floats, Floats, Floats, Floats],
+    shadow: Shadow,
+    softness: Floats,
+    frame: tuple[Floats, Floats, Floats],
     camera: Camera,
-    corner: tuple[int, int],
     pivot: Floats,
     depth: float,
     block: int,
 ) -> Floats:
     """[JᵀWJ | JᵀWr] (n, 6, 7), from each square of `block` pixels that the shadow reaches.
 
-    `images` are the projection, its first moment about `depth`, the gain, the weights and the
-    residual. The first two start at the camera's pixel `corner` (u, v), and the rest at (0, 0).
+    Its moment is about `depth`. `frame` is the camera's gain, weights and residual.
     """
-    (fu, skew, cu), (_, fv, cv) = camera.K[:2]
-    intrinsics = np.array([fu, fv, skew, cu - corner[0], cv - corner[1]], np.float32)
-    systems = _camera_equations(*images, corner, intrinsics, np.float32(depth), block)
+    (fu, skew, cu), (_, fv, cv) = camera.K[:2].tolist()
+    intrinsics = np.array([fu, fv, skew, cu - shadow.left, cv - shadow.top], np.float32)
+    systems = _camera_equations(shadow, softness, *frame, intrinsics, np.float32(depth), block)
     # The motion about (0, 0, depth) along the camera's axes, for a motion about the pivot.
     x, y, z = camera.R @ pivot + camera.t - (0, 0, depth)
     change = np.eye(7)
@@ -34,12 +37,11 @@ def normal_equations(
 
 @kernel
 def _camera_equations(
-    detail: Floats,
-    moment: Floats,
+    shadow: Shadow,
+    softness: Floats,
     gain: Floats,
     weights: Floats,
     residual: Floats,
-    corner: tuple[int, int],
     intrinsics: Floats,
     depth: np.float32,
     block: int,
@@ -50,6 +52,7 @@ def _camera_equations(
     of a pixel is −∇(∫f)·v(depth) − ∇(∫f·(z − depth))·v′(depth). The motion is along the camera's
     axes, about the point (0, 0, depth).
     """
+    detail, moment = resharpened(shadow.detail, softness), resharpened(shadow.moment, softness)
     height, width = detail.shape
     fu, fv, skew, cu, cv = intrinsics
     systems = np.zeros(((height // block + 1) * (width // block + 1), 6, 7))
@@ -59,9 +62,9 @@ def _camera_equations(
         for left in range(0, width, block):
             count = np.uint64(0)
             for v in range(np.uint64(max(top, 1)), np.uint64(min(top + block, height - 1))):
-                y, row = (np.float32(v) - cv) / fv, corner[1] + np.int64(v)
-                weight, gains = weights[row, corner[0] :], gain[row, corner[0] :]
-                residuals = residual[row, corner[0] :]
+                y, row = (np.float32(v) - cv) / fv, shadow.top + np.int64(v)
+                weight, gains = weights[row, shadow.left :], gain[row, shadow.left :]
+                residuals = residual[row, shadow.left :]
                 for u in range(np.uint64(max(left, 1)), np.uint64(min(left + block, width - 1))):
                     du = detail[v, u + one] - detail[v, u - one]
                     dv = detail[v + one, u] - detail[v - one, u]
@@ -86,16 +89,3 @@ def _camera_equations(
                 add_products(terms, count, systems[used])
                 used += 1
     return systems[:used]
-
-
-@kernel
-def add_products(terms: Floats, count: np.uint64, system: Floats) -> None:
-    """Add [XᵀX | Xᵀy] to `system`, where [X | y]ᵀ is the first `count` columns of `terms`."""
-    for i in range(len(system)):
-        for j in range(i, len(terms)):
-            total = np.float32(0)
-            for n in range(count):
-                total += terms[i, n] * terms[j, n]
-            system[i, j] += total
-            if j < len(system):
-                system[j, i] = system[i, j]

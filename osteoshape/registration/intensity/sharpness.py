@@ -8,7 +8,7 @@ import numpy as np
 
 from osteoshape.arrays import Floats
 from osteoshape.compiled import kernel
-from osteoshape.registration.intensity.equations import add_products
+from osteoshape.registration.intensity.weights import add_products
 
 UNCHANGED: Floats = np.zeros(3)
 _SHARPEST, _SOFTEST = -1.0, 0.5

@@ -98,3 +98,16 @@ def _mirrored(index: int, count: int) -> int:
     while not 0 <= index < count:
         index = -1 - index if index < 0 else 2 * count - 1 - index
     return index
+
+
+@kernel
+def add_products(terms: Floats, count: np.uint64, system: Floats) -> None:
+    """Add [XᵀX | Xᵀy] to `system`, where [X | y]ᵀ is the first `count` columns of `terms`."""
+    for i in range(len(system)):
+        for j in range(i, len(terms)):
+            total = np.float32(0)
+            for n in range(count):
+                total += terms[i, n] * terms[j, n]
+            system[i, j] += total
+            if j < len(system):
+                system[j, i] = system[i, j]

@@ -1,5 +1,6 @@
 """Bringing the views of a chosen hypothesis to one pose, once the rig's errors are known."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -75,28 +76,43 @@ def agreed_poses(
     """By place and bone."""
     cameras, confirmed = beams.stage.cameras, confirmed_only(tracks)
     is_late = any(error.delay or error.seems_late for error in errors)
+    hypotheses, motions, fusions = {}, {}, {}
+    for key in _keys(beams, tracks, places):
+        name, frame = key[1], beams.frames[key[0]]
+        path = confirmed[name] if frame in confirmed[name] else tracks[name]
+        hypotheses[key], motions[key] = path[frame], view_motions(path, frame, errors)
+        fusions[key] = fuse(path[frame], *motions[key], cameras)
+
+    def is_apart(key: tuple[int, str]) -> bool:
+        return key not in beams.pinned and fusions[key].apart_mm.max() > _LINEAR_MM
 
     def agreed(key: tuple[int, str]) -> Agreed:
-        place, name = key
-        own = tracks[name][frame := beams.frames[place]]
-        path = confirmed[name] if frame in confirmed[name] else tracks[name]
-        motions, timing = view_motions(path, frame, errors)
-        fused = fuse(own, motions, timing, cameras)
-        if key in beams.pinned:
-            fused = replace(fused, pose=own.pose)
-        elif fused.apart_mm.max() > _LINEAR_MM:
-            start, others = replace(own, poses=fused.seen), beside(tracks, name, frame)
+        (place, name), own = key, hypotheses[key]
+        fused = fusions[key]
+        if is_apart(key):
+            start, others = (
+                replace(own, poses=fused.seen),
+                beside(tracks, name, beams.frames[place]),
+            )
             own = beams.fitter(place, 1).fit_rigidly(name, start, others)
-            fused = replace(fuse(own, motions, timing, cameras), apart_mm=fused.apart_mm)
-        judged = fused
+            fused = replace(fuse(own, *motions[key], cameras), apart_mm=fused.apart_mm)
+        elif key in beams.pinned:
+            fused = replace(fused, pose=own.pose)
+        judged, (moves, timing) = fused, motions[key]
         if timing.any() and not is_late:
-            judged = replace(fused, covariance=fuse(own, motions, 0 * timing, cameras).covariance)
-        if own.on_intensity and np.isnan(own.support):
+            judged = replace(fused, covariance=fuse(own, moves, 0 * timing, cameras).covariance)
+        if _lacks_support(own):
             own = beams.fitter(place, 1).with_support(name, own)
         return Agreed(own, fused, judged)
 
-    keys = _keys(beams, tracks, places)
-    return dict(zip(keys, beams.stage.workers.map(agreed, keys), strict=True))
+    # Only the work on frames is shared. In the rest, threads would just contend for the GIL.
+    slow = [key for key, own in hypotheses.items() if is_apart(key) or _lacks_support(own)]
+    done = dict(zip(slow, beams.stage.workers.map(agreed, slow), strict=True))
+    return {key: done.get(key) or agreed(key) for key in hypotheses}
+
+
+def _lacks_support(own: Hypothesis) -> bool:
+    return own.on_intensity and math.isnan(own.support)
 
 
 def _keys(beams: Beams, tracks: Tracks, places: range) -> list[tuple[int, str]]:
