@@ -75,6 +75,7 @@ def _options(
 
 def main() -> None:
     atexit.register(gc.freeze)  # Sweeping the libraries' objects at exit is slow, and of no use.
+    gc.set_threshold(10_000)  # Nor need they be swept hundreds of times while they are imported.
     keep_blas_to_one_thread()
     show_notices(messages.print)
     if isinstance(sys.stdout, io.TextIOWrapper):

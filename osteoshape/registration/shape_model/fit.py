@@ -71,9 +71,10 @@ def fit_shape(
     match, doubt = 0.0, _OUT_OF_VIEW
     if imaged.sum() >= _LEAST_IMAGED:
         match, doubt = _judge_learnt_modes(alone, shape, keys)
-        shape, keys = iterate(shape.extended(bump_modes(shape.mesh, imaged)), keys, _DETAILED)
     if not start and doubt in (_POOR_MATCH, _OUT_OF_VIEW):
         return None
+    if doubt != _OUT_OF_VIEW:
+        shape, keys = iterate(shape.extended(bump_modes(shape.mesh, imaged)), keys, _DETAILED)
     doubt = _doubt(shape.scores[learnt:], keys, doubt)
     poses = dict(found) | {key.frame: key.pose for key in keys}
     rigid = Bone(bone.name, shape.mesh, bone.start, "bone", doubt=doubt)

@@ -155,14 +155,12 @@ def _start(
 ) -> tuple[Iterator[TrackedFrame], list[Future[object]]]:
     """The frames to come, and the searches for the knee's axes, which remember what they find.
 
-    The pool uses the core that would be idle while the kernels load and the bones are found.
+    The pool uses the core that would be idle while the bones are prepared and found.
     """
     from osteoshape.registration.tracker import Tracker
-    from osteoshape.registration.warmup import warm_up
 
     if not run.frames_left:
         return iter(()), []
-    tracker = pool.submit(Tracker, run.trial_left(), options)
     kinds = [bone_kind(bone.name) for bone in trial.bones]
     axes: list[Future[object]] = [
         pool.submit(find_axes, bone.mesh, kind, trial.side)
@@ -170,6 +168,5 @@ def _start(
         if trial.side and kind and len(kinds) > kinds.count(kind) == 1
         if bone.axes is None and bone.modes is None
     ]
-    warm_up()
     pinned = {(f.frame, f.bone): f.pose for f in kept if f.review and f.pose is not None}
-    return tracker.result().track(starts=run.starts(), pinned=pinned), axes
+    return Tracker(run.trial_left(), options).track(starts=run.starts(), pinned=pinned), axes
