@@ -57,7 +57,15 @@ def test_a_scan_cut_at_the_joint_with_a_blank_slice_and_air_at_0_obeys_scribbles
     assert [knee.side for knee in found.knees] == ["left"]
     assert scores[1] > 0.85 and scores[2] > 0.95 and scores[4] < 0.3
     assert dice(found.labels[top // 2], truth[top // 2])[2] > 0.9
-    assert "the left fibula was not found" in found.doubts
+    assert "the left fibula was not found near voxel" in found.remark
+
+
+def test_a_screw_is_doubted_at_its_place(left):
+    units, truth = left[0].voxels.copy(), left[1].voxels
+    k, j, i = np.rint(ndimage.center_of_mass(truth == 2)).astype(int)
+    units[k - 1 : k + 2, j - 1 : j + 2, i - 4 : i + 5] = 3071
+    doubts = osteoshape.segment(KNEE, units, spacing=VOXEL).doubts
+    assert f"the left tibia holds metal near voxel ({i}, {j}, {k})" in doubts
 
 
 def test_a_trial_takes_its_bones_from_a_ct_in_any_order_of_axes(left, tmp_path):
@@ -84,19 +92,31 @@ def test_a_trial_takes_its_bones_from_a_ct_in_any_order_of_axes(left, tmp_path):
         read('name = "femur"\nlabel = 1')
 
 
-def test_a_short_tibia_ends_at_the_ankle_though_the_talus_touches_it():
+def shin(shorter, joint_space):
+    """A CT down to the ankle, with a lump for a talus, and its labels."""
     bones = knee_bones(shipped_person(3))
     tibia, fibula = bones["tibia"].vertices, bones["fibula"].vertices
     for points in tibia, fibula:
-        points[:, 2] += np.interp(-points[:, 2], (110, 270), (0, 50))
+        points[:, 2] += np.interp(-points[:, 2], (110, 270), (0, shorter))
     lump = 1.2 * (bones["patella"].vertices - bones["patella"].centre)[:, [1, 2, 0]]
     lump += tibia[tibia[:, 2] < tibia[:, 2].min() + 30].mean(axis=0) - (0, 0, 70)
-    lump[:, 2] += room(lump, tibia, 2) + 4.5
+    lump[:, 2] += room(lump, tibia, 2) + 3.5 - joint_space
     talus, box = Mesh(lump, bones["patella"].faces), ((-75, -60, lump[:, 2].min()), (75, 60, 20))
-    ct, truth = scan(bones, spacing=(2, 2, 2), box=box, blur=0.4, neighbours=[("tibia", talus)])
+    return scan(bones, spacing=(2, 2, 2), box=box, blur=0.4, neighbours=[("tibia", talus)])
+
+
+def test_a_short_tibia_ends_at_the_ankle_though_the_talus_touches_it():
+    ct, truth = shin(shorter=50, joint_space=-1)
     labels = osteoshape.segment(KNEE, ct.voxels, spacing=2).labels
     ankle = slice(np.flatnonzero((truth.voxels == 2).any(axis=(1, 2)))[0] + 20)
     assert dice(labels[ankle], truth.voxels[ankle])[2] > 0.93
+
+
+def test_a_tibia_whose_far_end_is_not_recognised_is_doubted(monkeypatch):
+    monkeypatch.setattr("osteoshape.segmentation.knee.segment.find_far_ends", lambda *_: {})
+    ct, _ = shin(shorter=0, joint_space=3)
+    remark = osteoshape.segment(KNEE, ct.voxels, spacing=2).remark
+    assert "the left tibia may run on into the next bone" in remark
 
 
 def test_a_thick_bone_that_is_no_knee_is_refused():
@@ -114,6 +134,7 @@ def test_a_thick_bone_that_is_no_knee_is_refused():
         (np.full((40, 40, 40), -1000), 1, "no knee was found"),
         (np.full((40, 40, 40), np.nan), 1, "NaN"),
         (np.zeros((40, 40, 40)), 0.001, "no knee was found"),
+        (np.full((40, 40, 40), 600), 1, "grey values of about 600"),
         (np.zeros((40, 40, 40)), 700, "check the units"),
     ],
 )

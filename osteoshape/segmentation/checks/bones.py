@@ -1,6 +1,6 @@
 """Judging labelled bones by the CT alone: their borders, their shapes and their joint spaces."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,21 +26,17 @@ class Fault:
 
 
 def bone_doubts(
-    ct: Picture,
-    labels: Array,
-    titles: Mapping[int, str],
-    uncertainty: Array,
-    single: bool,
-    parted: bool = False,
+    ct: Picture, labels: Array, titles: Mapping[int, str], uncertainty: Array, single: bool
 ) -> tuple[str, ...]:
-    """The reasons to doubt these bones, each with its place, where `uncertainty` is raised too.
+    return worded(ct, find_faults(ct, labels, single), titles, uncertainty)
 
-    Args:
-        single: Whether each label is meant to be one bone, or several that lie far apart.
-        parted: Whether shape models have parted the bones, so that no piece can hold a joint.
-    """
+
+def worded(
+    ct: Picture, faults: Iterable[Fault], titles: Mapping[int, str], uncertainty: Array
+) -> tuple[str, ...]:
+    """Each fault as a doubt that names its place, where `uncertainty` is raised too."""
     doubts = []
-    for fault in find_faults(ct, labels, single, parted):
+    for fault in faults:
         voxels = np.rint(fault.places / ct.spacing).astype(int).clip(0, np.subtract(ct.shape, 1))
         shifts = np.indices((3, 3, 3)).reshape(3, -1).T - 1
         near = (voxels[:, None] + shifts).clip(0, np.subtract(ct.shape, 1))
@@ -52,7 +48,12 @@ def bone_doubts(
 
 
 def find_faults(ct: Picture, labels: Array, single: bool, parted: bool = False) -> Iterator[Fault]:
-    """At most one for each label."""
+    """At most one for each label.
+
+    Args:
+        single: Whether each label is meant to be one bone, or several that lie far apart.
+        parted: Whether shape models have parted the bones, so that no piece can hold a joint.
+    """
     scan = SurfaceLattice.of(ct)
     for label, bone in bones_in(ct, labels).items():
         shares = ndimage.gaussian_filter(bone.shares(), 0.6)

@@ -55,6 +55,12 @@ def map_bone(ct: Picture) -> BoneMap:
     units = _resampled(ct)
     grid, body = units.shape, _body(units)
     units = units[body]
+    sample = units[::4, ::4, ::4]
+    if len(flesh := sample[sample > _TISSUE_HU]) and (hu := np.quantile(flesh, 0.1)) > _DENSE_HU:
+        raise InputError(
+            f"the softest tissue has grey values of about {hu:.0f}, where a CT has about 0. "
+            "The knee prior needs Hounsfield units"
+        )
     weights = {name: stored("knee_prior.npz", name).astype(np.float32) for name in network.LAYERS}
     logits = np.full((2, *units.shape), _NO_BONE, np.float32)
     for tile in boxes(units.shape, _TILE):

@@ -1,7 +1,5 @@
 """Segmenting a CT with the knee prior: find bone, match the shapes, name it, and finish it."""
 
-from collections import Counter
-
 import numpy as np
 from scipy import ndimage, special
 from threadpoolctl import threadpool_limits
@@ -9,10 +7,11 @@ from threadpoolctl import threadpool_limits
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.boxes import box_of, widened
-from osteoshape.segmentation.checks.bones import bone_doubts
+from osteoshape.segmentation.checks.bones import find_faults, worded
 from osteoshape.segmentation.features.cells import averaged
 from osteoshape.segmentation.features.intensity import in_hounsfield_units
 from osteoshape.segmentation.knee.bone_map import BoneMap, map_bone
+from osteoshape.segmentation.knee.doubts import shape_faults, side_doubts
 from osteoshape.segmentation.knee.far_ends import find_far_ends
 from osteoshape.segmentation.knee.matching import CoreDistances
 from osteoshape.segmentation.knee.naming import OTHER, name_bones
@@ -25,10 +24,6 @@ from osteoshape.segmentation.surfaces.finish import finish_bones
 
 _SURE = 5  # Log-odds.
 _LEAST_PIECE = 0.02
-_CLEAR_SIDE_MM2 = 1500
-_JUDGED_MM2 = 1500
-_LEAST_DEPTH_MM = 1.0  # Of volume over area. A fibula's shaft has about 3.
-_LEAST_QUALITY = {"femur": 0.35, "tibia": 0.35, "patella": 0.0, "fibula": -1.0}
 
 
 def segment_knees(ct: Picture, scribbles: Array | None = None) -> Segmentation:
@@ -73,9 +68,12 @@ def segment_knees(ct: Picture, scribbles: Array | None = None) -> Segmentation:
     uncertainty = np.minimum(np.subtract(100, chances, out=chances, where=labels > 0), 50)
     if scribbles is not None:
         labels[scribbles >= 0], uncertainty[scribbles >= 0] = scribbles[scribbles >= 0], 0
-    doubts = _doubts(knees, found, float(np.prod(ct.spacing)))
     titles = dict(enumerate((f"the {knee.side} {bone}" for knee in knees for bone in BONES), 1))
-    doubts += bone_doubts(ct, numbered, titles, uncertainty, single=True, parted=True)
+    faults = [
+        *shape_faults(ct, numbered, bones, cores, matches, ends),
+        *find_faults(ct, numbered, single=True, parted=True),
+    ]
+    doubts = (*side_doubts(knees), *worded(ct, faults, titles, uncertainty))
     mirrored = any(knee.side == "right" for knee in knees)
     return Segmentation(labels, uncertainty, doubts, mirrored, knees=tuple(found))
 
@@ -113,18 +111,3 @@ def _on_scan(bones: BoneMap, named: Array, shape: tuple[int, ...]) -> tuple[Arra
             per_cent = np.rint(100 * special.expit(odds, out=odds)).astype(np.uint8)
             np.maximum(chances[place], per_cent, out=chances[place])
     return labels, chances
-
-
-def _doubts(knees: list[Knee], found: list[FoundKnee], voxel_mm3: float) -> tuple[str, ...]:
-    sides = Counter(knee.side for knee in knees)
-    doubts = [f"{count} knees look like {side} ones" for side, count in sides.items() if count > 1]
-    for knee, result in zip(knees, found, strict=True):
-        if knee.margin < _CLEAR_SIDE_MM2:
-            doubts.append(f"the {knee.side} knee may be of the other side")
-        for label, (name, bone) in enumerate(knee.bones.items(), 1):
-            volume = voxel_mm3 * np.count_nonzero(result.labels == label)
-            if bone.seen > _JUDGED_MM2 and volume < _LEAST_DEPTH_MM * bone.seen:
-                doubts.append(f"the {knee.side} {name} was not found")
-            elif bone.seen > _JUDGED_MM2 and bone.quality < _LEAST_QUALITY[name]:
-                doubts.append(f"the {knee.side} {name} has an unusual shape")
-    return tuple(doubts)
