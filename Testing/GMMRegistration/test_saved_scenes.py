@@ -8,6 +8,7 @@ pytest.importorskip("slicer")
 
 import slicer
 from GMMRegistrationLib import GMMRegistrationLogic
+from GMMRegistrationLib.bones.pose_table import Row
 
 from osteoshape.errors import InputError
 from osteoshape.registration.fit import Status
@@ -86,6 +87,20 @@ def test_a_saved_scene_plays_with_stock_slicer_alone(session, small, tmp_path):
     assert model.GetDisplayVisibility()
     model.HardenTransform()
     assert np.allclose(slicer.util.arrayFromModelPoints(model), expected_points(4), atol=1e-3)
+
+
+def test_the_bone_shows_as_its_status_says_however_the_frames_are_batched(small):
+    random, opacities = np.random.default_rng(0), [0.0] * 6
+    looks = {Status.OK: 1, Status.DOUBTFUL: 0.4, Status.LOST: 0}
+    for _ in range(25):
+        chosen = random.permutation(6)[: random.integers(1, 7)].tolist()
+        chosen = sorted(chosen) if random.random() < 0.7 else chosen
+        statuses = {frame: list(looks)[random.choice([0, 0, 0, 1, 2])] for frame in chosen}
+        small.getBones()["femur"].set_rows({k: Row(fit(k, v)) for k, v in statuses.items()})
+        for frame, status in statuses.items():
+            opacities[frame] = looks[status]
+        first = 0 if small.getFit("femur", 0) else 1  # Until then, frame 0 shows the start.
+        assert [shown(small, frame)[0] for frame in range(first, 6)] == opacities[first:]
 
 
 def test_work_goes_on_through_several_saves(session, small, tmp_path):

@@ -1,6 +1,9 @@
 """What the browser shows of a bone in each frame, with stock nodes alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 import slicer
 
@@ -9,6 +12,14 @@ from osteoshape.scene.nodes import Node, remove_node
 from osteoshape.scene.sequences import remove_item, set_item
 
 _UNSURE_OPACITY = 0.4
+
+
+class Shown(NamedTuple):
+    """A frame's pose in RAS, or None to hide the bone there."""
+
+    frame: int
+    matrix: Floats | None
+    sure: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,16 +46,20 @@ class Playback:
         self.browser.SetMissingItemMode(self.poses, self.browser.MissingItemSetToDefault)
         self._allow_for_no_poses()
 
-    def show(self, frame: int, matrix: Floats, sure: bool) -> None:
-        item = slicer.vtkMRMLLinearTransformNode()
-        item.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(matrix))
-        set_item(self.poses, frame, item)
-        self._set_opacity(frame, 1.0 if sure else _UNSURE_OPACITY)
-        self._allow_for_no_poses()
-
-    def hide(self, frame: int) -> None:
-        remove_item(self.poses, frame)
-        self._set_opacity(frame, 0.0)
+    def show(self, shown: Iterable[Shown]) -> None:
+        """It is quickest for many frames in rising order."""
+        item, opacities = slicer.vtkMRMLLinearTransformNode(), {}
+        for frame, matrix, sure in shown:
+            if matrix is None:
+                remove_item(self.poses, frame)
+            else:
+                item.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(matrix))
+                set_item(self.poses, frame, item)
+            opacities[frame] = 0.0 if matrix is None else 1.0 if sure else _UNSURE_OPACITY
+        # Consecutive frames have the same difference from their place in the list.
+        runs = groupby(enumerate(opacities), lambda at: (at[1] - at[0], opacities[at[1]]))
+        for (_, opacity), run in runs:
+            self._set_opacity([frame for _, frame in run], opacity)
         self._allow_for_no_poses()
 
     def preview(self, matrix: Floats) -> None:
@@ -67,12 +82,14 @@ class Playback:
             remove_node(self.poses.GetStorageNode())
             self.transform.CopyContent(slicer.vtkMRMLLinearTransformNode())
 
-    def _set_opacity(self, frame: int, opacity: float) -> None:
-        if opacity == self._opacity(frame):
+    def _set_opacity(self, run: list[int], opacity: float) -> None:
+        if all(opacity == self._opacity(frame) for frame in run):
             return
-        following = self._opacity(frame + 1)
-        self._start_look(frame, opacity)
-        self._start_look(frame + 1, following)
+        following = self._opacity(run[-1] + 1)
+        for frame in run[1:]:
+            remove_item(self.looks, frame)
+        self._start_look(run[0], opacity)
+        self._start_look(run[-1] + 1, following)
 
     def _opacity(self, frame: int) -> float:
         look = self.looks.GetDataNodeAtValue(str(frame), False)

@@ -1,6 +1,6 @@
 """One tracked bone, as nodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,7 +9,7 @@ from slicer.util import NodeModify, arrayFromTransformMatrix
 
 from GMMRegistrationLib.bones.bone_ct import BoneCt
 from GMMRegistrationLib.bones.fitted_shape import FittedShape, ShapeState
-from GMMRegistrationLib.bones.playback import Playback
+from GMMRegistrationLib.bones.playback import Playback, Shown
 from GMMRegistrationLib.bones.pose_table import PoseTable, Row, add_pose_table
 from GMMRegistrationLib.kinematics.axes import BoneAxes
 from GMMRegistrationLib.trial.folders import list_with_trial
@@ -206,7 +206,7 @@ class SceneBone:
             self._playback.reset()
             start, frame = self._given_start
             if start is not None and not frame:
-                self._playback.show(0, pose_to_ras(start, self.space), sure=False)
+                self._playback.show([Shown(0, pose_to_ras(start, self.space))])
             elif start is not None and frame and frame < frame_count:
                 self.place(frame, start)
 
@@ -216,34 +216,29 @@ class SceneBone:
     def record(self, fit: Fit, pinned: bool) -> None:
         if fit.surface is not None:
             self._take_shape(fit.surface, settled=fit.status == Status.OK)
-        self.results.write(fit, pinned)
-        with NodeModify(self._browser):
-            if fit.pose is None:
-                self._playback.hide(fit.frame)
-            else:
-                sure = fit.status == Status.OK
-                self._playback.show(fit.frame, pose_to_ras(fit.pose, self.space), sure)
+        self.set_rows({fit.frame: Row(fit, pinned)})
 
-    def forget(self, frame: int) -> None:
-        self.results.clear(frame)
-        with NodeModify(self._browser):
-            if frame == 0 and self.start is not None:
-                self._playback.show(0, pose_to_ras(self.start, self.space), sure=False)
-            else:
-                self._playback.hide(frame)
+    def set_rows(self, rows: Mapping[int, Row]) -> None:
+        """Keep and show these frames' results. An empty first frame shows the start again."""
+        if not rows:
+            return
+        results, space, shown = self.results, self.space, []
+        with NodeModify(self._browser), NodeModify(self.table):
+            for frame, (fit, pinned) in rows.items():
+                if fit:
+                    results.write(fit, pinned)
+                else:
+                    results.clear(frame)
+                pose = fit.pose if fit else None if frame else self.start
+                matrix = None if pose is None else pose_to_ras(pose, space)
+                shown.append(Shown(frame, matrix, fit is not None and fit.status == Status.OK))
+            self._playback.show(shown)
 
     def restore(self, rows: list[Row], shape: ShapeState | None) -> None:
         if shape is not None and shape != self.shape.state:
             self.shape.show(*shape)
-        for frame, (row, now) in enumerate(zip(rows, self.results.rows(), strict=True)):
-            if row != now:
-                self.restore_row(frame, row)
-
-    def restore_row(self, frame: int, row: Row) -> None:
-        if row.fit:
-            self.record(row.fit, row.pinned)
-        else:
-            self.forget(frame)
+        pairs = enumerate(zip(rows, self.results.rows(), strict=True))
+        self.set_rows({frame: row for frame, (row, now) in pairs if row != now})
 
     def set_pinned(self, frame: int, pinned: bool) -> None:
         fit = self.results.fit(frame)
@@ -254,9 +249,8 @@ class SceneBone:
 
     def set_review(self, frames: Iterable[int], review: Review | None) -> None:
         """A decision takes the place of a pin."""
-        with NodeModify(self._browser), NodeModify(self.table):
-            for fit in filter(None, map(self.results.fit, frames)):
-                self.record(fit.reviewed(review), pinned=False)
+        fits = filter(None, map(self.results.fit, frames))
+        self.set_rows({fit.frame: Row(fit.reviewed(review)) for fit in fits})
 
     def shown_pose(self) -> Floats:
         """The pose of `transform`, which the user may have dragged."""

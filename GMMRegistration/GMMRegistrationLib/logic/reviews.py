@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+from GMMRegistrationLib.bones.pose_table import Row
+from GMMRegistrationLib.bones.scene_bone import SceneBone
 from GMMRegistrationLib.logic.joints import JointLogic
 from osteoshape.io.files.reading import FilePath
-from osteoshape.registration.fit import Review
+from osteoshape.registration.fit import Fit, Review
 from osteoshape.registration.trial import Trial
 from osteoshape.scene.jobs.results import Saved, load_results, save_results, save_trial
 from osteoshape.scene.steps import Steps, all_at_once
@@ -13,6 +15,8 @@ from osteoshape.scene.storage.parameters import get_parameter, set_parameters
 from osteoshape.worker import FunctionJob, run_job
 from osteoshape.workflows.study.review import TrialToReview, worst_trials
 from osteoshape.workflows.tracking.result import TrackingResult
+
+_FRAMES_PER_STEP = 100
 
 
 class ReviewLogic(JointLogic):
@@ -38,17 +42,12 @@ class ReviewLogic(JointLogic):
         kinematics = replace(self.getKinematicsOptions(), smoothed=result.smooth)
         self.setKinematicsOptions(replace(kinematics, cutoff_hz=result.cutoff_hz))
         trial.set_events(trial.events, result.marked_events)
-        bones = {bone.name: bone for bone in trial.bones}
         with trial.recording():
-            for fit in (fit for fit in result.fits if fit.bone in bones):
-                if fit.surface:
-                    bones[fit.bone].shape.show(fit.surface, settled=True)
-                # Saving finds the corrections again, and tracking here may replace them.
-                own = fit.unreviewed if fit.review is Review.CORRECTED else fit
-                bones[fit.bone].record(replace(own, surface=None), pinned=False)
-                yield
-        for name in filter(result.axes.__contains__, bones):
-            bones[name].axes.show(result.axes[name], automatic=False)
+            for bone in trial.bones:
+                yield from _restore_fits(bone, [f for f in result.fits if f.bone == bone.name])
+        for bone in trial.bones:
+            if bone.name in result.axes:
+                bone.axes.show(result.axes[bone.name], automatic=False)
         self._rememberSaved(Path(folder).absolute(), result.opened, self._savable)
 
     def getResultsFolder(self) -> Path | None:
@@ -122,3 +121,13 @@ class ReviewLogic(JointLogic):
     def _rememberSaved(self, folder: Path, checksum: str, inputs: str) -> None:
         saved = {"results_folder": str(folder), "results_checksum": checksum}
         set_parameters(self._trial.node, saved_inputs=inputs, **saved)
+
+
+def _restore_fits(bone: SceneBone, fits: list[Fit]) -> Steps[None]:
+    for surface in (fit.surface for fit in fits if fit.surface):
+        bone.shape.show(surface, settled=True)
+    # Saving finds the corrections again, and tracking here may replace them.
+    own = [fit.unreviewed if fit.review is Review.CORRECTED else fit for fit in fits]
+    for first in range(0, len(own), _FRAMES_PER_STEP):
+        bone.set_rows({fit.frame: Row(fit) for fit in own[first : first + _FRAMES_PER_STEP]})
+        yield

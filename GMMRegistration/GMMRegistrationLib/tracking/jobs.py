@@ -5,6 +5,7 @@ from dataclasses import asdict, fields, replace
 
 import numpy as np
 
+from GMMRegistrationLib.bones.pose_table import Row
 from GMMRegistrationLib.bones.scene_bone import PLACED, is_placed
 from GMMRegistrationLib.trial.scene_trial import SceneTrial
 from osteoshape.errors import InputError
@@ -127,6 +128,6 @@ def take_poses(target: SceneTrial, fits: Iterable[Fit]) -> list[Fit]:
         if fit.pose is not None and not bones[fit.bone].results.row(fit.frame).is_held
     ]
     with target.recording():
-        for fit in taken:
-            bones[fit.bone].record(fit, pinned=False)
+        for name, bone in bones.items():
+            bone.set_rows({fit.frame: Row(fit) for fit in taken if fit.bone == name})
     return taken

@@ -49,7 +49,7 @@ class Drag:
         """A bone that was shown only to be dragged, and was not, goes back to having no pose."""
         self._views.setDragging(None)
         if self._provisional and self._is_untouched():
-            self.bone.restore_row(self._frame, self._before)
+            self.bone.set_rows({self._frame: self._before})
 
     def _is_untouched(self) -> bool:
         return (
