@@ -1,103 +1,122 @@
-"""What the commands around tracking cost, from start to exit, on small and large inputs."""
+"""What the commands around tracking cost, on a usual input and on one ten times as large."""
 
-import os
+import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import tifffile
-from scipy.spatial.transform import Rotation
 
-from osteoshape.geometry.rigid import make_pose
-from osteoshape.io.calibration.undistortion import read_undistortion
+import osteoshape
+from osteoshape.geometry.rigid import move_pose
 from osteoshape.io.files.tables import write_rows
-from osteoshape.io.poses import write_poses
-from osteoshape.registration.fit import Fit, Status
-from Testing.benchmarks.common import command_cost, python_cost, table
+from osteoshape.io.meshes.reader import read_mesh
+from osteoshape.registration.decisions import Decisions
+from osteoshape.workflows.record import Record
+from osteoshape.workflows.study.names import MEMBERS, TRIALS
+from Testing.benchmarks.common import command_cost, table
+from Testing.benchmarks.speed import panel_trials, specimen_files
 from Testing.support import rigs
-from Testing.support.sliding import HEIGHTS, write_trial
 
-_SCIPY = """
-import sys, numpy, tifffile
-from scipy.ndimage import map_coordinates
-table = numpy.load(sys.argv[1])[::-1]
-with tifffile.TiffFile(sys.argv[2]) as raw, tifffile.TiffWriter(sys.argv[3]) as corrected:
-    for page in raw.pages:
-        corrected.write(map_coordinates(page.asarray(), table, order=1))
-"""
+SIDE = 768
 
 
-def line(what, size, cost, baseline="", of=None):
-    ratio = f"{cost.seconds / of:.2f} × {baseline}" if of else ""
-    return [f"`{what}`", "Command", size, f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}", ratio]
-
-
-def raw_frames(folder, side, count):
-    intensifier, camera, beads = rigs.Intensifier(side), rigs.rig_camera(side, 20), rigs.cube()
+def raw_frames(folder, times):
+    intensifier, beads = rigs.Intensifier(SIDE), rigs.cube()
     grid, cube, raw = (folder / f"{name}.tif" for name in ("grid", "cube", "raw"))
-    lut, image = folder / "undistortion_LUT.csv", intensifier.grid(pitch=side / 42)
-    tifffile.imwrite(grid, image)
-    yield line("undistort", f"{side}² grid", command_cost("undistort", grid, "-o", folder))
+    tifffile.imwrite(grid, image := intensifier.grid(pitch=SIDE / 42))
+    tifffile.imwrite(raw, np.broadcast_to(image, (100 * times, SIDE, SIDE)))
+    yield "undistort", "100 frames", command_cost("undistort", grid, "--frames", raw, "-o", folder)
 
-    tifffile.imwrite(cube, intensifier.beads(camera, np.array(list(beads.values()))))
     write_rows(folder / "beads.csv", [[name, *at] for name, at in beads.items()])
-    pixels = intensifier.raw_pixels().ravel()
+    pixels, inputs = intensifier.raw_pixels().ravel(), []
     true = intensifier.straighten(pixels)
-    clicks = rigs.identify(camera, beads, 4).items()
-    seen = {name: pixels[np.abs(true - complex(*at)).argmin()] for name, at in clicks}
-    write_rows(folder / "seen.csv", [[name, at.real, at.imag] for name, at in seen.items()])
-    inputs = cube, folder / "beads.csv", folder / "seen.csv", "--undistortion", lut
-    yield line("calibrate", f"{side}², raw", command_cost("calibrate", *inputs, "-o", folder))
-
-    tifffile.imwrite(raw, np.broadcast_to(image, (count, side, side)))
-    np.save(folder / "table.npy", read_undistortion(lut))
-    plain = python_cost("-c", _SCIPY, folder / "table.npy", raw, folder / "frames_UND.tif")
-    (folder / "frames_UND.tif").unlink()
-    cost = command_cost("undistort", lut, "--frames", raw, "-o", folder)
-    yield line("undistort --frames", f"{count:,} of {side}²", cost, "SciPy's loop", plain.seconds)
-
-
-def exchange(folder, count):
-    trial, poses = write_trial(folder, 2), folder / "poses.csv"
-    for view in "ab":
-        for frame in range(2, count):
-            os.link(folder / view / "0.png", folder / view / f"{frame}.png")
-    turns = Rotation.from_rotvec(np.outer(np.linspace(0.2, 1, count), [1, 0.2, 0])).as_matrix()
-    write_poses(
-        poses,
-        [
-            Fit(frame, bone, Status.OK, make_pose(turn, [0, height, 0]), covariance=np.eye(6) / 99)
-            for frame, turn in enumerate(turns)
-            for bone, height in HEIGHTS.items()
-        ],
-    )
-    size = f"{count * len(HEIGHTS):,} poses"
-    for to in "tra", "jts", "slicer", "mot":
-        cost = command_cost("export", trial, poses, "--to", to, "--rate", 100, "-o", folder / to)
-        yield line(f"export --to {to}", size, cost)
+    for number in range(times):
+        camera = rigs.rig_camera(SIDE, 20 + 7 * number)
+        inputs += [cube.with_stem(f"cube{number}"), folder / f"seen{number}.csv"]
+        image = intensifier.beads(camera, np.array([*beads.values()]), seed=number)
+        tifffile.imwrite(inputs[-2], image)
+        clicks = rigs.identify(camera, beads, 4).items()
+        seen = {name: pixels[np.abs(true - complex(*at)).argmin()] for name, at in clicks}
+        write_rows(inputs[-1], [[name, at.real, at.imag] for name, at in seen.items()])
+    inputs.insert(1, folder / "beads.csv")
+    options = "--undistortion", folder / "undistortion_LUT.csv", "-o", folder
+    yield "calibrate", "1 image", command_cost("calibrate", *inputs, *options)
 
 
-def study(folder, count):
-    trials = [write_trial(folder / f"s{number}", 1 + number % 3) for number in range(count)]
-    converting = "convert-calibration", folder / "s0/a.txt", "--to", "dlt", "-o", folder / "a.csv"
-    yield line("convert-calibration", "One camera", command_cost(*converting))
-    for _ in "compiled", "timed":
-        one = command_cost("track", trials[0], "-o", folder / "one")
-    for size in f"{count} trials of 2 pairs", "The same, unchanged":
-        cost = command_cost("batch", *trials, "-o", folder / "study")
-        yield line("batch", size, cost, "`track` on each in turn", count * one.seconds)
+def tracked_knee(folder, frames):
+    """A simulated knee that bends to and fro, with results as tracking would leave them."""
+    knee = osteoshape.simulate_trial(folder / "knee", frames=12, size=SIDE)
+    path = panel_trials.write_trial(knee, folder / "trial", frames, SIDE)
+    trial, random = osteoshape.read_trial(path), np.random.default_rng(0)
+    centres = {bone.name: bone.mesh.centre for bone in trial.bones}
+    fits = [
+        replace(fit, pose=move_pose(fit.pose, centres[fit.bone], *random.normal(0, 0.05, (2, 3))))
+        for frame in panel_trials.true_fits(knee, frames)
+        for fit in frame
+    ]
+    result = osteoshape.TrackingResult(trial, fits, "", Record({}, Decisions()), trial_file=path)
+    result.save(folder / "results")
+    return path, folder / "results"
+
+
+def after_tracking(folder, times):
+    trial, results = tracked_knee(folder, 100 * times)
+    poses, out = results / "poses.csv", folder / "out"
+    commands = {
+        "kinematics": (trial, poses, "--contact", "--helical-axes", "-o", out),
+        "compare": (poses, results / "smoothed.csv", "--trial", trial, "-o", out),
+        "export": (trial, poses, "--to", "tra", "-o", out),
+        "import": (trial, out / "femur.tra", out / "tibia.tra", "-o", folder / "imported.csv"),
+        "video": (results, "-o", folder / "video.mp4"),
+        "review": (results, "--reject", "femur:5-9"),
+    }
+    for name, arguments in commands.items():
+        yield name, "100 pairs", command_cost(name, *arguments)
+
+
+def study(folder, times):
+    """Reviewing one trial summarises the whole study again."""
+    names = [f"s{number}" for number in range(30 * times)]
+    results = tracked_knee(folder, 100)[1]
+    trials = folder / "study" / TRIALS
+    for name in names:
+        shutil.copytree(results, trials / name)
+    members = {n: {"folder": n, "group": "ab"[at % 2], "failure": ""} for at, n in enumerate(names)}
+    (trials.parent / MEMBERS).write_text(json.dumps(members))
+    options = "--trial", folder / "trial/trial.toml", "--reject", "femur:5-9"
+    yield "review", "a study of 30 trials", command_cost("review", trials / "s0", *options)
+
+
+def shapes(folder, times):
+    femurs, placed = folder / "femurs", folder / "s0.particles"
+    specimen_files.write_meshes(femurs, specimen_files.femurs(30 * times, 10_000))
+    groups = specimen_files.write_groups(folder / "groups.csv", 30 * times)
+    np.savetxt(placed, read_mesh(femurs / "s0.ply").vertices[::200])
+    tests = "--covariates", groups, "--group", "group", "--test", "size"
+    commands = {
+        "components": (femurs, "--method", "patches", *tests, "-o", folder / "out"),
+        "project": (folder / "out/model.npz", femurs, "-o", folder / "scores.csv"),
+        "landmarks": (femurs, "--placed", placed, "-o", folder / "landmarks"),
+    }
+    for name, arguments in commands.items():
+        yield name, "30 femurs", command_cost(name, *arguments)
+
+
+def costs(measure, times):
+    with TemporaryDirectory() as name:
+        return list(measure(Path(name), times))
 
 
 def rows():
-    cases = [(raw_frames, 512, 1000), (raw_frames, 2048, 50), (exchange, 30), (exchange, 3000)]
-    with TemporaryDirectory() as name:
-        for measure, *sizes in *cases, (study, 8):
-            (folder := Path(name, "case")).mkdir()
-            yield from measure(folder, *sizes)
-            shutil.rmtree(folder)
+    for measure in raw_frames, after_tracking, study, shapes:
+        large = costs(measure, 10)  # It also compiles what the usual one needs.
+        for (name, given, cost), (*_, more) in zip(costs(measure, 1), large, strict=True):
+            seconds = (f"{each.cpu_seconds:.1f}" for each in (cost, more))
+            yield f"`{name}`", given, *seconds, f"{more.megabytes:.0f}"
 
 
 if __name__ == "__main__":
-    header = ["What", "Interface", "Input", "Seconds", "Peak MB", "Against"]
-    table("lab-commands", header, rows())
+    table("lab-commands", ["Command", "Usual input", "CPU seconds", "Tenfold", "Peak MB"], rows())
