@@ -10,14 +10,13 @@ from functools import wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-import chardet
-
 from osteoshape.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_SIDE = 8192  # The longest side of an image, in pixels.
 # What Notepad and Excel save.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_PLAIN = bytes(range(32, 127)) + b"\t\n\r"
 
 FilePath = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
@@ -116,6 +115,10 @@ def require_size(path: Path, most: int) -> None:
 def read_text(path: Path) -> str:
     require_size(path, MAX_TEXT_BYTES)
     content = path.read_bytes()
+    if not content.translate(None, _PLAIN):
+        return path.read_text("ascii")
+    import chardet  # It takes 0.1 s to load.
+
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=MAX_TEXT_BYTES)
     if found["encoding"]:
         with suppress(UnicodeError):

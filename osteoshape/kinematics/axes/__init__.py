@@ -10,7 +10,7 @@ from osteoshape.arrays import Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.mesh import Mesh, once_per_mesh
 from osteoshape.geometry.rigid import transform_points
-from osteoshape.geometry.simplify import sample_points, surface_area, tidy
+from osteoshape.geometry.simplify import sample_points, surface_area
 from osteoshape.kinematics.axes.fit import KneeFit, SurfaceCloud, best_start, fit_knee
 from osteoshape.kinematics.axes.reference import (
     FITTED_MM,
@@ -25,7 +25,7 @@ from osteoshape.kinematics.axes.reference import (
     reference,
 )
 from osteoshape.kinematics.axes.search import initial_frames
-from osteoshape.kinematics.axes.shapes.fitting import refine_sphere
+from osteoshape.kinematics.axes.shapes.fitting import kept_tidy, refine_sphere
 from osteoshape.kinematics.names import anatomy_of
 from osteoshape.registration.trial import Side
 
@@ -143,7 +143,8 @@ def frame_points(frame: Floats) -> Floats:
 @once_per_mesh
 def _fits(mesh: Mesh, kind: End, side: Side) -> tuple[KneeFit, KneeFit]:
     """As this side and as the other. The average bone is a left one, so a right one is mirrored."""
-    surface = SurfaceCloud.on(tidy(mesh) if side == "left" else tidy(mesh).mirrored())
+    mesh = kept_tidy(mesh)
+    surface = SurfaceCloud.on(mesh if side == "left" else mesh.mirrored())
     return _best_fit(surface, kind), _best_fit(surface.mirrored(), kind)
 
 
@@ -195,7 +196,7 @@ def _plafond_centre(points: Floats) -> Floats:
 
 def _head_centre(mesh: Mesh, frame: Floats, side: Side) -> Floats:
     """That of a sphere on the head itself, clear of the neck."""
-    points, normals = sample_points(tidy(mesh), 60_000)
+    points, normals = sample_points(kept_tidy(mesh), 60_000)
     offsets = points - frame[:3, 3]
     radii = np.linalg.norm(offsets, axis=1)
     pole = frame[:3, :3] @ (0.6 if side == "left" else -0.6, 0.1, 0.8)

@@ -8,11 +8,14 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from osteoshape.arrays import Floats
-from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.mesh import Mesh, once_per_mesh
 from osteoshape.geometry.simplify import area_vectors, tidy
 
 _TRIED = 600
 _ROUNDNESS = 0.25  # Of the radius. With less, a socket that is not round has several best spheres.
+
+# A knee's bone is tried as an implant first, and both tries need it tidy.
+kept_tidy = once_per_mesh(tidy)
 
 
 def sphere_weights(points: Floats, normals: Floats, centre: Floats, radius: float) -> Floats:

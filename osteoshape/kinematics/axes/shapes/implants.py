@@ -9,9 +9,9 @@ from scipy.spatial import ConvexHull
 from osteoshape.arrays import Floats
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import make_pose, transform_points
-from osteoshape.geometry.simplify import sample_points, surface_area, tidy
+from osteoshape.geometry.simplify import sample_points, surface_area
 from osteoshape.kinematics.axes.reference import frame_along, frame_upright
-from osteoshape.kinematics.axes.shapes.fitting import commonest_direction, flats, unit
+from osteoshape.kinematics.axes.shapes.fitting import commonest_direction, flats, kept_tidy, unit
 from osteoshape.registration.joint_setup import Side
 
 _POINTS = 60_000
@@ -51,7 +51,7 @@ class Tray:
 def femoral_part(mesh: Mesh) -> FemoralPart | None:
     """z is square to the distal cut, and x lies in the posterior one. The origin is midway
     between the condyles' centres. None for a surface that has no such cuts."""
-    mesh = tidy(mesh)
+    mesh = kept_tidy(mesh)
     points, normals = sample_points(mesh, _POINTS)
     frame = _on_cuts(points, normals, surface_area(mesh))
     if frame is None:
@@ -120,7 +120,7 @@ def _flexion_centre(condyle: Floats) -> Floats:
 def tray(mesh: Mesh) -> Tray | None:
     """z is square to the plate and x along its width. The origin is on the floor that holds the
     insert, in the middle of the outline's box. None for a surface that has no such plate."""
-    mesh = tidy(mesh)
+    mesh = kept_tidy(mesh)
     area = surface_area(mesh)
     if not 2000 < area < 40_000:
         return None
