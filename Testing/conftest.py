@@ -22,6 +22,12 @@ def data():
     return Path(os.environ["OSTEOSHAPE_DATA"])
 
 
+@pytest.fixture
+def rough_classifier(monkeypatch):
+    """For a test that learns a prior and does not look at how well its borders are placed."""
+    monkeypatch.setattr("osteoshape.segmentation.learnt.classifier._PASSES", 3)
+
+
 def _fail_if_skipped_in_ci(report):
     if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
         _, _, reason = report.longrepr

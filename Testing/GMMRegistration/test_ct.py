@@ -63,7 +63,6 @@ def test_a_volume_that_cannot_be_the_bones_ct_is_refused(session, small):
     assert list(small.getBones()) == ["femur"]
 
 
-@pytest.mark.slow
 def test_the_worker_notices_a_ct_that_was_edited(logic, demo_trial):
     logic.loadTrial(demo_trial)
     for name in "femur", "tibia":

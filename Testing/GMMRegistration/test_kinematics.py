@@ -174,7 +174,6 @@ def test_the_painted_joint_space_follows_the_slider(session, user):
     assert nodes_of_class(session.scene, "vtkMRMLColorLegendDisplayNode") == []
 
 
-@pytest.mark.slow
 def test_another_table_of_poses_gives_its_bias(user, tmp_path):
     shifted = [fit(k, "tibia", make_pose(np.eye(3), [0.5, 0, 0]) @ bent(k)) for k in range(6)]
     write_poses(tmp_path / "other.csv", shifted)
@@ -186,7 +185,6 @@ def test_another_table_of_poses_gives_its_bias(user, tmp_path):
     assert user.ui.compareSummary.text == ""
 
 
-@pytest.mark.slow
 def test_a_knee_gets_automatic_axes_and_paths_that_ride_on_the_tibia(logic, demo_trial):
     logic.loadTrial(demo_trial)
     logic.removeBone("patella")

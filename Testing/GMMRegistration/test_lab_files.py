@@ -98,7 +98,6 @@ def test_an_autoscoper_trial_opens_with_its_views_and_bone(user, tmp_path):
     assert bone.name == "radius" and "VolumeFlip" in bone.mirror_remedy
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("title", ["Autoscoper", "JointTrack", "JointTrack Auto"])
 def test_exported_poses_come_back_around_pins_and_gaps_and_can_be_undone(
     session, user, tmp_path, title
@@ -143,7 +142,6 @@ def test_an_export_leaves_a_folders_files_alone_unless_the_user_agrees(small, us
     assert earlier.read_text() == "earlier"
 
 
-@pytest.mark.slow
 def test_a_grid_and_marked_beads_calibrate_the_next_view(session, user, tmp_path):
     intensifier, truth, beads = rigs.Intensifier(512), rigs.rig_camera(512, 20), rigs.cube()
     tifffile.imwrite(tmp_path / "grid.tif", intensifier.grid(pitch=18))
@@ -178,7 +176,6 @@ def test_a_grid_and_marked_beads_calibrate_the_next_view(session, user, tmp_path
     assert np.percentile(view.frames[0][v, u], 80) < 0.5 * np.median(image)
 
 
-@pytest.mark.slow
 def test_a_study_goes_on_past_a_bad_trial_and_leaves_the_scene_alone(user, demo_trial, tmp_path):
     (bad := tmp_path / "bad.toml").write_text("[[view]]")
     user.press("addTrials", [bad])

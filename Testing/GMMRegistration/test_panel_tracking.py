@@ -1,6 +1,7 @@
 """Tracking through the panel alone, in the real worker, against the simulation's exact poses."""
 
 import csv
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image, ImageDraw
 
 pytest.importorskip("slicer")
 
+from osteoshape import simulate_trial
 from osteoshape.geometry.rigid import move_pose, transform_points
 from osteoshape.io.poses import read_poses
 from osteoshape.registration.fit import Fit, Status
@@ -86,7 +88,6 @@ def test_a_segmented_ct_and_frames_become_exported_poses(desktop, demo_trial, tr
         assert user.error(fit.bone, fit.frame, truth[fit.frame, fit.bone]) < CLOSE
 
 
-@pytest.mark.slow
 def test_a_segmented_ct_and_frames_become_joint_angles_with_no_placing(
     desktop, demo_trial, truth, tmp_path
 ):
@@ -222,9 +223,10 @@ def test_a_saved_scene_reopens_with_its_settings_and_tracks_on(session, user, tr
     assert user.error("femur", 3, truth[3, "femur"]) < CLOSE
 
 
-@pytest.mark.slow
-def test_the_demo_button_simulates_a_trial_and_opens_it(desktop):
+def test_the_demo_button_simulates_a_trial_and_opens_it(desktop, monkeypatch):
     user = PanelUser(desktop)
+    small = partial(simulate_trial, size=64)
+    monkeypatch.setattr("GMMRegistrationLib.widget.setup.trial_section.simulate_trial", small)
     user.press("demo")
     assert user.ui.trialSummary.text.endswith("Frames: 24.\nBones: femur, tibia, patella.")
     assert user.ui.trackButton.enabled

@@ -66,7 +66,6 @@ def add_segments(logic, segmentation, ct, trial):
         logic.addBone(segmentation, segment, bone["name"], bone.get("start"), ct=own_ct)
 
 
-@pytest.mark.slow
 def test_a_loaded_trial_gives_the_command_lines_poses(logic, demo_trial, expected):
     logic.loadTrial(demo_trial)
     logic.track()
@@ -96,7 +95,6 @@ def segmented(request, tmp_path_factory):
     return folder / "trial.toml", command_line(folder / "trial.toml", folder.parent / "results")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "parent",
     [None, PARENT],

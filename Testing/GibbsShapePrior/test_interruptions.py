@@ -32,7 +32,6 @@ def finished(logic):
     return sequence_of(logic.getTarget().segmentation).GetNumberOfDataNodes()
 
 
-@pytest.mark.slow
 def test_frames_survive_a_killed_worker_and_a_reopened_scene_carries_on(
     midway, session, desktop, tmp_path
 ):
@@ -53,7 +52,6 @@ def test_frames_survive_a_killed_worker_and_a_reopened_scene_carries_on(
     assert "Doubtful" in first.GetAttribute("OsteoShape.Remark")
 
 
-@pytest.mark.slow
 def test_frames_of_two_priors_do_not_pass_for_one_result(midway, desktop, prior_file):
     midway.panel.jobs.cancel()
     midway.press("loadPrior", prior_file)

@@ -17,7 +17,6 @@ from Testing.GMMRegistration.small_trial import MESH
 from Testing.support.knee_scans import pair, scan
 
 
-@pytest.mark.slow
 def test_a_ct_is_segmented_and_its_femur_tracked_through_nodes_alone(user, session):
     knee = simulate_knee(shipped_knee(), frames=1, size=384)
     ct = session.add_volume(knee.ct.voxels, np.diag([-1, -1, 1, 1]) @ knee.ct.affine)

@@ -13,7 +13,6 @@ from Testing.LocalizedComponents.panel_user import FLIP
 from Testing.support.no_ct import motion_errors, rough_start, scanned_femur
 
 
-@pytest.mark.slow
 def test_a_model_built_from_meshes_tracks_a_femur_once_it_keeps_size(user, session, tmp_path):
     from GMMRegistrationLib import GMMRegistrationLogic
 

@@ -31,7 +31,6 @@ def test_clicks_or_coarse_labels_give_the_bones_of_a_ct_stored_with_air_at_0(tmp
     )
 
 
-@pytest.mark.slow
 def test_a_prior_from_scribbles_in_a_ct_gives_finished_bones():
     ct, truth = shells()
     marks = np.minimum(clicks(ct, 1, 1), 1)

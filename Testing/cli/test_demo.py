@@ -40,7 +40,6 @@ def demo(tmp_path_factory):
     return folder, result.stdout
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["femur", "tibia"])
 def test_the_printed_error_is_that_of_the_written_poses_and_is_small(demo, name):
     folder, printed = demo
@@ -60,7 +59,6 @@ def curve_of(path, name):
     return np.array([row[name] for row in rows if row["joint"] == "tibiofemoral"], float)
 
 
-@pytest.mark.slow
 def test_the_knee_bends_as_simulated_and_the_printed_error_is_the_tables(demo, tmp_path):
     folder, printed = demo
     run("kinematics", folder / "trial/trial.toml", folder / "trial/reference.csv", "-o", tmp_path)
@@ -71,7 +69,6 @@ def test_the_knee_bends_as_simulated_and_the_printed_error_is_the_tables(demo, t
     assert list(map(float, shown)) == pytest.approx([np.median(errors), errors.max()], abs=0.006)
 
 
-@pytest.mark.slow
 def test_the_demos_kinematics_are_those_of_its_smoothed_poses(demo, tmp_path):
     folder, _ = demo
     run("kinematics", folder / "trial/trial.toml", folder / "smoothed.csv", "-o", tmp_path)
@@ -81,7 +78,6 @@ def test_the_demos_kinematics_are_those_of_its_smoothed_poses(demo, tmp_path):
     assert ",smoothed," in (folder / "kinematics.csv").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_the_printed_dice_is_that_of_the_tracked_labels_and_is_high(demo):
     folder, printed = demo
     truth = simulate_knee(shipped_knee(), frames=1, size=512).labels.voxels
@@ -92,20 +88,17 @@ def test_the_printed_dice_is_that_of_the_tracked_labels_and_is_high(demo):
         assert 0.9 < float(shown) < 1
 
 
-@pytest.mark.slow
 def test_the_demo_reports_the_femurs_components(demo):
     assert "femur-01" in (demo[0] / "components/scores.csv").read_text("utf-8")
     assert "simulated femurs" in (demo[0] / "components/report.html").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_the_demo_says_that_it_is_a_simulation_and_writes_a_report(demo):
     folder, printed = demo
     assert "This is a simulation" in printed
     assert "patella" in (folder / "report.html").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_tracking_the_demos_trial_without_its_truth_gives_the_same_poses(demo, tmp_path):
     folder, _ = demo
     shutil.copytree(folder / "trial", tmp_path / "copy", ignore=lambda *_: ["reference.csv"])
@@ -114,7 +107,6 @@ def test_tracking_the_demos_trial_without_its_truth_gives_the_same_poses(demo, t
     assert (tmp_path / "poses.csv").read_bytes() == (folder / "poses.csv").read_bytes()
 
 
-@pytest.mark.slow
 def test_the_demo_runs_again_in_its_own_folder(demo, tmp_path):
     shutil.copytree(demo[0], tmp_path, dirs_exist_ok=True)
     assert run("demo", "-o", tmp_path, "--frames", "1", "--size", "512").exit_code == 0

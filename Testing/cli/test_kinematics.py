@@ -76,7 +76,6 @@ def column(rows, name):
     return np.array([row[name] for row in rows], float)
 
 
-@pytest.mark.slow
 def test_left_and_right_knees_bend_and_turn_inwards_alike(tmp_path, knee):
     _, left = run(write_case(tmp_path / "left", knee, bones=BONES))
     _, right = run(write_case(tmp_path / "right", knee, "right", mirrored=True, bones=BONES))

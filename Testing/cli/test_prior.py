@@ -166,7 +166,6 @@ def test_scribbles_are_obeyed(prior, tmp_path):
     assert dice(load(tmp_path / "out.png"), mask * (marks == 0)) > 0.92
 
 
-@pytest.mark.slow
 def test_labels_alone_give_the_plain_model_to_sample_and_combine(tmp_path):
     for name in "ab":
         mask = save(tmp_path / f"{name}.png", discs(ord(name))[1])

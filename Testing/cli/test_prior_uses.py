@@ -37,7 +37,6 @@ def disc_prior(tmp_path_factory):
 
 
 @pytest.mark.parametrize("other", [scenes.RIGHT_FOOTED, scenes.BRIDGE], ids=["mirror", "bridge"])
-@pytest.mark.slow
 def test_joined_priors_tell_shapes_apart_whose_parts_look_alike(tmp_path, other):
     shapes = [scenes.LEFT_FOOTED, other]
     examples = [scenes.collage([shape], 144, seed) for seed, shape in enumerate(shapes)]
@@ -52,14 +51,13 @@ def test_joined_priors_tell_shapes_apart_whose_parts_look_alike(tmp_path, other)
     assert np.mean(found != truth) <= np.mean(baseline != truth) / 2
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("rough_classifier")
 def test_priors_of_different_scales_are_refused_with_a_scale_to_use(disc_prior, tmp_path):
     other = learn(tmp_path, *discs(1), "--scale", 2)
     with pytest.raises(InputError, match="scale set to 2"):
         run("combine", disc_prior, other, "-o", tmp_path / "both.npz")
 
 
-@pytest.mark.slow
 def test_the_blob_models_offsets_are_found_by_default(tmp_path):
     model = scenes.blob_model()
     blobs = save(tmp_path / "blobs.png", sample(model, (128, 128), seed=3))
@@ -96,7 +94,6 @@ def test_borders_are_finer_than_the_cells_without_a_classifier(tmp_path):
     assert dice(cells.reshape(truth.shape), truth) > 0.8
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("structure", ["auto", "growth"])
 def test_objects_that_differ_only_in_hue_are_found(tmp_path, structure):
     def coloured(seed):

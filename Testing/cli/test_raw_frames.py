@@ -13,7 +13,6 @@ from Testing.support import rigs
 from Testing.support.rigs import read_camera
 
 
-@pytest.mark.slow
 def test_raw_images_of_a_grid_and_a_cube_in_centimetres_give_the_camera(tmp_path):
     intensifier, camera = rigs.Intensifier(side=512), rigs.rig_camera(512, 20)
     beads = {rf"=$\{name}$": at for name, at in rigs.cube().items()}

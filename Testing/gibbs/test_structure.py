@@ -10,7 +10,6 @@ from osteoshape.segmentation.learnt.training.train import learn_prior
 from Testing.support.gibbs_scenes import blob_model, undirected
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("structure", ["auto", "shrinking"])
 def test_a_plain_prior_has_the_blob_models_offsets(structure):
     model = blob_model()
@@ -19,7 +18,6 @@ def test_a_plain_prior_has_the_blob_models_offsets(structure):
     assert undirected(prior.field.offsets) == undirected(model.offsets)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("method", ["growth", "kullback-leibler", "shrinking"])
 def test_asymmetric_offsets_are_found_in_a_volume_of_three_labels(method):
     potentials = np.array([np.eye(3), np.roll(np.eye(3), 1, axis=1)])

@@ -57,7 +57,6 @@ def test_axes_follow_a_bone_that_is_remeshed_moved_and_mirrored(upright, kind):
     assert max(errors(frame)) < 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["femur", "tibia"])
 @pytest.mark.parametrize(("length", "capped"), [(50, True), (120, False)])
 def test_a_scan_of_the_knee_gives_the_axes_of_the_whole_bone(upright, kind, length, capped):

@@ -63,7 +63,6 @@ def test_a_module_loads_from_a_checkout_and_asks_to_install(checkout, module, ru
     run_inside_slicer(checkout.root / module / f"{module}.py", "without_the_libraries or declines")
 
 
-@pytest.mark.slow
 def test_a_module_passes_its_self_test_and_starts_its_demo_from_the_archive(
     installed, module, run_inside_slicer
 ):

@@ -81,9 +81,9 @@ def small_models(trial):
     ("spoil", "message"),
     [
         (swapped, "cam1 and cam2 are swapped"),
-        pytest.param(mirrored, "frames of cam2 are mirrored", marks=pytest.mark.slow),
-        pytest.param(small_cameras, "calibrations are in centimetres", marks=pytest.mark.slow),
-        pytest.param(small_models, "models are in centimetres", marks=pytest.mark.slow),
+        (mirrored, "frames of cam2 are mirrored"),
+        (small_cameras, "calibrations are in centimetres"),
+        (small_models, "models are in centimetres"),
     ],
 )
 def test_a_mistake_in_the_set_up_is_named_and_not_fitted(real, spoil, message):

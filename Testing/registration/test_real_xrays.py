@@ -30,7 +30,6 @@ def test_default_settings_track_within_the_references_median_and_worst_limits(da
             assert np.less(measured, limits[bone.name]).all()
 
 
-@pytest.mark.slow
 def test_a_faint_patella_is_found_beside_its_neighbours(data):
     folder = data / "xray" / "knee-simulated"
     trial = read_trial(folder / "trial.toml")

@@ -76,7 +76,6 @@ def test_a_model_that_is_inside_out_gives_the_same_pose(knee, trial):
     np.testing.assert_allclose(wrong.pose, right.pose, atol=1e-6)
 
 
-@pytest.mark.slow
 def test_a_model_of_the_other_side_is_reported_and_not_fitted(trial):
     femur = trial.bones[0]
     mirror = Bone("femur", Mesh(femur.mesh.vertices * (-1, 1, 1), femur.mesh.faces))

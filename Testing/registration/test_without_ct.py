@@ -74,7 +74,6 @@ def test_a_model_of_the_other_side_is_never_ok(case):
     assert all("mirror image of the shape model fits better" in fit.reason for fit in fits)
 
 
-@pytest.mark.slow
 def test_with_no_start_a_shape_is_found_in_a_frame_that_shows_it(case):
     trial = read_trial(trial_file(case, "shipped:femur"))
     views = [replace(view, frames=[0 * view.frames[0], *view.frames]) for view in trial.views]
@@ -84,7 +83,6 @@ def test_with_no_start_a_shape_is_found_in_a_frame_that_shows_it(case):
     assert_fitted(case, blank.surface, fits)
 
 
-@pytest.mark.slow
 def test_a_shape_that_matches_no_frame_well_is_never_ok(case):
     trial = read_trial(trial_file(case, "shipped:femur"))
     [femur], tibia = trial.bones, shipped_bone("tibia", "tibia", "left", None)
@@ -104,7 +102,6 @@ def test_a_model_without_size_is_refused(case):
         read_trial(trial_file(case, "scaled.npz"))
 
 
-@pytest.mark.slow
 def test_a_scene_keeps_the_fitted_shape_until_results_are_cleared(case, session, tmp_path):  # noqa: F811
     from GMMRegistrationLib import GMMRegistrationLogic
 

@@ -17,8 +17,7 @@ def test_numbered_objects_become_one_class_unless_they_could_be_classes():
         class_maps([np.arange(4)[None], np.arange(6)[None]], "auto")
 
 
-def test_the_seed_alone_decides_the_classifier(monkeypatch):
-    monkeypatch.setattr("osteoshape.segmentation.learnt.classifier._PASSES", 3)
+def test_the_seed_alone_decides_the_classifier(rough_classifier):
     inputs = np.random.default_rng(0).normal(size=(500, 4))
     one, again, other = (learn_classifier(inputs, inputs.argmax(1), 4, s).output for s in (1, 1, 2))
     assert np.array_equal(one, again) and not np.array_equal(one, other)
@@ -33,7 +32,7 @@ def test_scribbles_on_a_colour_image_teach_enough_for_another():
     assert worst_dice(segment(learnt, other).labels, truth) > 0.93
 
 
-def test_what_is_shown_while_learning_is_not_the_example():
+def test_what_is_shown_while_learning_is_not_the_example(rough_classifier):
     image, labels = discs(0)
     shown = []
     learn_prior([labels], [image], progress=lambda _, sample: shown.append(sample))

@@ -61,7 +61,6 @@ def slide_at_the_end(output):
     return {r["group"]: r for r in rows if r["curve"] == "x_mm" and r["percent"] == "100"}
 
 
-@pytest.mark.slow
 def test_a_study_survives_a_crash_a_bad_trial_and_an_interruption(sliding_trial, hold, tmp_path):
     first, second = sliding_trial(tmp_path / "s1", 2), sliding_trial(tmp_path / "s2", 4)
     output = tmp_path / "étude"
@@ -113,7 +112,6 @@ def test_ctrl_c_stops_a_study_and_keeps_the_frames_of_its_running_trial(
     assert [file.parent.name for file in tmp_path.glob("out/**/poses.csv")] == ["unfinished"]
 
 
-@pytest.mark.slow
 def test_a_cluster_finishes_the_trial_of_a_worker_that_is_killed(sliding_trial, hold, tmp_path):
     trials = [sliding_trial(tmp_path / "s1", 2), sliding_trial(tmp_path / "s2", 4)]
     held = hold("s1_walk")

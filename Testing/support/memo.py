@@ -1,7 +1,7 @@
 """Costly pure functions that many tests reach with the very same input, run once for each input.
 
 Only equal bytes count as the same input, so two ways to a result still differ if they feed these
-functions differently. That each function repeats its own result has a test of its own.
+functions differently. That each function repeats its own result is tested apart from this.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ from functools import wraps
 import pytest
 
 
-def memoised(function, key=lambda *arguments: arguments):
+def memoised(function, key):
     known = {}
 
     @wraps(function)
@@ -24,13 +24,23 @@ def memoised(function, key=lambda *arguments: arguments):
     return call
 
 
+def _of_a_mesh(mesh, *rest):
+    return mesh.vertices, mesh.faces, rest
+
+
 @pytest.fixture(scope="session", autouse=True)
 def costly_steps_run_once():
     from osteoshape.kinematics import axes
+    from osteoshape.registration.model import prepared
+    from osteoshape.segmentation.learnt import classifier
     from osteoshape.segmentation.learnt.training import supervised
 
+    steps = [
+        (axes, "_fits", _of_a_mesh),
+        (prepared, "simplify", _of_a_mesh),
+        (supervised, "learn_classifier", lambda *given: (given, classifier._PASSES)),
+    ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(supervised, "learn_classifier", memoised(supervised.learn_classifier))
-        fits = memoised(axes._fits, lambda mesh, *rest: (mesh.vertices, mesh.faces, rest))
-        patch.setattr(axes, "_fits", fits)
+        for module, name, key in steps:
+            patch.setattr(module, name, memoised(getattr(module, name), key))
         yield

@@ -75,7 +75,6 @@ def python_like_slicers(folder):
     not os.environ.get("OSTEOSHAPE_TEST_INSTALL"),
     reason="set OSTEOSHAPE_TEST_INSTALL=1 to download the worker's libraries",
 )
-@pytest.mark.slow
 def test_a_host_without_numba_tracks_through_a_worker_on_an_older_numpy(
     trial_file, command_line, tmp_path
 ):

@@ -54,7 +54,6 @@ def summary(results):
     return [(f.bone, f.status, f.reason, np.asarray(f.pose).tolist()) for f in fits(results)]
 
 
-@pytest.mark.slow
 def test_poses_and_report_equal_the_command_lines_each_time(
     worker, trial_file, command_line, tmp_path
 ):
@@ -97,7 +96,6 @@ def with_metal(trial):
     return replace(trial, bones=[replace(bone, material="metal") for bone in trial.bones])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("change", [with_outline, with_moved_models, with_metal])
 def test_a_change_between_jobs_gives_what_a_new_tracker_gives(worker, trial_file, change):
     trial = read_trial(trial_file)

@@ -79,6 +79,7 @@ def test_what_would_be_misread_is_refused(prior, tmp_path):
         osteoshape.segment(prior, path, spacing=(2, 2))
 
 
+@pytest.mark.usefixtures("rough_classifier")
 def test_one_spacing_serves_every_axis_and_names_the_wrong_way_round_are_refused():
     mask = np.hypot(*np.indices((48, 48)) % 24 - 12) < 7
     image = np.random.default_rng(0).normal(mask, 0.3)

@@ -200,7 +200,6 @@ REFUSED = {
 }
 
 
-@pytest.mark.slow
 def test_every_real_file_and_folder_opens_or_is_refused_for_its_cause(data):
     paths = sorted((data / "landmarks").rglob("*"))
     assert len(paths) > 200

@@ -165,12 +165,13 @@ def test_a_damaged_trial_is_refused_or_unchanged(read):
         assert np.allclose(bone.mesh.centre, (5, 22, -12))
 
 
-@pytest.mark.slow
 def test_a_mirrored_real_volume_is_named_with_the_remedy(data, tmp_path):
     wrist = data / "xray" / "wrist"
     lines = [f"mayaCam_csv {wrist}/xr_calib_wrist_cam0{n}.txt" for n in (1, 2)]
     lines += [f"CameraRootDir {wrist}/cam0{n}" for n in (1, 2)]
     lines += [f"VolumeFile {wrist}/volumes/rad_dcm_cropped.tif", "VoxelSize 0.39625 0.39625 0.625"]
     (tmp_path / "wrist.cfg").write_text("\n".join([*lines, "VolumeFlip 0 0 1"]))
+    trial = read_trial(tmp_path / "wrist.cfg")
+    first_pair = [replace(view, frames=[view.frames[0]]) for view in trial.views]
     with pytest.raises(InputError, match=r"is mirrored.*VolumeFlip to 0 0 0"):
-        next(Tracker(read_trial(tmp_path / "wrist.cfg")).track())
+        next(Tracker(replace(trial, views=first_pair)).track())
