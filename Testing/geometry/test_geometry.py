@@ -31,6 +31,12 @@ def test_a_matrix_that_is_no_pose_is_refused_with_its_cause(matrix, cause):
         as_pose(matrix)
 
 
+def test_a_pose_that_was_made_rigid_once_keeps_its_last_bits():
+    for rotation in Rotation.random(20, 0).as_matrix():
+        pose = as_pose(make_pose(rotation.round(3), [1, 2, 3]))
+        assert np.array_equal(as_pose(pose), pose)
+
+
 def test_back_projection_lands_on_its_pixel_at_its_depth():
     camera = camera_at(30)
     point = camera.back_project(np.array([12.0, 200.0]), 900)

@@ -31,7 +31,9 @@ def as_pose(matrix: ArrayLike, what: str = "the pose") -> Floats:
         raise InputError(f"{what} must be 3 or 4 rows of 4 finite numbers")
     if len(rows) == 4 and not np.allclose(rows[3], (0, 0, 0, 1)):
         raise InputError(f"{what} must end with the row 0, 0, 0, 1; is it transposed?")
-    return make_pose(as_rotation(rows[:3, :3], what), rows[:3, 3])
+    given, nearest = rows[:3, :3], as_rotation(rows[:3, :3], what)
+    # A pose keeps its last bits, or a start that has been to the worker would track differently.
+    return make_pose(given if np.abs(given - nearest).max() < 1e-13 else nearest, rows[:3, 3])
 
 
 def make_pose(rotation: ArrayLike, translation: ArrayLike) -> Floats:
