@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from osteoshape.arrays import Array, Floats
+from osteoshape.arrays import Floats
 from osteoshape.data import stored
 from osteoshape.errors import InputError
 from osteoshape.geometry.boxes import Box, box_of, boxes, corner, widened
@@ -16,6 +16,7 @@ from osteoshape.segmentation.picture import Picture
 
 _TISSUE_HU = -300
 _DENSE_HU = 150
+_BODY_STEP_MM = 4.8
 _TILE, _HALO = 208, 16
 _NO_BONE = -10.0
 _MOST_VOXELS = 2**27  # Of the network's: 500 × 500 × 900 mm.
@@ -24,17 +25,15 @@ _COARSEST_MM = 6
 
 @dataclass(frozen=True, eq=False)
 class BoneMap:
-    """The log-odds of `bone` and of its `core`, in a `box` of a grid that divides the scan anew.
+    """The log-odds of `bone` and of its `core`, on a grid that divides the scan anew.
 
-    Places are in mm along the LPS axes, from the centre of the box's first voxel. Row a of
+    Places are in mm along the LPS axes, from the centre of the grid's first voxel. Row a of
     `steps` leads from one voxel to the next along array axis a.
     """
 
     bone: Floats
     core: Floats
     steps: Floats
-    box: Box
-    grid: tuple[int, ...]
 
     def indices(self, places: Floats) -> Floats:
         return np.asarray(places @ np.linalg.inv(self.steps))
@@ -42,9 +41,7 @@ class BoneMap:
     def on_scan(self, values: Floats, part: Box, scan: tuple[int, ...]) -> tuple[Box, Floats]:
         """The values of a part of this map, interpolated on the scan's own voxels."""
         spans, matrices = [], []
-        for first, *sizes in zip(
-            corner(self.box) + corner(part), values.shape, self.grid, scan, strict=True
-        ):
+        for first, *sizes in zip(corner(part), values.shape, self.bone.shape, scan, strict=True):
             matrix = resampling_matrix(*sizes[1:])[:, first : first + sizes[0]]
             spans.append(box_of(matrix.sum(axis=1) > 0.999)[0])
             matrices.append(matrix[spans[-1]])
@@ -53,8 +50,6 @@ class BoneMap:
 
 def map_bone(ct: Picture) -> BoneMap:
     units = _resampled(ct)
-    grid, body = units.shape, _body(units)
-    units = units[body]
     sample = units[::4, ::4, ::4]
     if len(flesh := sample[sample > _TISSUE_HU]) and (hu := np.quantile(flesh, 0.1)) > _DENSE_HU:
         raise InputError(
@@ -71,8 +66,8 @@ def map_bone(ct: Picture) -> BoneMap:
             found = network.logits(network.Operations(weights), values)[own]
             logits[:, *tile] = np.moveaxis(found, -1, 0)
     directions = np.eye(3)[::-1] if ct.directions is None else ct.directions
-    steps = directions * (np.multiply(ct.shape, ct.spacing) / grid)[:, None]
-    return BoneMap(logits[0], logits[1], steps, body, grid)
+    steps = directions * (np.multiply(ct.shape, ct.spacing) / units.shape)[:, None]
+    return BoneMap(logits[0], logits[1], steps)
 
 
 def _resampled(ct: Picture) -> Floats:
@@ -91,7 +86,9 @@ def _resampled(ct: Picture) -> Floats:
     return along_axes(units, [*map(resampling_matrix, units.shape, grid)])
 
 
-def _body(units: Array) -> Box:
+def body_box(ct: Picture) -> Box:
     """The box around the flesh, without the thin sheets of a table."""
-    flesh = ndimage.minimum_filter(units[::4, ::4, ::4] > _TISSUE_HU, 3)
-    return tuple(slice(4 * side.start, 4 * side.stop) for side in box_of(flesh, 4))
+    strides = np.rint(_BODY_STEP_MM / np.array(ct.spacing)).clip(1).astype(int)
+    air = ct.pixels[tuple(slice(None, None, stride) for stride in strides)] <= _TISSUE_HU
+    sides = zip(box_of(ndimage.minimum_filter(~air, 3), 4), strides.tolist(), strict=True)
+    return tuple(slice(stride * side.start, stride * side.stop) for side, stride in sides)

@@ -43,8 +43,8 @@ def shape_faults(
     """At most one for each match, whose label is its number from 1."""
     spacing = np.array(ct.spacing)
     # Between the map's places and mm along the scan's axes.
-    cell = spacing * ct.shape / bones.grid
-    first = (corner(bones.box) + 0.5) * cell - spacing / 2
+    cell = spacing * ct.shape / bones.bone.shape
+    first = (cell - spacing) / 2
     boxes = ndimage.find_objects(labels, len(matches))
     for label, (found, box) in enumerate(zip(matches, boxes, strict=True), 1):
         box = box or (slice(0, 0),) * 3

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.linalg.blas import sgemm
 
 from osteoshape.arrays import Array, Floats
 
@@ -43,12 +44,17 @@ class Operations:
         width, stride, _, channels = LAYERS[name]
         weights, margin = self.weights[name], (width - stride) // 2
         padded = np.pad(values, [(margin, margin)] * 3 + [(0, 0)]) if margin else values
-        windows = sliding_window_view(padded, (width,) * 3, axis=(0, 1, 2))
-        windows = np.moveaxis(windows[::stride, ::stride, ::stride], 3, -1)
-        result = np.empty((*windows.shape[:3], channels), np.float32)
-        for plane, out in zip(windows, result, strict=True):
-            np.matmul(plane.reshape(-1, len(weights) - 1), weights[:-1], out.reshape(-1, channels))
-            out += weights[-1]
+        # Each plane's windows are copied once, and give their share of every plane of the result.
+        windows = sliding_window_view(padded, (width, width), axis=(1, 2))[:, ::stride, ::stride]
+        matrices = weights[:-1].reshape(width, -1, channels)
+        result = np.empty((len(values) // stride, *windows.shape[1:3], channels), np.float32)
+        result[:] = weights[-1]
+        for z, plane in enumerate(np.moveaxis(windows, 3, -1)):
+            rows = plane.reshape(-1, matrices.shape[1])
+            for depth in range(z % stride, width, stride):
+                if 0 <= (target := (z - depth) // stride) < len(result):
+                    out = result[target].reshape(-1, channels)
+                    sgemm(1, matrices[depth].T, rows.T, 1, out.T, overwrite_c=True)
         return result
 
     def rectify(self, values: Any) -> Any:

@@ -1,16 +1,19 @@
 """Segmenting a CT with the knee prior: find bone, match the shapes, name it, and finish it."""
 
+from dataclasses import replace
+from operator import add
+
 import numpy as np
 from scipy import ndimage, special
 from threadpoolctl import threadpool_limits
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
-from osteoshape.geometry.boxes import box_of, widened
-from osteoshape.segmentation.checks.bones import find_faults, worded
+from osteoshape.geometry.boxes import Box, box_of, corner, widened
+from osteoshape.segmentation.checks.bones import Fault, find_faults, worded
 from osteoshape.segmentation.features.cells import averaged
 from osteoshape.segmentation.features.intensity import in_hounsfield_units
-from osteoshape.segmentation.knee.bone_map import BoneMap, map_bone
+from osteoshape.segmentation.knee.bone_map import BoneMap, body_box, map_bone
 from osteoshape.segmentation.knee.doubts import shape_faults, side_doubts
 from osteoshape.segmentation.knee.far_ends import find_far_ends
 from osteoshape.segmentation.knee.matching import CoreDistances
@@ -24,6 +27,10 @@ from osteoshape.segmentation.surfaces.finish import finish_bones
 
 _SURE = 5  # Log-odds.
 _LEAST_PIECE = 0.02
+_NO_KNEE = (
+    "no knee was found. The knee prior needs a CT in Hounsfield units and millimetres "
+    "that holds the end of an adult's femur or tibia; for other images, learn a prior"
+)
 
 
 def segment_knees(ct: Picture, scribbles: Array | None = None) -> Segmentation:
@@ -34,59 +41,84 @@ def segment_knees(ct: Picture, scribbles: Array | None = None) -> Segmentation:
     """
     if len(ct.shape) != 3 or ct.is_colour:
         raise InputError("the knee prior needs a 3-D CT; for other images, learn or load a prior")
-    ct = in_hounsfield_units(ct)
+    if scribbles is not None:
+        _check_scribbles(scribbles, ct)
+    scan = in_hounsfield_units(ct)
+    if not scan.pixels[body := body_box(scan)].size:
+        raise InputError(_NO_KNEE)
+    ct = replace(scan, pixels=np.ascontiguousarray(scan.pixels[body]))
+    drawn = None if scribbles is None else scribbles[body]
     with threadpool_limits(1):
-        bones = map_bone(ct)
-        cores = CoreDistances.of(bones) if (bones.core > 0).any() else None
-        if cores is None or not (knees := find_knees(cores)):
-            raise InputError(
-                "no knee was found. The knee prior needs a CT in Hounsfield units and millimetres "
-                "that holds the end of an adult's femur or tibia; for other images, learn a prior"
-            )
-        knees.sort(key=lambda knee: knee.side)
-        matches = [found for knee in knees for found in knee.bones.values()]
-        ends = {
-            len(BONES) * number + BONES.index(name) + 1: end
-            for number, knee in enumerate(knees)
-            for name, end in find_far_ends(cores, knee).items()
-        }
-        marks = None if scribbles is None else _marks(scribbles, ct, bones, knees)
-        rough, chances = _on_scan(bones, name_bones(bones, matches, ends, marks), ct.shape)
-        numbered = finish_bones(ct, rough, _LEAST_PIECE, near=True).labels
-    labels, found = rough, []
-    labels[:] = 0
-    for first, knee in zip(range(0, len(matches), len(BONES)), knees, strict=True):
-        values = np.zeros(len(matches) + 1, np.uint8)
-        values[first + 1 : first + 1 + len(BONES)] = range(1, len(BONES) + 1)
-        box = box_of((numbered > first) & (numbered <= first + len(BONES)))
-        own = values[numbered[box]]
-        if scribbles is not None:
-            obeyed = (scribbles[box] >= 0) & ((own > 0) | (numbered[box] == 0))
-            own[obeyed] = scribbles[box][obeyed]
-        np.copyto(labels[box], own, where=own > 0)
-        found.append(FoundKnee(knee.side, box, own))
-    uncertainty = np.minimum(np.subtract(100, chances, out=chances, where=labels > 0), 50)
+        knees, numbered, chances, faults = _numbered_bones(ct, drawn)
+    labels, uncertainty = np.zeros((2, *scan.shape), np.uint8)
+    found = []
+    for number, knee in enumerate(knees):
+        box, own = _own_labels(numbered, number, drawn)
+        np.copyto(labels[body][box], own, where=own > 0)
+        first = (corner(body) + corner(box)).tolist()
+        found.append(
+            FoundKnee(knee.side, tuple(map(slice, first, map(add, first, own.shape))), own)
+        )
+    np.minimum(
+        np.subtract(100, chances, out=chances, where=labels[body] > 0), 50, out=uncertainty[body]
+    )
     if scribbles is not None:
         labels[scribbles >= 0], uncertainty[scribbles >= 0] = scribbles[scribbles >= 0], 0
     titles = dict(enumerate((f"the {knee.side} {bone}" for knee in knees for bone in BONES), 1))
-    faults = [
-        *shape_faults(ct, numbered, bones, cores, matches, ends),
-        *find_faults(ct, numbered, single=True, parted=True),
-    ]
-    doubts = (*side_doubts(knees), *worded(ct, faults, titles, uncertainty))
+    faults = [replace(each, places=each.places + corner(body) * ct.spacing) for each in faults]
+    doubts = (*side_doubts(knees), *worded(scan, faults, titles, uncertainty))
     mirrored = any(knee.side == "right" for knee in knees)
     return Segmentation(labels, uncertainty, doubts, mirrored, knees=tuple(found))
 
 
-def _marks(scribbles: Array, ct: Picture, bones: BoneMap, knees: list[Knee]) -> Array:
-    """Scribbles on the map's grid, each for the knee whose bone of that name is nearest."""
+def _numbered_bones(
+    ct: Picture, scribbles: Array | None
+) -> tuple[list[Knee], Array, Array, list[Fault]]:
+    """The knees, four labels for each, the chance of bone in per cent, and the labels' faults."""
+    bones = map_bone(ct)
+    cores = CoreDistances.of(bones) if (bones.core > 0).any() else None
+    if cores is None or not (knees := find_knees(cores)):
+        raise InputError(_NO_KNEE)
+    knees.sort(key=lambda knee: knee.side)
+    matches = [found for knee in knees for found in knee.bones.values()]
+    ends = {
+        len(BONES) * number + BONES.index(name) + 1: end
+        for number, knee in enumerate(knees)
+        for name, end in find_far_ends(cores, knee).items()
+    }
+    marks = None if scribbles is None else _marks(scribbles, bones, knees)
+    rough, chances = _on_scan(bones, name_bones(bones, matches, ends, marks), ct.shape)
+    numbered = finish_bones(ct, rough, _LEAST_PIECE, near=True).labels
+    faults = [
+        *shape_faults(ct, numbered, bones, cores, matches, ends),
+        *find_faults(ct, numbered, single=True, parted=True),
+    ]
+    return knees, numbered, chances, faults
+
+
+def _own_labels(numbered: Array, knee: int, scribbles: Array | None) -> tuple[Box, Array]:
+    """The box around one knee, and its bones in that, labelled from 1."""
+    own = numbered - np.uint8(knee * len(BONES))
+    own[own > len(BONES)] = 0  # Those of the knees before it have wrapped around.
+    own = own[box := box_of(own)].copy()
+    if scribbles is not None:
+        obeyed = (scribbles[box] >= 0) & ((own > 0) | (numbered[box] == 0))
+        own[obeyed] = scribbles[box][obeyed]
+    return box, own
+
+
+def _check_scribbles(scribbles: Array, ct: Picture) -> None:
     if scribbles.shape != ct.shape:
         raise InputError(f"the scribbles are {scribbles.shape}, and the image is {ct.shape}")
     if not UNMARKED <= scribbles.min() <= (most := scribbles.max()) <= len(BONES):
         raise InputError(f"the scribbles have label {most}, which is not in the prior")
+
+
+def _marks(scribbles: Array, bones: BoneMap, knees: list[Knee]) -> Array:
+    """Scribbles on the map's grid, each for the knee whose bone of that name is nearest."""
     marks = np.zeros(bones.bone.shape, np.uint8)
     for value in np.unique(scribbles[scribbles >= 0]).tolist():
-        marked = averaged(scribbles == value, bones.grid)[bones.box] > 0
+        marked = averaged(scribbles == value, marks.shape) > 0
         if value == BACKGROUND:
             marks[marked] = OTHER
             continue
