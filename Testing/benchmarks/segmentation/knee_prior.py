@@ -23,9 +23,17 @@ from osteoshape.segmentation.knee.prior import BONES
 from osteoshape.segmentation.picture import Picture
 from osteoshape.simulation.bone_tissue import Makeup
 from Testing.benchmarks.common import command_cost, data_folder, table
+from Testing.benchmarks.segmentation.whole_legs import draw_leg
 from Testing.support.knee_scans import dice, mirror, pair, scan
 
-HEADER = ["CT", "Found", "Dice: femur, tibia, patella, fibula", "Mean surface error (mm)"]
+HEADER = [
+    "CT",
+    "Found",
+    "Dice: femur, tibia, patella, fibula",
+    "Mean surface error (mm)",
+    "Error of the gap (mm): tibia, patella",
+]
+WHOLE_LEGS = 12
 SIMULATED = {
     "Sharp kernel, 0.5 × 0.5 × 0.6 mm, noise of 80 HU": (
         "right",
@@ -75,7 +83,17 @@ def row(title, labels, said, truth, surfaces=True):
     listed = ", ".join(f"{scores[n]:.3f}" if n in scores else "–" for n in range(1, 5))
     errors = [f"{surface_error(labels, truth, n):.2f}" for n in scores if surfaces and scores[n]]
     print(title, said, listed, errors, file=sys.stderr)
-    return [title, said, listed, ", ".join(errors)][: 3 + surfaces]
+    if not surfaces:
+        return [title, said, listed]
+    own, true = (joint_gaps(each, truth.affine) for each in (labels, truth.voxels))
+    return [title, said, listed, ", ".join(errors), "{:+.2f}, {:+.2f}".format(*own - true)]
+
+
+def joint_gaps(labels, affine):
+    """The least distances of the tibia and of the patella from the femur."""
+    femur, *others = (label_surface(Volume(labels == n, affine)).vertices for n in (1, 2, 3))
+    tree = KDTree(femur)
+    return np.array([tree.query(each, distance_upper_bound=10)[0].min() for each in others])
 
 
 def tilted(volume, degrees, order):
@@ -127,10 +145,21 @@ def simulated_rows():
         yield row(f"{title} ({side})", *segmented(ct), truth)
 
 
-def joint_gap(trial, first, second):
-    """The least distance between two bones in their CT."""
-    one, other = (trial.bones[n].mesh.vertices for n in (first, second))
-    return KDTree(one).query(other, distance_upper_bound=10)[0].min()
+def whole_leg_rows():
+    """A bone of which the scan holds under 1 cm³ is not scored."""
+    results = {"ankle": [], "hip": []}
+    for number in range(WHOLE_LEGS):
+        ct, truth, side, joint = draw_leg("fresh", number)
+        labels, said = segmented(ct)
+        volumes = np.bincount(truth.voxels.ravel()) * np.linalg.det(ct.affine)
+        scores = {n: score for n, score in dice(labels, truth.voxels).items() if volumes[n] > 1000}
+        print(joint, scores, file=sys.stderr)
+        least = [scores.get(n, np.nan) for n in range(1, 5)]
+        results[joint].append([said.startswith(side), "doubtful" in said, *least])
+    for joint, figures in results.items():
+        sided, doubted, *scores = np.transpose(figures)
+        listed = ", ".join(f"{np.nanmin(each):.3f}" for each in scores)
+        yield [f"To the {joint}", len(sided), int(sided.sum()), listed, int(doubted.sum())]
 
 
 def tracking_rows(home):
@@ -143,16 +172,15 @@ def tracking_rows(home):
     bare.write_text("\n".join(n for n in lines if not n.startswith(("model", "label"))), "utf-8")
     trials = [osteoshape.read_trial(path) for path in (given, bare)]
     true, own = ({(f.bone, f.frame): f for f in osteoshape.track(t).fits} for t in trials)
-    for number, bone in enumerate(trials[0].bones[1:], 1):
+    for bone in trials[0].bones[1:]:
         errors = []
         for frame in range(trials[0].frame_count):
             fits = [[each["femur", frame], each[bone.name, frame]] for each in (true, own)]
             if all(fit.pose is not None for each in fits for fit in each):
                 joints = [np.linalg.inv(femur.pose) @ other.pose for femur, other in fits]
                 errors.append(pose_error(*joints, bone.mesh.centre))
-        gaps = [f"{joint_gap(trial, 0, number):.2f}" for trial in trials]
         figures = ("{:.2f} mm, {:.2f}°".format(*f(errors, axis=0)) for f in (np.median, np.max))
-        yield [f"{bone.name} on femur", *figures, " and ".join(gaps)]
+        yield [f"{bone.name} on femur", *figures]
 
 
 def cost_rows(home):
@@ -171,11 +199,12 @@ def cost_rows(home):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        differences = ["Median difference", "Largest", "Gap in the CT (mm): true labels, and these"]
+        legs = ["From the knee", "Scans", "Rightly sided", f"Least {HEADER[2]}", "Doubted"]
         tables = {
             "real": (HEADER[:3], real_rows()),
             "simulated": (HEADER, simulated_rows()),
-            "tracking": (["Joint", *differences], tracking_rows(Path(folder))),
+            "whole-legs": (legs, whole_leg_rows()),
+            "tracking": (["Joint", "Median difference", "Largest"], tracking_rows(Path(folder))),
             "cost": (
                 ["Both legs", "CPU seconds", "Peak MB", "Least Dice"],
                 cost_rows(Path(folder)),

@@ -12,7 +12,7 @@ FOOT = "talus", "calcaneus", "tarsals"
 
 
 def draw_leg(name, number):
-    """A CT, its labels and its side. Shafts vary in length, and the far joint may be closed."""
+    """A CT, its labels, its side and its far joint, which may be closed. Shafts vary in length."""
     rng = np.random.default_rng([DRAWS[name].seed, 11, number])
     side, is_hip = DRAWS[name].foot_and_hip, number % 3 == 2
     bones = {bone: vsd("z013", bone, side) for bone in BONES}
@@ -42,4 +42,4 @@ def draw_leg(name, number):
         seed=rng.integers(2**31),
         neighbours=neighbours,
     )
-    return ct, labels, side
+    return ct, labels, side, "hip" if is_hip else "ankle"

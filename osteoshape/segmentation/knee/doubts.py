@@ -65,8 +65,8 @@ def shape_faults(
         elif name in ("femur", "tibia") and label not in ends and len(own):
             sample = np.unravel_index(own[:: len(own) // _SAMPLES + 1], inside.shape)
             places = (np.transpose(sample) + corner(box)) * spacing
-            beyond = _shares_of_length(found, (places - first) / cell @ bones.steps)
-            if (beyond := beyond > _LONGEST_SHAFT).any():
+            shares = _shares_of_length(found, (places - first) / cell @ bones.steps)
+            if (beyond := shares > _LONGEST_SHAFT).any():
                 yield Fault(label, "may run on into the next bone", places[beyond])
 
 
