@@ -74,7 +74,8 @@ def test_a_loaded_trial_gives_the_command_lines_poses(logic, demo_trial, expecte
 
 def test_model_nodes_give_the_command_lines_poses(session, logic, demo_trial, expected):
     add_views(session, logic, demo_trial)
-    ct = session.load_volume(demo_trial.parent / "ct.nrrd")
+    scan = read_volume(demo_trial.parent / "ct.nrrd")  # Slicer's reader rounds the last bits.
+    ct = session.add_volume(scan.voxels, RAS @ scan.affine)
     for bone in read_trial(demo_trial).bones:
         model = session.add_model(Mesh(bone.mesh.vertices * FLIP, bone.mesh.faces))
         logic.addBone(model, name=bone.name, start=bone.start, ct=ct)

@@ -12,13 +12,15 @@ _ROTATION_TOLERANCE = 0.02
 
 def as_rotation(matrix: ArrayLike, what: str) -> Floats:
     """The rotation nearest to a 3×3 matrix that differs from one by rounding only."""
-    left, scales, right = np.linalg.svd(np.asarray(matrix, float))
+    given = np.array(matrix, float, order="C")
+    left, scales, right = np.linalg.svd(given)
     if np.abs(scales - 1).max() > _ROTATION_TOLERANCE:
         raise InputError(f"{what} is not a rotation: it scales or shears")
     rotation: Floats = left @ right
     if np.linalg.det(rotation) < 0:
         raise InputError(f"{what} is not a rotation: it mirrors")
-    return rotation
+    # A rotation keeps its last bits, or its copy in a scene or a worker would track differently.
+    return given if np.abs(given - rotation).max() < 1e-13 else rotation
 
 
 def as_pose(matrix: ArrayLike, what: str = "the pose") -> Floats:
@@ -31,9 +33,7 @@ def as_pose(matrix: ArrayLike, what: str = "the pose") -> Floats:
         raise InputError(f"{what} must be 3 or 4 rows of 4 finite numbers")
     if len(rows) == 4 and not np.allclose(rows[3], (0, 0, 0, 1)):
         raise InputError(f"{what} must end with the row 0, 0, 0, 1; is it transposed?")
-    given, nearest = rows[:3, :3], as_rotation(rows[:3, :3], what)
-    # A pose keeps its last bits, or a start that has been to the worker would track differently.
-    return make_pose(given if np.abs(given - nearest).max() < 1e-13 else nearest, rows[:3, 3])
+    return make_pose(as_rotation(rows[:3, :3], what), rows[:3, 3])
 
 
 def make_pose(rotation: ArrayLike, translation: ArrayLike) -> Floats:
