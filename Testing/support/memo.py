@@ -4,11 +4,14 @@ Only equal bytes count as the same input, so two ways to a result still differ i
 functions differently. That each function repeats its own result is tested apart from this.
 """
 
+import copy
 import hashlib
 import pickle
 from functools import wraps
 
 import pytest
+
+from osteoshape.errors import InputError
 
 
 def memoised(function, key):
@@ -18,7 +21,12 @@ def memoised(function, key):
     def call(*arguments):
         digest = hashlib.sha1(pickle.dumps(key(*arguments))).digest()
         if digest not in known:
-            known[digest] = function(*arguments)
+            try:
+                known[digest] = function(*arguments)
+            except InputError as refusal:
+                known[digest] = refusal
+        if isinstance(known[digest], InputError):
+            raise copy.copy(known[digest])
         return known[digest]
 
     return call
@@ -31,12 +39,14 @@ def _of_a_mesh(mesh, *rest):
 @pytest.fixture(scope="session", autouse=True)
 def costly_steps_run_once():
     from osteoshape.kinematics import axes
+    from osteoshape.kinematics.axes import finding
     from osteoshape.registration.model import prepared
     from osteoshape.segmentation.learnt import classifier
     from osteoshape.segmentation.learnt.training import supervised
 
     steps = [
         (axes, "_fits", _of_a_mesh),
+        (finding, "_found", _of_a_mesh),
         (prepared, "simplify", _of_a_mesh),
         (supervised, "learn_classifier", lambda *given: (given, classifier._PASSES)),
     ]

@@ -1,5 +1,7 @@
 """Small shapes and cameras whose projections are known."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
@@ -31,13 +33,17 @@ def camera_at(degrees, width=320, height=256):
     return Camera(lens, rotation, [0, 0, 1000], width, height)
 
 
-def shadow_of_balls(camera, centres, radii):
-    """The share of each pixel that opaque balls cover, from the distance of its ray to each."""
+@lru_cache(1)
+def _rays(camera):
     pixels = np.indices((camera.width, camera.height), float).T
     rays = camera.back_project(pixels, 1.0) - camera.source
-    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+    return rays / np.linalg.norm(rays, axis=-1, keepdims=True)
+
+
+def shadow_of_balls(camera, centres, radii):
+    """The share of each pixel that opaque balls cover, from the distance of its ray to each."""
     offsets = np.subtract(centres, camera.source)
-    along = np.tensordot(offsets, rays, (1, 2))
+    along = np.tensordot(offsets, _rays(camera), (1, 2))
     misses = np.sqrt(np.maximum((offsets**2).sum(axis=1)[:, None, None] - along**2, 0))
     gaps = misses - np.reshape(radii, (-1, 1, 1))
     return np.clip(0.5 - np.min(gaps, axis=0) / 0.4, 0, 1)

@@ -67,5 +67,6 @@ def in_three_dimensions(labels: Array, offsets: Array) -> tuple[Array, Array]:
     if labels.ndim != offsets.shape[1]:
         raise InputError(f"A {offsets.shape[1]}-D field does not fit a {labels.ndim}-D image.")
     missing = 3 - labels.ndim
-    padded = np.pad(offsets.astype(np.int64), ((0, 0), (missing, 0)))
+    padded = np.zeros((len(offsets), 3), np.int64)
+    padded[:, missing:] = offsets
     return labels.reshape((1,) * missing + labels.shape), padded
