@@ -36,12 +36,13 @@ def draw_chart(
     # Slicer's view fits its axes to the curves only when it meets a new series.
     bounds = _bounds(curves)
     kept = len(curves) if _suits(json.loads(chart.GetAttribute(_BOUNDS) or "[]"), bounds) else 0
+    drawn = sum(len(x) > 0 for x, _ in curves.values())
     size = 4 if lines or sum(len(x) for x, _ in curves.values()) > _FEW_POINTS else 8
     with NodeModify(chart):
         chart.SetTitle(title)
         chart.SetXAxisTitle(axes[0])
         chart.SetYAxisTitle(axes[1])
-        chart.SetLegendVisibility(1 < len(curves) <= _MOST_IN_LEGEND)
+        chart.SetLegendVisibility(1 < drawn <= _MOST_IN_LEGEND)
         if not kept:
             chart.SetAttribute(_BOUNDS, json.dumps(bounds))
         for series in referenced_nodes(chart, _SERIES)[kept:]:

@@ -33,15 +33,15 @@ def plot_bone(trial: SceneTrial, bone: SceneBone, quantity: str) -> Node:
     values = np.full((len(frames), len(names)), np.nan)
     values[[fit.frame for fit in history.fits]] = known
     curves = {name: (frames, each) for name, each in zip(names, values.T, strict=True)}
-    if unsure := [fit.frame for fit in history.fits if fit.status != Status.OK]:
-        curves["not ok"] = frames[unsure].repeat(len(names)), values[unsure].ravel()
+    # The series stays even when it is empty, since Slicer is slow to remove nodes.
+    unsure = [fit.frame for fit in history.fits if fit.status != Status.OK]
+    curves["not ok"] = frames[unsure].repeat(len(names)), values[unsure].ravel()
     axes = "Frame", _AXIS_TITLES[quantity]
     chart = draw_chart(trial.node, "tracking", plain_name(bone.name), axes, curves)
     # Frames without a pose must be there to be clicked too.
     chart.SetXAxisRangeAuto(False)
     chart.SetXAxisRange(0, max(len(frames) - 1, 1))
-    if unsure:
-        show_as_marks(referenced_nodes(chart, "plotSeries")[-1])
+    show_as_marks(referenced_nodes(chart, "plotSeries")[-1])
     list_with_trial(trial.browser, "Results", chart)
     return chart
 

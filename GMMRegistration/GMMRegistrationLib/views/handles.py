@@ -13,7 +13,7 @@ from GMMRegistrationLib.views.props import add_prop
 from GMMRegistrationLib.views.xray.view import XrayView
 from osteoshape.arrays import Floats
 from osteoshape.geometry.rigid import make_pose, transform_points
-from osteoshape.scene.nodes import Node, remove_node
+from osteoshape.scene.nodes import Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +24,26 @@ class _Drag:
     replaces: object
 
 
+Grips = dict[Node, DetectorPlane | None]
+
+
+def add_grips(xrays: list[XrayView], space: Node) -> Grips:
+    """A transform node for each view. They outlast a drag, since Slicer is slow to remove nodes."""
+    return {_add_grip(space): None} | {_add_grip(view.node): view.detector for view in xrays}
+
+
 class Handles:
-    """A transform node with Slicer's handles for each view, all tied to the bone's pose.
+    """Slicer's handles in each view, all tied to the bone's pose.
 
     A slice view projects handles straight onto its plane. Those of the bone's own transform would
     sit beside its magnified contour, and move it faster than the mouse.
     """
 
-    def __init__(self, bone: SceneBone, browser: Node, xrays: list[XrayView], space: Node) -> None:
+    def __init__(self, bone: SceneBone, browser: Node, grips: Grips) -> None:
         self.bone, self._browser, self._transform = bone, browser, bone.transform
         self._centre = bone.centre_in_ras
         self._drag: _Drag | None = None
-        self._grips: dict[Node, DetectorPlane | None] = {_add_grip(space): None}
-        self._grips |= {_add_grip(view.node): view.detector for view in xrays}
+        self._grips = grips
         self._follow()
         self._observers = Observers()
         moved = self._transform.TransformModifiedEvent
@@ -45,10 +52,10 @@ class Handles:
         self._observers.add(self._transform, moved, self._follow)
         self._observers.add(bone.model, bone.model.DisplayModifiedEvent, self._follow)
 
-    def remove(self) -> None:
+    def hide(self) -> None:
         self._observers.clear()
-        for grip in self._grips:
-            remove_node(grip)
+        for display in filter(None, (grip.GetDisplayNode() for grip in self._grips)):
+            display.SetEditorVisibility(False)
 
     def _move(self, grip: Node) -> None:
         held = arrayFromTransformMatrix(grip)

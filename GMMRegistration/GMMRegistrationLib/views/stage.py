@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from GMMRegistrationLib.trial.scene_trial import SceneTrial
-from GMMRegistrationLib.views.handles import Handles
+from GMMRegistrationLib.views.handles import Grips, Handles, add_grips
 from GMMRegistrationLib.views.observers import Observers
 from GMMRegistrationLib.views.space.arrows import AxisArrows
 from GMMRegistrationLib.views.space.camera import BoneCamera
@@ -30,6 +30,7 @@ class ViewStage:
         self._rig = [model for view in self.xrays for model in add_rig(view, self.space)]
         self._overlays = [Overlay(trial, bone, self.xrays, self.space) for bone in bones]
         self._handles: Handles | None = None
+        self._grips: Grips = {}
         self._joint_space: JointSpaceMap | None = None
         self.camera = BoneCamera(trial, layout)
         self.projection = ProjectionLayer(trial, self.xrays)
@@ -74,10 +75,11 @@ class ViewStage:
         """Give handles to the bone of that name alone, if the trial has one."""
         bone = next((bone for bone in self.trial.bones if bone.name == name), None)
         if self._handles and self._handles.bone != bone:
-            self._handles.remove()
+            self._handles.hide()
             self._handles = None
         if bone and bone.is_whole and not self._handles:
-            self._handles = Handles(bone, self.browser, self.xrays, self.space)
+            self._grips = self._grips or add_grips(self.xrays, self.space)
+            self._handles = Handles(bone, self.browser, self._grips)
 
     def paint(self, name: str | None) -> None:
         """Paint the joint space on the bone of that name alone, if the trial has one."""
@@ -107,7 +109,7 @@ class ViewStage:
         self.give_handles(None)
         for overlay in self._overlays:
             overlay.remove()
-        for model in self._rig:
-            remove_node(model)
+        for node in *self._rig, *self._grips:
+            remove_node(node)
         for view in self.xrays:
             view.release()

@@ -1,4 +1,7 @@
-"""How long the tracking panel's actions take, and how long they keep Slicer from answering."""
+"""How long the tracking panel's actions take, and how long they keep Slicer from answering.
+
+Times are of the CPU, in Slicer's process and the worker together, so a busy machine hardly matters.
+"""
 
 import multiprocessing
 import resource
@@ -14,6 +17,7 @@ import pytest
 from osteoshape import simulate_trial
 from osteoshape.io.images.volumes import read_volume
 from osteoshape.io.trial_file import read_trial
+from osteoshape.worker import FunctionJob, shared_worker
 from Testing.benchmarks.common import table
 from Testing.benchmarks.speed import panel_trials
 from Testing.GMMRegistration.panel_user import PanelUser
@@ -44,18 +48,23 @@ class Stopwatch(user.Desktop):
 
     @contextmanager
     def blocked(self):
-        began = time.perf_counter()
+        began = time.process_time()
         yield
-        self._longest = max(self._longest, time.perf_counter() - began)
+        self._longest = max(self._longest, time.process_time() - began)
 
     @contextmanager
     def timing(self, what, repeats=1):
-        self._longest, began = 0, time.perf_counter()
+        self._longest, began = 0, cpu_seconds()
         yield
-        seconds = (time.perf_counter() - began) / repeats
+        seconds = (cpu_seconds() - began) / repeats
         assert not self.messages, self.messages
         wait = f" ({self._longest:.1f})" if self._longest > NOTICED_SECONDS else ""
-        self.cells[what] = f"{seconds:.{3 if seconds < NOTICED_SECONDS else 1}f}{wait}"
+        self.cells[what] = f"{seconds:.{2 if seconds < 1 else 1}f}{wait}"
+
+
+def cpu_seconds():
+    [in_worker] = shared_worker().run(FunctionJob(time.process_time))
+    return in_worker + time.process_time()
 
 
 def press(person, what, button, *answers):
@@ -74,11 +83,9 @@ def slide(person, what):
 def take_results(person, demo):
     frames = panel_trials.true_fits(demo, person.logic.getFrameCount())
     job, bones = person.logic.createJob(), person.logic.getBones()
-    with person.desktop.timing("Take a frame's results", len(frames)):
-        for fits in frames:
-            with person.desktop.blocked():
-                person.logic.applyFits(job, [fit for fit in fits if fit.bone in bones])
+    person.logic.applyFits(job, [fit for fits in frames for fit in fits if fit.bone in bones])
     person.desktop.settle()
+    person.desktop.wait(lambda: not person.panel.placing.warmer.busy)
 
 
 def correct(person, demo):
@@ -97,21 +104,24 @@ def correct(person, demo):
     assert person.logic.getFit("femur", STEPS).status == "ok"
     press(person, "Undo", "undo")
     press(person, "Compute joints", "compute")
-    with person.desktop.timing("Paint the joint space"):
-        person.click(person.ui.jointSpaceCheck)
-    slide(person, "Slider, with joints and joint space")
+    person.click(person.ui.jointSpaceCheck)
+    slide(person, "Slider, with the joint space painted")
 
 
 def finish(person):
     home = person.desktop.home
     press(person, "Export poses", "exportPoses", home / "poses.csv")
     press(person, "Compare with poses", "compare", home / "poses.csv")
+    (home / "results").mkdir()
+    press(person, "Save results", "saveResults", home / "results")
     with person.desktop.timing("Save scene"), person.desktop.blocked():
         assert person.desktop.scene.WriteToMRB(str(home / "trial.mrb"))
     person.desktop.scene.Clear()
     with person.desktop.timing("Reopen scene"), person.desktop.blocked():
         assert person.desktop.scene.ReadFromMRB(str(home / "trial.mrb"))
         person.desktop.settle()
+    person.desktop.scene.Clear()
+    press(person, "Open results", "openResults", home / "results")
 
 
 def frames(person, demo, count, size):
@@ -148,6 +158,7 @@ def choose_ct(person, demo):
 
 CASES = {
     "24 pairs, 768²": (frames, 24, 768),
+    "240 pairs, 768²": (frames, 240, 768),
     "3,000 pairs, 256²": (frames, 3000, 256),
     "48 pairs, 2048²": (frames, 48, 2048),
     "2 million triangles": (fine_femur, choose_mesh),
