@@ -27,8 +27,6 @@ def desktop(session, slicer_home, monkeypatch):
 
     monkeypatch.setenv("PATH", str(slicer_home), prepend=os.pathsep)
     application.install(monkeypatch, session, slicer_home)
-    # Warming up would prepare every test's bones, whether it tracks them or not.
-    monkeypatch.setattr("osteoshape.panels.warming._QUIET_MS", 10**9)
     desktop = user.Desktop(session, monkeypatch)
     yield desktop
     desktop.close()

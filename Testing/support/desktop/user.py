@@ -34,7 +34,7 @@ class Desktop:
         self.session = session
         self.scene = session.scene
         self.answers, self.questions, self.messages, self.exceptions = [], [], [], []
-        self._panels = []
+        self._panels, self._monkeypatch = [], monkeypatch
         monkeypatch.setattr("sys.excepthook", lambda _, error, __: self.exceptions.append(error))
         monkeypatch.setattr(ctk.ctkMessageBox, "exec_", lambda box: self._read(box), raising=False)
         pickers = ("getOpenFileName", "getSaveFileName", "getExistingDirectory")
@@ -47,6 +47,8 @@ class Desktop:
         name = widget_class.__name__.removesuffix("Widget")
         path = Path(folder or _CHECKOUT / name, f"{name}.py")
         setattr(slicer.modules, name.lower(), SimpleNamespace(path=str(path)))
+        # Warming up would prepare every test's bones, whether it tracks them or not.
+        self._monkeypatch.setattr("osteoshape.panels.warming._QUIET_MS", 10**9)
         parent = _ModuleWidget()
         qt.QVBoxLayout(parent)
         parent.setMRMLScene(self.scene)
