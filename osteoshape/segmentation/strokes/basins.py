@@ -24,9 +24,10 @@ class Basins:
         sites: The flat index of each voxel that may be bone.
         numbers: Each site's basin.
         pairs: (n, 2), the basins that touch.
-        contacts: (n, 3), three sums over the faces where they do. The bond is strong in cancellous
+        contacts: (n, 4), four sums over the faces where they do. The bond is strong in cancellous
             bone, and weak at a cortex or a dark line. The weight is large where both sides are
-            bright. The last is the weight times the depth of any dark line, from 0 to 1.
+            bright. The third is the weight times the depth of any dark line, from 0 to 1, and the
+            last counts the faces.
     """
 
     sites: Ints
@@ -92,9 +93,14 @@ def _drained(sites: _Sites, relief: Floats) -> tuple[int, Ints]:
 
 
 def _faces(lines: Floats) -> list[Floats]:
-    """The three terms of `contacts`, from the grey values on a line through each face."""
+    """The four terms of `contacts`, from the grey values on a line through each face."""
     rim = np.minimum(lines[: _REACH + 1].max(axis=0), lines[_REACH + 1 :].max(axis=0))
     dip = (rim - lines[_REACH : _REACH + 2].min(axis=0)) / (rim + _FLOOR_HU)
     crest = lines[_REACH - 1 : _REACH + 3].max(axis=0).clip(max=_CORTEX_HU)
     bond, weight = np.exp(-dip / _BOND_DIP - crest / _BOND_HU), rim.clip(_DIM_HU, _BRIGHT_HU) ** 2
-    return [bond * _USUAL_BOND / (np.median(bond) if len(bond) else 1), weight, weight * dip]
+    return [
+        bond * _USUAL_BOND / (np.median(bond) if len(bond) else 1),
+        weight,
+        weight * dip,
+        np.ones_like(dip),
+    ]

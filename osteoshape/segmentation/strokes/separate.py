@@ -18,6 +18,7 @@ _BONE_HU = 140
 _USUAL_STEP_MM = 0.9
 _FEWEST_SITES, _MOST_SITES = 1.5e6, 6e6
 _WIDER_GAPS = 2, 3, 5
+_ASTRAY_REACH = 3
 _SURVEY_SITES = 2e6
 
 
@@ -77,7 +78,9 @@ def _skeleton(units: Floats, known: Array) -> Bools:
             break
         rooms = cavities(ndimage.maximum_filter(mask, 2 * gap + 1))
         rooms = _touching(rooms, ndimage.maximum_filter(astray, 2 * gap + 1))
-        mask |= ndimage.binary_dilation(rooms, iterations=2 * gap, mask=~mask)
+        mask = filled(mask | ndimage.binary_dilation(rooms, iterations=2 * gap, mask=~mask), 1)
+    if (astray := marked & ~mask).any():  # It still names the bone beside it.
+        mask |= _touching(ndimage.maximum_filter(astray, 2 * _ASTRAY_REACH + 1), mask)
     return _touching(mask | marked, marked)
 
 
