@@ -133,6 +133,7 @@ class Target:
             self.image.SetNodeReferenceID(_SEGMENTS, None)
         segments = self.segmentation or self._add_result(_SEGMENTS, "segments")
         uncertainty = self.uncertainty or self._add_result(_UNCERTAINTY, "uncertainty")
+        segments.SetDisplayVisibility(True)  # The last one may have been hidden to paint on.
         if source.frames is None:
             source.fill(segments, uncertainty, found.segmentation)
             segments.SetAttribute(_CHECKSUM, _sum(segments))
