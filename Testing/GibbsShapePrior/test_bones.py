@@ -14,11 +14,12 @@ def test_clicks_or_a_threshold_become_named_bones(user, session, button):
     ct, truth = shells()
     volume = session.add_volume(ct.pixels, np.diag([*ct.spacing[::-1], 1]))
     user.pick(image=volume)
-    assert "scribbles" in user.why_not(button)
+    selector = {"bones": "scribbles", "finish": "rough"}[button]
+    assert selector in user.why_not(button)
     given = add_node(session.scene, "vtkMRMLSegmentationNode", "given")
     labels = clicks(ct, 1, 2).clip(0) if button == "bones" else truth * (ct.pixels > 250)
     VoxelBox.of(volume).fill_segmentation(given, labels, {1: "talus", 2: "tibia", 3: "unused"})
-    user.pick(scribbles=given)
+    user.pick(**{selector: given})
     user.press(button)
     assert dice(user.result("tibia"), truth == 2) > 0.97
     assert user.logic.getTarget().segmentation.GetSegmentation().GetNumberOfSegments() == 2

@@ -31,6 +31,13 @@ def test_one_click_in_each_bones_fatty_marrow_finds_both(joint):
     assert not found.doubts
 
 
+def test_a_click_that_just_misses_a_bone_still_names_it(joint):
+    ct, truth = joint
+    marks = clicks(ct, 1, -1)
+    marks[14, 3, 46] = 2
+    assert least_dice(from_strokes(ct, marks, {}).labels, truth) > 0.97
+
+
 def test_a_bone_without_a_mark_is_left_out(joint):
     ct, truth = joint
     labels = from_strokes(ct, clicks(ct, 1, -1), {}).labels

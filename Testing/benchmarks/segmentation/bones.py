@@ -11,6 +11,7 @@ from osteoshape.segmentation.surfaces.finish import finish_bones
 from osteoshape.workflows.priors.inputs import label_array
 from Testing.benchmarks.common import data_folder, table
 from Testing.benchmarks.segmentation import bone_scans as scans
+from Testing.support.shells import CENTRES, RADIUS, shells
 
 CASES = {
     "Simulated knee": ("xray/gait", "ct.nrrd", "bones.nrrd"),
@@ -29,17 +30,21 @@ def listed(scores):
     return ", ".join(f"{score:.3f}" for score in scores)
 
 
+def shared_scan(folder, *files):
+    ct, labels = (read_raster(data_folder() / folder / file).picture for file in files)
+    return ct, np.searchsorted(np.union1d(labels.pixels, 0), labels.pixels).astype(np.uint8)
+
+
 def shared_rows(name, folder, *files):
-    folder = data_folder() / folder
-    ct, labels = (read_raster(folder / file).picture for file in files)
-    truth = np.searchsorted(np.union1d(labels.pixels, 0), labels.pixels).astype(np.uint8)
+    ct, truth = shared_scan(folder, *files)
     marks = scans.strokes(truth, 10 if "spine" in name else 25)
-    if (given := folder / "scribbles.nrrd").exists():
+    if (given := data_folder() / folder / "scribbles.nrrd").exists():
         marks = label_array(read_raster(given).picture.pixels.astype(np.int8), 9)
     runs = {
         "Strokes": (from_strokes, marks),
-        "One click in each bone": (from_strokes, scans.clicks(truth, np.random.default_rng(0))),
+        "One click in each bone": (from_strokes, scans.clicks(truth, np.random.default_rng(100))),
         "Labels in 3 mm blocks": (from_rough_labels, scans.coarse(truth, ct.spacing)),
+        "Labels of what is over 250 HU": (from_rough_labels, truth * (ct.pixels > 250)),
     }
     yield (
         name,
@@ -53,6 +58,26 @@ def shared_rows(name, folder, *files):
         found = method(ct, start, {})
         seconds, doubted = time.process_time() - began, "yes" if found.doubts else "no"
         yield name, title, listed(scans.dice(found.labels, truth)), doubted, f"{seconds:.0f}"
+
+
+def spine_clicks():
+    """The Dice of each real vertebra, for ten sets of clicks."""
+    ct, truth = shared_scan(*CASES["Real spine"])
+    marks = (scans.clicks(truth, np.random.default_rng(101 + n)) for n in range(10))
+    return np.array([scans.dice(from_strokes(ct, each, {}).labels, truth) for each in marks])
+
+
+def narrow_joint(number):
+    """The largest error of a ball's surface in its socket, from a label that is 1.5 mm out."""
+    rng, centres = np.random.default_rng([100, number]), CENTRES - [[0, 0, 0], [0, 0, 7]]
+    pixel, slices, marrow, gap, blur = rng.uniform(
+        [0.55, 0.6, -80, 1.1, 1], [0.9, 1.1, 300, 2.5, 1.8]
+    )
+    cortex = rng.uniform(0.4, 1.5, 2)
+    ct, truth = shells((slices, pixel, pixel), cortex, marrow, centres, number, gap, blur)
+    rough = np.roll(truth * (truth <= 1 + number % 2), round(1.5 / pixel), axis=2)
+    vertices = finish_bones(ct, rough).surfaces[1].vertices
+    return np.abs(np.linalg.norm(vertices - centres[0], axis=1) - RADIUS).max()
 
 
 def drawn(number):
@@ -74,6 +99,9 @@ def drawn(number):
 
 
 def main():
+    scores = spine_clicks()
+    print("Real spine from clicks:", listed(np.median(scores, 0)), f"least {scores.min():.2f}")
+    print("Narrow joints with an error over 1 mm:", sum(narrow_joint(n) > 1 for n in range(40)))
     results = [drawn(number) for number in range(SCANS)]
     rows = [
         (joint, kernel, f"{np.mean(errors):.2f}", f"{max(errors):.2f}", f"{verdicts[0][0]:.2f}")
