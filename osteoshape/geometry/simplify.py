@@ -39,12 +39,12 @@ def vertex_normals(mesh: Mesh) -> Floats:
 def sample_points(mesh: Mesh, count: int) -> tuple[Floats, Floats]:
     """Points (count, 3) spread evenly by area, in a fixed random order, and their unit normals."""
     random, vectors = np.random.default_rng(0), area_vectors(mesh)
-    areas = np.linalg.norm(vectors, axis=1)
-    shares = (random.permutation(count) + 0.5) / count
-    faces = np.searchsorted(np.cumsum(areas), shares * areas.sum())
-    corners = mesh.vertices[mesh.faces[faces]]
+    areas = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    shares = (np.arange(count) + 0.5) / count
+    faces = np.searchsorted(np.cumsum(areas), shares * areas.sum())[random.permutation(count)]
+    corners = mesh.vertices.take(mesh.faces.take(faces, axis=0), axis=0)
     points = np.einsum("ij,ijk->ik", random.dirichlet(np.ones(3), count), corners)
-    return points, vectors[faces] / areas[faces, None]
+    return points, vectors.take(faces, axis=0) / areas[faces, None]
 
 
 def surface_area(mesh: Mesh) -> float:

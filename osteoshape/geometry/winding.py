@@ -21,7 +21,8 @@ def winding_numbers(indices: Floats, faces: Ints, shape: tuple[int, ...], lines:
     places = np.ascontiguousarray(indices + 0.5)
     places[:, 1:] = places[:, 1:] * lines - _LINE_OFFSETS  # Lines fall on whole numbers.
     _add_crossings(places, faces, lines, numbers)
-    return np.cumsum(numbers, axis=2, out=numbers)
+    _accumulate(numbers.reshape(shape[0] * shape[1], shape[2]))
+    return numbers
 
 
 def voxels_inside(mesh: Mesh, grid: Volume) -> Bools:
@@ -63,3 +64,13 @@ def _add_crossings(vertices: Floats, faces: Ints, lines: int, changes: Floats) -
                     changes[z // lines, y // lines, voxel] += change * (voxel + 1 - x)
                 if voxel + 1 < width:
                     changes[z // lines, y // lines, voxel + 1] += change * (x - voxel)
+
+
+@kernel
+def _accumulate(rows: Floats) -> None:
+    """In place, and several times as fast as NumPy's `cumsum`."""
+    for row in rows:
+        total = np.float32(0)
+        for n in range(len(row)):
+            total += row[n]
+            row[n] = total
