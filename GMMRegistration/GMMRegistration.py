@@ -64,7 +64,9 @@ class GMMRegistrationTest(ScriptedLoadableModuleTest):  # type: ignore[misc]
     def test_a_simulated_femur_is_tracked_close_to_its_true_poses(self) -> None:
         panel = show_panel("GMMRegistration")
         with TemporaryDirectory() as folder:
-            [path] = run_to_end(panel, FunctionJob(simulate_trial, Path(folder), frames=3))
+            [path] = run_to_end(
+                panel, FunctionJob(simulate_trial, Path(folder), frames=3, size=384)
+            )
             [trial] = run_to_end(panel, FunctionJob(load_trial, path))
             reference = read_poses(path.with_name("reference.csv"))
         truth = [fit for fit in reference if fit.bone == "femur"]
