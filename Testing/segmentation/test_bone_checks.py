@@ -46,3 +46,11 @@ def test_pieces_of_one_label_are_doubted_only_a_joint_space_apart():
 def test_the_scar_of_a_growth_plate_is_no_joint():
     depth = 17 - np.hypot(RADIUS, np.maximum(np.abs(X) - 15, 0))
     assert not faults(scan(depth, 900 * (X == 22) - 300 * (X == 24)), depth > 0)
+
+
+def test_a_label_that_is_riddled_with_holes_is_doubted():
+    depth = 17 - np.hypot(RADIUS, np.maximum(np.abs(X) - 25, 0))
+    holes = (np.hypot(X % 6 - 2.5, Y % 20 - 9.5) < 1.7) & (np.abs(X) < 24)
+    cortex = ndimage.binary_dilation(holes)  # So that each hole has an edge.
+    [fault] = faults(scan(depth, 900 * cortex - 1100 * holes), (depth > 0) & ~holes)
+    assert fault.reason == "is riddled with holes"

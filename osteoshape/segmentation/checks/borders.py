@@ -24,6 +24,8 @@ _FAINT = 0.6
 _MUSCLE_HU, _RIDGE_HU, _BONE_HU = 40, 150, 60
 # Areas, as multiples of the bone's volume to the power of 2/3.
 _WIDEST_BLANK, _WIDEST_NECKS, _LEAST_NECK, _LARGEST_SURFACE = 0.2, 0.05, 0.02, 25
+_SLACK_VOXELS = 30  # Of area. A scan blurs this much of a joint, however small the bone.
+_MOST_TUNNELS = 12  # A vertebra has up to three, and a coarse scan adds a few.
 _NECK_STEPS = np.arange(2, 11)
 _FREE_SHARE, _UNLABELLED_SHARE = 0.8, 0.8
 
@@ -68,7 +70,8 @@ class Border:
 
     def fault(self) -> Finding | None:
         vertices = self._surface.vertices
-        if self._areas[patch := self._largest(self._blank())].sum() > _WIDEST_BLANK:
+        slack = _SLACK_VOXELS * (self._slopes.voxel * self._slopes.step) ** 2 / self._unit
+        if self._areas[patch := self._largest(self._blank())].sum() > _WIDEST_BLANK + slack:
             outside = self._places[patch, _REACH + 4]
             if np.mean(self._scan.at(self._labels, outside, 0) > 0) > 0.5:
                 return "meets another bone with no joint space", vertices[patch]
@@ -80,6 +83,10 @@ class Border:
             return "ends where bone goes on", vertices[necks[0][1]]
         if self._areas[patch := self._largest(self._areas > 0)].sum() > _LARGEST_SURFACE:
             return "is too thin or ragged for a bone", vertices[patch]
+        euler = len(vertices) - len(self._surface.faces) / 2
+        if self._surface.pieces.max() + 1 - euler / 2 > _MOST_TUNNELS:
+            shares = share_across(self._surface, self._changes, 3)
+            return "is riddled with holes", vertices[shares <= np.quantile(shares, 0.1)]
         return None
 
     @cached_property
