@@ -34,6 +34,7 @@ def test_a_neck_is_no_joint_but_a_cut_across_it_is_doubted_there():
     [fault] = faults(ct, (depth > 0) & (X < 0))
     assert fault.reason == "ends where bone goes on"
     assert np.allclose(fault.places.mean(axis=0), (20, 20, 44), atol=2)
+    assert len(faults(ct, (depth > 0) * (1 + (X < 0)))) == 2
 
 
 def test_pieces_of_one_label_are_doubted_only_a_joint_space_apart():

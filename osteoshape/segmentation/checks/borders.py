@@ -27,7 +27,7 @@ _WIDEST_BLANK, _WIDEST_NECKS, _LEAST_NECK, _LARGEST_SURFACE = 0.2, 0.05, 0.02, 2
 _SLACK_VOXELS = 30  # Of area. A scan blurs this much of a joint, however small the bone.
 _MOST_TUNNELS = 12  # A vertebra has up to three, and a coarse scan adds a few.
 _NECK_STEPS = np.arange(2, 11)
-_FREE_SHARE, _UNLABELLED_SHARE = 0.8, 0.8
+_FREE_SHARE, _SCANNED_SHARE = 0.8, 0.8
 
 
 class Slopes:
@@ -108,7 +108,7 @@ class Border:
         """The area and the vertices of each cut across a neck, such as a pedicle or a thin shaft.
 
         Such a cut is small, but loses much. Unlike a faint patch of a joint, it has flesh all
-        around it, and unlabelled bone straight ahead.
+        around it, and bone straight ahead.
         """
         surface = self._surface
         free = surface.averaged(self._units[:, _REACH + 2 :], 1).min(axis=1) < self._bone
@@ -119,9 +119,8 @@ class Border:
             ahead = surface.vertices[patch, None] + steps
             if (
                 area > _LEAST_NECK * self._unit
-                and self._scan.holds(ahead).mean() > _UNLABELLED_SHARE
+                and self._scan.holds(ahead).mean() > _SCANNED_SHARE
                 and np.median(self._scan.at(self._ct.pixels, ahead), axis=0).min() > self._bone
-                and np.mean(self._scan.at(self._labels, ahead, 0) == 0) > _UNLABELLED_SHARE
             ):
                 near = surface.averaged(np.bincount(patch, minlength=len(free)).astype("f"), 1)
                 ring = (surface.averaged(near, 2) > 0) & (near == 0)
