@@ -78,3 +78,11 @@ def test_a_label_with_a_few_slices_missing_becomes_one_piece():
     rough = truth.copy()
     rough[13:17] = 0
     assert least_dice(finish_bones(ct, rough).labels, truth) > 0.95
+
+
+def test_coarse_trabeculae_under_a_faint_cortex_are_not_taken_for_a_joint():
+    ct, truth = shells(cortex=0.4, marrow=100, blur=1)
+    texture = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=ct.shape), 1)
+    inner = ndimage.binary_erosion(truth, iterations=2)
+    ct = Picture(ct.pixels + inner * 150 * texture / texture.std(), ct.spacing)
+    assert least_dice(finish_bones(ct, truth).labels, truth) > 0.96

@@ -23,7 +23,7 @@ CASES = {
     ),
     "Real knee": ("images/visible-human-legs", "left-knee.nrrd", "left-knee-labels.nrrd"),
 }
-SCANS = 12
+SCANS = range(12, 24)
 
 
 def listed(scores):
@@ -102,7 +102,7 @@ def main():
     scores = spine_clicks()
     print("Real spine from clicks:", listed(np.median(scores, 0)), f"least {scores.min():.2f}")
     print("Narrow joints with an error over 1 mm:", sum(narrow_joint(n) > 1 for n in range(40)))
-    results = [drawn(number) for number in range(SCANS)]
+    results = [drawn(number) for number in SCANS]
     rows = [
         (joint, kernel, f"{np.mean(errors):.2f}", f"{max(errors):.2f}", f"{verdicts[0][0]:.2f}")
         for joint, kernel, errors, verdicts in sorted(results, key=lambda each: each[:2])

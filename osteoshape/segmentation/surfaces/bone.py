@@ -118,9 +118,11 @@ class SegmentedBone:
         owners = self._scan.at(self._rough, places[:, behind:], 0)
         foreign = np.cumsum((owners > 0) & (owners != self._label), axis=1)
         allowed[:, behind:] &= foreign <= 2 * _TRESPASS
-        thick = self.lattice.at(shares, surface.along_normals(-_THICK_MM)).min(axis=1)
-        thick = surface.averaged(thick, 2)
-        strengths = short_of_joints(self.strengths(profiles), profiles, middle, thick)
+        within = surface.along_normals(-_THICK_MM)
+        thick = surface.averaged(self.lattice.at(shares, within).min(axis=1), 2)
+        marrow = surface.averaged(self._scan.at(self._pixels, within[:, 1:]), 1)
+        texture = float(np.median(np.abs(np.diff(marrow))))  # About one standard deviation.
+        strengths = short_of_joints(self.strengths(profiles), profiles, middle, thick, texture)
         strengths = past_canals(strengths, profiles, allowed & (distances < _OWN_MM), thick)
         near = np.s_[..., _CONTEXT:]
         moves = nearest_edges(surface, strengths[near], distances[near], allowed[near])

@@ -14,7 +14,8 @@ _DISTANCE_WEIGHT = 1.0
 _AGREEMENT = 1.5
 _ROUNDS = 5
 _FAINT = 0.15
-_TEXTURE_HU, _RINGING = 60, 0.1  # Cancellous bone and sharp kernels make ridges this high.
+# A cortex is a higher ridge than noise, trabeculae and a sharp kernel's ringing make.
+_RIDGE_HU, _TRABECULAE, _RINGING = 60, 3, 0.1
 _DIP_GAIN = 5  # A narrow joint space is a shallow dip.
 _JOINT_EDGE = 0.5
 _WALL_HU, _WALL_SHADOW = 300, 0.8
@@ -35,7 +36,9 @@ def edge_strengths(profiles: Floats, width: float) -> Floats:
     return np.asarray(np.maximum(falls, 0))
 
 
-def short_of_joints(strengths: Floats, profiles: Floats, start: Ints, thick: Floats) -> Floats:
+def short_of_joints(
+    strengths: Floats, profiles: Floats, start: Ints, thick: Floats, texture: float
+) -> Floats:
     """The strengths, with an edge at each joint space and none beyond it.
 
     The next bone's cortex falls to its marrow more steeply than this one's does to a narrow joint
@@ -45,6 +48,7 @@ def short_of_joints(strengths: Floats, profiles: Floats, start: Ints, thick: Flo
         start: The first sample of each profile that is looked at.
         thick: From 0 to 1, whether each profile comes out of a thick part of the bone. The two
             walls of a thin part look like a joint too.
+        texture: The standard deviation of the cancellous bone's grey values.
     """
     first = np.take_along_axis(profiles, start[:, None], 1)
     lines = np.where(np.arange(profiles.shape[1]) < start[:, None], first, profiles).T.copy()
@@ -54,7 +58,8 @@ def short_of_joints(strengths: Floats, profiles: Floats, start: Ints, thick: Flo
         for turn in range(1, len(lines) - 1):
             reached = np.minimum(before[turn], sign * (lines[turn:] - lines[turn]))
             np.maximum(after[turn:], reached, out=after[turn:])
-    odds = (np.maximum.accumulate(again) / (_TEXTURE_HU + _RINGING * lines.max(axis=0))) ** 4
+    least = max(_RIDGE_HU, _TRABECULAE * texture) + _RINGING * lines.max(axis=0)
+    odds = (np.maximum.accumulate(again) / least) ** 4
     beyond = (thick * odds / (1 + odds)).T
     strengths = strengths * (1 - beyond)
     strengths[:, :-2] += _JOINT_EDGE * (beyond[:, 2:] - beyond[:, :-2])
