@@ -63,7 +63,7 @@ def find_faults(ct: Picture, labels: Array, single: bool, parted: bool = False) 
             continue
         unit = np.count_nonzero(inside) ** (2 / 3) * bone.step**2
         surface, slopes = Surface.around(shares, bone.lattice), Slopes(ct, bone.lattice)
-        found = Border(ct, labels, surface, slopes, unit).fault()
+        found = Border(ct, labels, surface, slopes, unit).fault(parted)
         if single and not found:
             found = facing_pieces(surface, scan, bone.step)
         if single and not found and not parted:

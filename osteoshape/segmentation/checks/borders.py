@@ -68,7 +68,8 @@ class Border:
         self._flesh = float(np.median(self._units[:, -1]))
         self._bone = max(self._flesh, _MUSCLE_HU) + _BONE_HU
 
-    def fault(self) -> Finding | None:
+    def fault(self, parted: bool) -> Finding | None:
+        """If shape models have `parted` the bones, a small contact between two is a joint."""
         vertices = self._surface.vertices
         slack = _SLACK_VOXELS * (self._slopes.voxel * self._slopes.step) ** 2 / self._unit
         if self._areas[patch := self._largest(self._blank())].sum() > _WIDEST_BLANK + slack:
@@ -78,7 +79,7 @@ class Border:
             if np.median(self._units[patch, _REACH + 2 :]) > self._bone:
                 return "ends where bone goes on", vertices[patch]
             return "has a border where the scan shows no edge", vertices[patch]
-        necks = sorted(self._cut_necks(), key=lambda neck: -neck[0])
+        necks = sorted(self._cut_necks(parted), key=lambda neck: -neck[0])
         if sum(area for area, _ in necks) > _WIDEST_NECKS:
             return "ends where bone goes on", vertices[necks[0][1]]
         if self._areas[patch := self._largest(self._areas > 0)].sum() > _LARGEST_SURFACE:
@@ -104,7 +105,7 @@ class Border:
         blank = (ridges < _RIDGE_HU) & (falls[:, near.start : near.stop + 1].max(axis=1) < _FAINT)
         return np.asarray(blank & (share_across(self._surface, self._changes, 3) < ON_EDGE))
 
-    def _cut_necks(self) -> Iterator[tuple[float, Ints]]:
+    def _cut_necks(self, parted: bool) -> Iterator[tuple[float, Ints]]:
         """The area and the vertices of each cut across a neck, such as a pedicle or a thin shaft.
 
         Such a cut is small, but loses much. Unlike a faint patch of a joint, it has flesh all
@@ -121,6 +122,7 @@ class Border:
                 area > _LEAST_NECK * self._unit
                 and self._scan.holds(ahead).mean() > _SCANNED_SHARE
                 and np.median(self._scan.at(self._ct.pixels, ahead), axis=0).min() > self._bone
+                and not (parted and np.mean(self._scan.at(self._labels, ahead, 0) > 0) > 0.5)
             ):
                 near = surface.averaged(np.bincount(patch, minlength=len(free)).astype("f"), 1)
                 ring = (surface.averaged(near, 2) > 0) & (near == 0)
