@@ -10,6 +10,7 @@ from scipy.stats import ttest_rel
 from osteoshape.errors import InputError
 from osteoshape.io.output.cohort import read_curve_table, read_members
 from osteoshape.registration.fit import Review, Status
+from osteoshape.workflows.study.names import aliases_of, name_trials
 from Testing.support.studies import JOINT, Study, column
 
 PERCENT = np.arange(101)
@@ -164,3 +165,18 @@ def test_a_slip_in_the_table_does_not_make_a_group_or_a_subject(tmp_path, row, w
     (tmp_path / "groups.csv").write_text(f"trial,group,subject\na,intact,s1\n{row}\n")
     with pytest.raises(InputError, match=words):
         read_members(tmp_path / "groups.csv", ["a", "b"])
+
+
+def test_a_table_for_a_whole_study_serves_a_part_of_it_and_lends_no_other_persons_row(tmp_path):
+    table = tmp_path / "groups.csv"
+    table.write_text("trial,group\ns1/walk,ACL\ns2/walk,control\ns2/run,control\nhop,ACL\n")
+
+    def groups(*files):
+        named = name_trials([tmp_path / file for file in files])
+        members = read_members(table, list(named), aliases=aliases_of(named))
+        return {name: member[0][0] for name, member in members.items()}
+
+    found = groups("s1/walk.toml", "s2/run.toml", "s1/hop.toml")
+    assert found == {"walk": "ACL", "run": "control", "hop": "ACL"}
+    with pytest.raises(InputError, match="no group for run"):
+        groups("s1/walk.toml", "s1/run.toml")

@@ -1,7 +1,7 @@
 """Groups and other covariates, joined to specimens by name."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,11 +47,23 @@ def join_rows(ensemble: Ensemble, rows: list[TableRow], table: str) -> Ensemble:
         raise InputError(f"{table}: {error}") from None
 
 
-def read_covariates(path: Path, names: Sequence[str]) -> tuple[_Columns, list[str]]:
-    """By title, a cell for each of `names`; and the names that have no row."""
+def read_covariates(
+    path: Path, names: Sequence[str], aliases: Mapping[str, Sequence[str]] | None = None
+) -> tuple[_Columns, list[str]]:
+    """By title, a cell for each of `names`; and the names that have no row.
+
+    The table may call a specimen by one of its `aliases`, of which the first that it has counts.
+    """
+    choices = [(aliases or {}).get(name, [name]) for name in names]
     with naming(path):
         require_size(path, _MOST_BYTES)
-        return _columns(read_table(path, _is_header, _names_one_of(names)), names)
+        table = read_table(path, _is_header, _names_one_of([a for own in choices for a in own]))
+        cells = {_loosely(cell) for row in table.rows for cell in row.cells}
+        used = [
+            next((alias for alias in own if _loosely(alias) in cells), name)
+            for name, own in zip(names, choices, strict=True)
+        ]
+        return _columns(table, used)
 
 
 def _joined(ensemble: Ensemble, table: str, added: _Columns, absent: list[str]) -> Ensemble:

@@ -170,7 +170,9 @@ def measure(name, demo):
     case, *arguments = CASES[name]
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         desktop = Stopwatch(Path(folder), patch)
-        case(PanelUser(desktop), demo, *arguments)
+        person = PanelUser(desktop)
+        patch.setattr("osteoshape.panels.warming._QUIET_MS", 0)  # The tests' desktop stops it.
+        case(person, demo, *arguments)
         desktop.close()
     return desktop.cells, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 

@@ -27,10 +27,17 @@ _MOST_TITLE_ROWS = 100
 
 
 def read_members(
-    path: Path, names: Sequence[str], group_by: str | None = None, subject_by: str | None = None
+    path: Path,
+    names: Sequence[str],
+    group_by: str | None = None,
+    subject_by: str | None = None,
+    aliases: Mapping[str, Sequence[str]] | None = None,
 ) -> dict[str, Member]:
-    """Each trial's group, condition and subject, which is "" if the table has no subjects."""
-    columns, _ = read_covariates(path, names)
+    """Each trial's group, condition and subject, which is "" if the table has no subjects.
+
+    `aliases` has what the table may call each trial, by the trial's name.
+    """
+    columns, _ = read_covariates(path, names, aliases)
     with naming(path):
         for option, title in ("--group-by", group_by), ("--subject-by", subject_by):
             if title is not None and title not in columns:

@@ -15,7 +15,7 @@ from osteoshape.io.output.cohort import read_members
 from osteoshape.kinematics.study.groups import Cell, Member
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.workflows.study.job import TrialJob, TrialOutcome
-from osteoshape.workflows.study.names import MEMBERS, TRIALS, name_trials
+from osteoshape.workflows.study.names import MEMBERS, TRIALS, aliases_of, name_trials
 from osteoshape.workflows.study.options import SummaryOptions
 from osteoshape.workflows.study.runners import run_here, run_on_cluster
 from osteoshape.workflows.study.summary import StudySummary
@@ -109,9 +109,8 @@ class StudyRun:
             option = "--group-by" if group_by else "--subject-by"
             raise InputError(f"{option} names a column of the table of groups: give --groups too")
         self._folder, self._options = Path(folder), summary
-        self._members = (
-            read_members(Path(groups), list(named), group_by, subject_by) if groups else {}
-        )
+        choices = group_by, subject_by, aliases_of(named)
+        self._members = read_members(Path(groups), list(named), *choices) if groups else {}
         self.jobs = plan_jobs(named, self._folder, options, smooth, cutoff_hz)
         self.outcomes: list[TrialOutcome] = []
         self._summary: StudySummary | None = None

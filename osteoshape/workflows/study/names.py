@@ -1,7 +1,7 @@
 """What a study's trials and its table are called."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 COHORT = "cohort.csv"
@@ -20,6 +20,19 @@ def name_trials(paths: Sequence[Path]) -> dict[str, Path]:
     namesakes = Counter(parts.values())
     parts = {file: file.parts if namesakes[own] > 1 else own for file, own in parts.items()}
     return {_shortest(own, list(parts.values())): file for file, own in parts.items()}
+
+
+def aliases_of(named: Mapping[str, Path]) -> dict[str, list[str]]:
+    """Each trial's name after more and more of its folders, the longest first.
+
+    A table that was written for a whole study then also serves a part of it.
+    """
+    aliases = {}
+    for name, file in named.items():
+        parts = _name_parts(file)
+        longer = ("/".join(parts[first:]) for first in range(1, len(parts)))
+        aliases[name] = [*(each for each in longer if each.endswith(f"/{name}")), name]
+    return aliases
 
 
 def _name_parts(file: Path) -> tuple[str, ...]:
