@@ -135,6 +135,7 @@ def test_a_thick_bone_that_is_no_knee_is_refused():
         (np.full((40, 40, 40), np.nan), 1, "NaN"),
         (np.zeros((40, 40, 40)), 0.001, "no knee was found"),
         (np.full((40, 40, 40), 600), 1, "grey values of about 600"),
+        (np.pad(np.full((30, 30, 30), 1040), 5, constant_values=-5), 1, "about -5 to"),
         (np.zeros((40, 40, 40)), 700, "check the units"),
     ],
 )

@@ -15,7 +15,7 @@ from osteoshape.segmentation.knee import network
 from osteoshape.segmentation.picture import Picture
 
 _TISSUE_HU = -300
-_DENSE_HU = 150
+_DENSE_HU, _CORTEX_HU = 150, 850
 _BODY_STEP_MM = 4.8
 _TILE, _HALO = 208, 16
 _NO_BONE = -10.0
@@ -50,12 +50,7 @@ class BoneMap:
 
 def map_bone(ct: Picture) -> BoneMap:
     units = _resampled(ct)
-    sample = units[::4, ::4, ::4]
-    if len(flesh := sample[sample > _TISSUE_HU]) and (hu := np.quantile(flesh, 0.1)) > _DENSE_HU:
-        raise InputError(
-            f"the softest tissue has grey values of about {hu:.0f}, where a CT has about 0. "
-            "The knee prior needs Hounsfield units"
-        )
+    _require_flesh(units[::4, ::4, ::4])
     weights = {name: stored("knee_prior.npz", name).astype(np.float32) for name in network.LAYERS}
     logits = np.full((2, *units.shape), _NO_BONE, np.float32)
     for tile in boxes(units.shape, _TILE):
@@ -68,6 +63,17 @@ def map_bone(ct: Picture) -> BoneMap:
     directions = np.eye(3)[::-1] if ct.directions is None else ct.directions
     steps = directions * (np.multiply(ct.shape, ct.spacing) / units.shape)[:, None]
     return BoneMap(logits[0], logits[1], steps)
+
+
+def _require_flesh(units: Floats) -> None:
+    """Most of a leg is soft tissue. If air is stored as 0, the leg looks like solid bone."""
+    if len(tissue := units[units > _TISSUE_HU]):
+        soft, dense = np.quantile(tissue, (0.1, 0.75))
+        if soft > _DENSE_HU or dense > _CORTEX_HU:
+            raise InputError(
+                f"the tissues have grey values of about {soft:.0f} to {dense:.0f}, where a CT's "
+                "flesh has about 0. The knee prior needs Hounsfield units"
+            )
 
 
 def _resampled(ct: Picture) -> Floats:
