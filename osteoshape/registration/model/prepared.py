@@ -20,6 +20,7 @@ _COARSE_SHARE = 8
 _MOST_COARSE = 4000
 _MOST_CUTS = 3
 _CUT_MM2 = 30.0
+_CUT_SHARE = 0.2  # Of the section just below. Terraces have up to 0.1, and cuts over 0.3.
 _CUT_MARGIN_MM = 2.0
 
 
@@ -140,7 +141,10 @@ def _flat_ends(mesh: Mesh) -> Floats:
         normal /= np.linalg.norm(normal)
         heights = mesh.vertices @ normal
         at_end = heights[mesh.faces[members, 0]] > heights.max() - _CUT_MARGIN_MM / 2
-        if areas[members[at_end]].sum() > _CUT_MM2:
+        # A label map's surface has flat terraces too, but the bone widens at once below them.
+        near = heights[mesh.faces[:, 0]] > heights.max() - _CUT_MARGIN_MM
+        section = areas[near] @ normals[near] @ normal
+        if areas[members[at_end]].sum() > max(_CUT_MM2, _CUT_SHARE * section):
             cuts.append(np.append(normal, -heights.max()))
     return np.reshape(cuts if len(cuts) <= _MOST_CUTS else [], (-1, 4))  # More is a machined part.
 
