@@ -49,7 +49,7 @@ def test_a_scan_cut_at_the_joint_with_a_blank_slice_and_air_at_0_obeys_scribbles
     top = np.flatnonzero((left[1].voxels == 1).any(axis=(1, 2)))[0] + 9
     units, truth = (each.voxels[:top] for each in left)
     stored = (units + 1024).clip(0).astype(np.uint16)
-    stored[top // 2] = 0
+    stored[top // 2, : stored.shape[1] // 2] = stored[top // 4] = 0
     scribbles = np.full(truth.shape, -1)
     scribbles[tuple(np.argwhere(ndimage.binary_erosion(truth == 4))[::4].T)] = 0
     found = osteoshape.segment(KNEE, stored, spacing=VOXEL, scribbles=scribbles)

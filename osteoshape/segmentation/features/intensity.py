@@ -49,12 +49,19 @@ def in_hounsfield_units(ct: Picture) -> Picture:
     if sample.min() >= 0 and flesh.size and abs(np.median(flesh) - _STORED_WATER) < 150:
         pixels = np.subtract(pixels, _STORED_WATER, dtype=np.int16, casting="unsafe")
     for axis in range(3):
-        spreads = np.moveaxis(pixels, axis, 0)[:, ::8, ::8].std(axis=(1, 2))
-        for blank in np.flatnonzero(spreads[1:-1] < 0.1 * np.minimum(spreads[:-2], spreads[2:])):
+        for blank in np.flatnonzero(_are_blank(np.moveaxis(pixels, axis, 0)[:, ::8, ::8])):
             pixels = pixels.copy() if pixels is ct.pixels else pixels
             slices = np.moveaxis(pixels, axis, 0)
             slices[blank + 1] = slices[[blank, blank + 2]].mean(axis=0)
     return replace(ct, pixels=pixels)
+
+
+def _are_blank(slices: Array) -> Array:
+    """For each slice but the first and last: is it even, or air where both neighbours are flesh?"""
+    spreads, flesh = slices.std(axis=(1, 2)), np.minimum(slices[:-2], slices[2:]) > -300
+    lost = np.sum(flesh & (slices[1:-1] < -900), axis=(1, 2))
+    is_even = spreads[1:-1] < 0.1 * np.minimum(spreads[:-2], spreads[2:])
+    return np.asarray(is_even | (lost > 4 + 0.1 * flesh.sum(axis=(1, 2))))
 
 
 def is_ct(image: Picture) -> bool:
