@@ -12,6 +12,8 @@ from osteoshape.io.images.frames import open_frames
 from osteoshape.io.poses import read_poses
 from osteoshape.io.trial_file import read_trial
 from osteoshape.registration.tracker import Tracker
+from osteoshape.registration.trial import Bone, Trial, View
+from Testing.support.shapes import ball, camera_at
 
 
 @pytest.fixture(scope="module")
@@ -97,3 +99,14 @@ def test_an_inverted_grey_scale_is_recognised_in_a_single_frame_too(real):
     [[fit]] = Tracker(replace(trial, views=views)).track([1], {"femur": truth[1]})
     assert fit.status == "ok"
     assert max(pose_error(fit.pose, truth[1], trial.bones[0].mesh.centre)) < 1.2
+
+
+def test_a_view_in_metres_is_refused_and_a_merely_narrow_one_is_not():
+    def tracker(second):
+        views = [View(each, [np.eye(256, 320)]) for each in (camera_at(0), second)]
+        return Tracker(Trial(views, [Bone("ball", ball(20))]))
+
+    side = camera_at(90)
+    tracker(replace(side, t=side.t / 10))
+    with pytest.raises(InputError, match=r"shows only 0\.\d+ mm.*'units'"):
+        tracker(replace(side, t=side.t / 1000))

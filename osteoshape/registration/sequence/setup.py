@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from osteoshape.arrays import Floats
+from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rays import meeting_equations
@@ -22,6 +23,7 @@ from osteoshape.tasks import Workers
 # one, as for mice or fingers, is enlarged to it along with its bones.
 _USUAL_FIELD_MM = 256.0
 _SMALLEST_FIELD_MM = 180.0
+_NARROWEST_VIEW_MM = 8.0  # Each view must hold at least one of the search's coarsest pixels.
 # One view gives no depth. That of the calibration's origin is taken if it is plausible, in radii of
 # the largest bone, and otherwise the usual distance from a source to a joint.
 _PLAUSIBLE_DEPTH_RADII = 4.0
@@ -65,6 +67,7 @@ class Setup:
     def of(cls, trial: Trial, workers: Workers) -> "Setup":
         field_mm = field_width(trial)
         scale = _USUAL_FIELD_MM / field_mm if field_mm < _SMALLEST_FIELD_MM else 1.0
+        _refuse_narrow_views(trial, scale)
         bones = workers.map(PreparedBone.of, scaled_trial(trial, scale).bones)
         fields = workers.map(sample_field, trial.views)
         return cls(scale, {bone.name: bone for bone in bones}, fields)
@@ -91,6 +94,23 @@ def field_width(trial: Trial) -> float:
         float(np.linalg.norm(middle - each.source) * max(each.width, each.height) / each.K[0, 0])
         for each in cameras
     )
+
+
+def pixel_widths(trial: Trial) -> list[float]:
+    """Each view's, in mm at the middle of the field."""
+    middle, _ = field_middle(trial)
+    cameras = (view.camera for view in trial.views)
+    return [float(np.linalg.norm(middle - each.source) / each.K[0, 0]) for each in cameras]
+
+
+def _refuse_narrow_views(trial: Trial, scale: float) -> None:
+    for view, pixel_mm in zip(trial.views, pixel_widths(trial), strict=True):
+        side_mm = pixel_mm * min(view.camera.width, view.camera.height)
+        if scale * side_mm < _NARROWEST_VIEW_MM:
+            raise InputError(
+                f"by its calibration, {view.name} shows only {side_mm:.2g} mm at the bones. "
+                "Check the 'units' of each view"
+            )
 
 
 def centre_at(camera: Camera, depth: float) -> Floats:

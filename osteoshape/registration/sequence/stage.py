@@ -20,6 +20,7 @@ from osteoshape.registration.sequence.setup import (
     centre_at,
     field_middle,
     field_width,
+    pixel_widths,
 )
 from osteoshape.registration.trial import Trial, View
 from osteoshape.tasks import Workers
@@ -67,9 +68,7 @@ class Stage:
             if (centre := a.solid.joint_with(b.solid)) is not None:
                 joint = ScanJoint(centre, a.solid.gap(b.solid, np.eye(4)))
                 self.joints[a.name, b.name] = self.joints[b.name, a.name] = joint
-        self.pixel_mm = [
-            float(np.linalg.norm(self.middle - each.source) / each.K[0, 0]) for each in self.cameras
-        ]
+        self.pixel_mm = pixel_widths(trial)
         self.finest = [1 << max(round(np.log2(_GREY_PIXEL_MM / mm)), 0) for mm in self.pixel_mm]
         self._parts = {name: self._parts_of(bone) for name, bone in self.bones.items()}
 
