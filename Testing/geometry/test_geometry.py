@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.label_surface import label_surface
-from osteoshape.geometry.mesh import Mesh
+from osteoshape.geometry.mesh import Mesh, once_per_mesh
 from osteoshape.geometry.rigid import as_pose, make_pose, pose_error, transform_points
 from osteoshape.geometry.simplify import area_vectors, simplify, tidy
 from osteoshape.geometry.volume import Volume
@@ -68,3 +68,10 @@ def test_tidying_keeps_a_cavity_hollow(order):
     mesh = tidy(Mesh(hollow.vertices, hollow.faces[:, ::order]))
     volume = np.sum(area_vectors(mesh) * mesh.vertices[mesh.faces[:, 0]]) / 3
     assert volume == pytest.approx(4 / 3 * np.pi * (20**3 - 10**3), rel=0.01)
+
+
+def test_what_is_kept_of_a_mesh_is_made_again_once_it_is_edited_in_place():
+    mesh, copy = Mesh(np.eye(3), [[0, 1, 2]]), once_per_mesh(lambda mesh: mesh.vertices.copy())
+    assert copy(mesh) is copy(mesh)
+    mesh.vertices[:] *= 10
+    assert np.array_equal(copy(mesh), 10 * np.eye(3))

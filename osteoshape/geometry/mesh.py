@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
+from zlib import crc32
 
 import numpy as np
 
@@ -56,17 +57,18 @@ class Mesh:
 
 
 def once_per_mesh(function: Function) -> Function:
-    """Keep the results of `function(mesh, *details)` for as long as the mesh lives.
+    """Keep the results of `function(mesh, *details)` for as long as the mesh lives unedited.
 
     A result must not hold that mesh, which would then never be freed.
     """
-    kept: WeakKeyDictionary[Mesh, dict[Any, Any]] = WeakKeyDictionary()
+    kept: WeakKeyDictionary[Mesh, dict[Any, tuple[int, Any]]] = WeakKeyDictionary()
 
     @wraps(function)
     def remembering(mesh: Mesh, *details: Any) -> Any:
         known = kept.setdefault(mesh, {})
-        if details not in known:
-            known[details] = function(mesh, *details)
-        return known[details]
+        content = crc32(mesh.faces.data, crc32(mesh.vertices.data))
+        if details not in known or known[details][0] != content:
+            known[details] = content, function(mesh, *details)
+        return known[details][1]
 
     return cast(Function, remembering)
