@@ -46,6 +46,13 @@ def test_results_arrive_in_order_before_the_end(panel, start, finish, seen):
     assert panel.ui.applyButton.enabled
 
 
+def test_the_bar_only_moves_while_there_is_nothing_to_count(panel, start, finish, monkeypatch):
+    monkeypatch.setattr("osteoshape.panels.jobs._EARLY_SECONDS", -1)
+    start(Count(2), total=2)
+    assert panel.jobs.progress.bar.maximum == 0
+    finish()
+
+
 def test_progress_shows_until_cancel_which_keeps_results(desktop, panel, start, seen):
     start(Count(2, "never"), total=10_000, label="Counting")
     assert not panel.jobs.progress.widget.visible  # A short job would only make it flash.
