@@ -1,12 +1,9 @@
 """The trial file: TOML that names a recording's calibrations, frames and models."""
 
-import math
 import tomllib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from osteoshape.errors import InputError
 from osteoshape.geometry.spaces import between
@@ -29,6 +26,7 @@ from osteoshape.io.trials.events import EVENT_KEYS, read_events
 from osteoshape.io.trials.joints import SURFACE_KEYS, TRIAL_KEYS, read_joint_setup
 from osteoshape.io.trials.segmented_bones import SegmentingReader
 from osteoshape.io.trials.view_tables import read_views
+from osteoshape.io.trials.views import times_at_rate
 from osteoshape.registration.shape_model.modelled_bone import modelled_bone
 from osteoshape.registration.trial import Bone, Side, Trial, View
 
@@ -99,13 +97,10 @@ def _word(table: TomlTable, key: str) -> Any:
 def _timed(views: list[View], rate: float | None) -> list[View]:
     if rate is None:
         return views
-    if not 0 < rate < math.inf:
-        raise InputError("'rate' must be above 0 frames a second")
     # A video may state only the rate at which it plays, so `rate` overrules all but DICOM.
     if any(view.clinical and view.times is not None for view in views):
         raise InputError("the frames state their own times, so leave 'rate' out")
-    counts = [np.array(view.numbering.picked or range(len(view.frames))) for view in views]
-    return [replace(v, times=(n - n[0]) / rate) for v, n in zip(views, counts, strict=True)]
+    return [replace(view, times=times_at_rate(view, rate)) for view in views]
 
 
 def _bone(

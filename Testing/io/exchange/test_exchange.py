@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -216,6 +218,9 @@ def test_opensim_gets_seconds_degrees_metres_and_needs_a_rate(tmp_path):
     assert np.allclose(table[:, 0], [0, 0.02, 0.04, 0.06])
     assert np.isnan(table[1:3, 1:]).all()
     assert np.allclose(table[3, 1:], [0, 0, 30, 0.02, 0, 0])
+    views = [replace(view, numbering=Numbering(picked=(2, 12, 52, 57))) for view in trial.views]
+    export_poses(tmp_path, replace(trial, views=views), fits, "mot", rate=50)
+    assert np.allclose(np.loadtxt(tmp_path / "kinematics.mot", skiprows=7)[:, 0], [0, 0.2, 1, 1.1])
 
 
 def test_slicer_moves_the_model_as_the_poses_do(tmp_path, session):

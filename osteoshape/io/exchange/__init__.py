@@ -1,11 +1,8 @@
 """Poses to and from other programs, whose files have no status."""
 
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from osteoshape.errors import InputError
 from osteoshape.io.exchange.autoscoper_poses import write_tra
@@ -16,6 +13,7 @@ from osteoshape.io.exchange.pose_lines import DOUBTFUL_MARK, Track, lined_frames
 from osteoshape.io.exchange.transform_sequences import write_transform_sequence
 from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.io.meshes.writer import file_stems, write_ply
+from osteoshape.io.trials.views import times_at_rate
 from osteoshape.kinematics.analysis import analyse_motion
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Trial
@@ -125,9 +123,7 @@ def _write_angles(
 ) -> Sequence[str]:
     if len(trial.bones) < 2:
         raise InputError("a joint needs two bones, and the trial has one")
-    if rate is not None and not 0 < rate < math.inf:
-        raise InputError("the frame rate must be above 0")
-    times = trial.times if rate is None else np.arange(trial.frame_count) / rate
+    times = trial.times if rate is None else times_at_rate(trial.views[0], rate)
     if times is None:
         raise InputError(
             "a .mot file needs times, and the frames have none: "

@@ -1,13 +1,16 @@
 """One view from its files: the one place where a view's settings are applied."""
 
 import logging
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from osteoshape.arrays import Array
+import numpy as np
+
+from osteoshape.arrays import Array, Floats
 from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.io.calibration import Calibration, read_calibration
@@ -187,3 +190,11 @@ def _corrected(view: View, lens: tuple[float, ...], chosen: ViewSettings, names:
     if lens and not chosen.undistorted:
         view = undistort_view(view, lens_table(view.camera, lens))
     return view
+
+
+def times_at_rate(view: View, rate: float) -> Floats:
+    """Each frame's seconds from the first. Picked frames lie as far apart as their numbers."""
+    if not 0 < rate < math.inf:
+        raise InputError("'rate' must be above 0 frames a second")
+    counts = np.array(view.numbering.picked or range(len(view.frames)), float)
+    return np.asarray((counts - counts[0]) / rate)
