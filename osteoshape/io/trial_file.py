@@ -72,7 +72,7 @@ def read_trial(path: str | Path) -> Trial:
         return Trial(
             views,
             read,
-            side,
+            side or models.found_side(names),
             bool(trial.optional("hold_rig", bool)),
             trial.optional("frames", list),
             events=read_events(trial, len(views[0].frames), times),

@@ -36,6 +36,7 @@ from osteoshape.kinematics.joints.pairing import (
     with_neighbours,
 )
 from osteoshape.kinematics.joints.zero import check_zero
+from osteoshape.kinematics.segmented import segmentation_notes
 from osteoshape.kinematics.skeleton import Skeleton, in_axes
 from osteoshape.registration.fit import Fit
 from osteoshape.registration.joint_setup import JointSetup, JointSpec, Side
@@ -131,7 +132,7 @@ class _Analysis:
         self._skeleton, self._setup = skeleton, skeleton.setup
         self._joints: list[Joint] = []
         self._axes, self._spaces = dict(skeleton.own), dict(skeleton.spaces)
-        self._notes: list[str] = []
+        self._notes = segmentation_notes(skeleton.trial.bones)
         self._contact: Contact | None = None
         self._replacement: Replacement | None = None
         self._joint_spaces: list[JointSpace] = []

@@ -7,6 +7,7 @@ import numpy as np
 
 from osteoshape.kinematics.analysis import Motion
 from osteoshape.kinematics.joints import Joint
+from osteoshape.kinematics.segmented import SegmentedBone
 from osteoshape.kinematics.smoothing import SmoothingOptions
 from osteoshape.registration.decisions import Decisions
 from osteoshape.registration.fit import Fit, Review, Status
@@ -44,6 +45,8 @@ def tracking(
         search = f", searching within {reach} of each expected pose"
     yield f"They were tracked with OsteoShape {version}{search}."
     names = [bone.name for bone in trial.bones]
+    if segmented := [bone.name for bone in trial.bones if isinstance(bone, SegmentedBone)]:
+        yield f"The CT was segmented automatically for {_the(segmented)}, with the knee prior."
     if by_ct := [name for name in names if decisions.ct_used.get(name)]:
         yield (
             f"For {_the(by_ct)}, radiographs reconstructed from CT were fitted to the frames' "

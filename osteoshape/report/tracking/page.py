@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from osteoshape.kinematics.analysis import Motion
+from osteoshape.kinematics.segmented import segmentation_notes
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.report.colours import STATUS_COLOURS
 from osteoshape.report.kinematics.page import kinematics_section
@@ -70,6 +71,7 @@ def write_tracking_report(
         method=method,
         methods=methods or Paragraph(),
         views=trial.views,
+        model_notes=segmentation_notes(trial.bones),
         bones=bones,
         kinematics=kinematics_section(motion) if motion and motion.joints else None,
         colours=bone_colours(trial),
