@@ -117,3 +117,12 @@ def test_a_delayed_view_shows_the_bone_at_its_own_instant(report):
 
     late, prompt = paths(0.5, 0.1), paths(None, 0.1)
     assert late[::2] == prompt[::2] and late[1::2] == paths(None, 1.1)[1::2] != prompt[1::2]
+
+
+def test_reasons_that_differ_only_in_their_figures_are_counted_together():
+    fits = good(5)
+    assert not histories(trial_of(5), fits)[0].commonest_trouble()
+    for frame, reason in enumerate(["Blank.", "Off by 1.2 mm.", "Off by 10.5 mm."]):
+        fits[frame] = Fit(frame, "femur", Status.DOUBTFUL, np.eye(4), reason)
+    trouble = histories(trial_of(5), fits)[0].commonest_trouble()
+    assert trouble == "in 2 of those not ok, as in frame 1: Off by 1.2 mm."

@@ -12,6 +12,7 @@ from osteoshape.io.calibration import write_camera
 from osteoshape.io.images.volumes import write_volume
 from osteoshape.io.shipped import shipped_person
 from osteoshape.kinematics.analysis import analyse_motion
+from osteoshape.kinematics.segmented import doubted_trials
 from osteoshape.registration.decisions import Decisions
 from osteoshape.report.methods.tracking import tracking
 from Testing.support.knee_scans import scan
@@ -51,3 +52,5 @@ def test_a_doubted_scan_gives_a_note_and_no_side(left, tmp_path):
     trial = read(tmp_path, Volume(units, ct.affine), "tibia")
     [note] = analyse_motion(trial, []).notes
     assert "the left tibia holds metal" in note and trial.side is None
+    [warning] = doubted_trials({"screw": [note], "plain": ["Another note."]})
+    assert "doubtful in screw." in warning and not doubted_trials({"plain": []})

@@ -149,5 +149,6 @@ def _about_side(skeleton: Skeleton, spec: JointSpec, side: Side | None) -> list[
         ]
     if part.side != side or skeleton.side(spec) is None:
         stated = f"The trial says {side}" if skeleton.side(spec) else "The trial gives no side"
-        return [f"{stated}, and the flange of {spec.reference} is a {part.side} knee's. {signs}"]
+        shape = f"the flange of {spec.reference} is a {part.side} knee's"
+        return [f"{stated}, and {shape}. It is taken as a {side} knee. {signs}"]
     return []

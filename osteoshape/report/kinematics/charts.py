@@ -1,5 +1,7 @@
 """A joint's curves with their bands."""
 
+import re
+
 import numpy as np
 
 from osteoshape.arrays import Floats
@@ -19,6 +21,7 @@ _ROW_HEIGHT = 172
 def label(name: str) -> str:
     """`internal_rotation_deg` as "Internal rotation (°)"."""
     words, _, unit = name.rpartition("_")
+    words = re.sub(r"^((?:medial|lateral)_(?:lowest|point))_", r"\1,_", words)
     return f"{words[:1].upper()}{words[1:].replace('_', ' ')} ({_UNITS[unit]})"
 
 

@@ -1,6 +1,7 @@
 """A bone's fits over a trial, as curves and figures."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,17 @@ class History:
     def counts(self) -> dict[Status, int]:
         counts = Counter(fit.status for fit in self.fits)
         return {status: counts[status] for status in Status}
+
+    def commonest_trouble(self) -> str:
+        """Why most of the poses that are not ok are so. Reasons that differ in figures are one."""
+        kinds: dict[str, list[Fit]] = defaultdict(list)
+        for fit in self.fits:
+            if fit.status != Status.OK:
+                kinds[re.sub(r"\d+\.\d+|\d+%", "", fit.reason)].append(fit)
+        if not (fits := max(kinds.values(), key=len, default=[])):
+            return ""
+        example = f", as in frame {fits[0].frame}" if len({f.reason for f in fits}) > 1 else ""
+        return f"in {len(fits)} of those not ok{example}: {fits[0].reason}"
 
     @property
     def origin(self) -> Fit | None:

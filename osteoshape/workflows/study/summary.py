@@ -14,6 +14,7 @@ from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.tables import write_rows
 from osteoshape.io.meshes.writer import file_stems
 from osteoshape.io.output import study_tables as rows
+from osteoshape.kinematics.segmented import doubted_trials
 from osteoshape.kinematics.study.groups import (
     Cell,
     Member,
@@ -150,6 +151,7 @@ class StudySummary:
         )
 
     def _doubts(self) -> Iterator[str]:
+        yield from doubted_trials({name: trial.notes for name, trial in self._trials.items()})
         bounds, trials = self._samples.bounds, self._curves
         if not bounds and not self._options.cycle and any(t.events for t in trials.values()):
             yield (

@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from osteoshape.registration.fit import Status
 from osteoshape.report.tracking.history import histories
 
 if TYPE_CHECKING:
@@ -17,8 +16,7 @@ def summary_of(result: "TrackingResult") -> list[str]:
         reviews = Counter(fit.review for fit in history.fits if fit.review)
         decided = ", ".join(f"{count} {review}" for review, count in reviews.items())
         lines.append(f"{history.bone.name}: {counts}" + (f" ({decided})" if decided else ""))
-        doubts = Counter(fit.reason for fit in history.fits if fit.status != Status.OK)
-        lines += [f"  in {n} of those not ok: {reason}" for reason, n in doubts.most_common(1)]
+        lines += [f"  {trouble}"] if (trouble := history.commonest_trouble()) else []
     lines += [
         f"The CT of {name} did not match the frames, so it was fitted to contours alone. "
         "Check that its model lies on the bone when both are loaded in Slicer."
