@@ -10,7 +10,7 @@ import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from GibbsShapePriorLib.examples import FOLDER
-from osteoshape.arrays import Array
+from osteoshape.arrays import Array, Bools
 from osteoshape.errors import InputError
 from osteoshape.geometry.boxes import box_of
 from osteoshape.scene.folders import put_in_folder
@@ -47,7 +47,11 @@ class Source:
         self.grid.fill_segmentation(segments, labels, names)
         segments.SetAttribute(_SIDES, " ".join(knee.side for knee in found.knees) or None)
         self.grid.fill_volume(uncertainty, found.uncertainty)
-        segments.SetAttribute(REMARK, found.remark or None)
+        remark = found.remark
+        # A knee that the scan cuts short raises no doubt, but its empty segments need a word.
+        if found.knees and (empty := [name for n, name in names.items() if n not in labels]):
+            remark += f" Not found: {', '.join(empty)}."
+        segments.SetAttribute(REMARK, remark or None)
         segments.SetAttribute(DOUBTFUL, "1" if found.doubts else None)
         segments.SetAttribute(PRIOR_NAME, self.prior_name)
 
@@ -85,6 +89,12 @@ class Target:
         text = self.segmentation and self.segmentation.GetAttribute(_SIDES)
         return cast(list[Side], (text or "").split())
 
+    @property
+    def found_any(self) -> bool:
+        """Whether there is a result, with a segment that is not empty."""
+        node = self.segmentation
+        return node is not None and any(_voxels(segment).any() for segment in segments_of(node))
+
     def bones(self, side: Side | None) -> SentBones:
         """The result's segments that are not empty. Of a knee, the fibula is left out."""
         if (node := self.segmentation) is None or sequence_of(node):
@@ -116,6 +126,7 @@ class Target:
     def add_scribbles(self, names: Iterable[str]) -> Node:
         frame = f" frame {self.shown}" if browser_of(self.image) else ""
         node = self._add("vtkMRMLSegmentationNode", f"scribbles{frame}")
+        node.GetDisplayNode().SetOpacity2DFill(1)  # They lie on a result in the same colours.
         VoxelBox.of(self.image).set_reference(node)
         for number, name in enumerate(names):
             node.GetSegmentation().AddEmptySegment("", name, COLOURS[number % len(COLOURS)] / 255)
@@ -198,9 +209,14 @@ def _sum(node: Node) -> str:
     total = 0
     for segment in segments_of(node):
         total = zlib.crc32(segment.GetName().encode(), total)
-        image = segment.GetRepresentation(LABELMAP)
-        if image is not None and not image.IsEmpty():
-            voxels = vtk_to_numpy(image.GetPointData().GetScalars())
-            inside = voxels.reshape(image.GetDimensions()[::-1]) == segment.GetLabelValue()
+        if (inside := _voxels(segment)).size:
             total = zlib.crc32(np.packbits(inside[box_of(inside)]).tobytes(), total)
     return str(total)
+
+
+def _voxels(segment: Node) -> Bools:
+    image = segment.GetRepresentation(LABELMAP)
+    if image is None or image.IsEmpty():
+        return np.zeros((0, 0, 0), bool)
+    labels = vtk_to_numpy(image.GetPointData().GetScalars())
+    return np.asarray(labels.reshape(image.GetDimensions()[::-1]) == segment.GetLabelValue())

@@ -51,6 +51,7 @@ def test_the_built_in_prior_and_one_button_take_one_of_two_knees_into_tracking(
     assert "Segment a CT" in user.why_not("track")
     user.press("segment")
     assert "Found a left knee and a right knee" in user.summary
+    assert "Not found" not in user.summary
     truth.voxels[..., truth.voxels.shape[2] // 2 :] = 0
     assert dice(user.result("right tibia"), truth.voxels == 2) > 0.9
 
@@ -65,6 +66,16 @@ def test_the_built_in_prior_and_one_button_take_one_of_two_knees_into_tracking(
     user.logic.sendToTracking("left")
     with pytest.raises(InputError, match="has a femur already"):
         tracking.addSentBones()
+
+
+def test_a_bone_beyond_the_scan_is_named_and_not_sent(user, session):
+    box = (-60, -60, -90), (60, 51, -20)
+    scanned, truth = scan(shipped_knee(), spacing=(1.5,) * 3, box=box, flexion=0, blur=0.4)
+    assert 3 not in truth.voxels
+    user.pick(image=session.add_volume(scanned.voxels, np.diag([-1, -1, 1, 1]) @ scanned.affine))
+    user.press("segment")
+    assert "Not found: patella." in user.summary
+    assert list(user.logic.getTarget().bones(None).names.values()) == ["femur", "tibia"]
 
 
 @pytest.fixture

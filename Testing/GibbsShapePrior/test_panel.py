@@ -83,6 +83,20 @@ def test_added_scribbles_correct_the_result_in_place(ready, session, monkeypatch
     assert dice(ready.result(), TRUTH - unwanted) > 0.9
 
 
+@pytest.mark.parametrize(("relative", "width"), [(None, 4), ("1", 4), ("0", 14)])
+def test_the_brush_is_narrowed_unless_the_user_has_sized_it(
+    ready, session, monkeypatch, relative, width
+):
+    editor = slicer.vtkMRMLSegmentEditorNode()
+    editor.SetSingletonTag("SegmentEditor")
+    editor.SetAttribute("BrushDiameterIsRelative", relative)
+    editor.SetAttribute("BrushAbsoluteDiameter", "14")
+    monkeypatch.setattr(slicer.util, "selectModule", lambda _: session.scene.AddNode(editor))
+    ready.press("scribble")
+    assert editor.GetAttribute("BrushDiameterIsRelative") == "0"
+    assert float(editor.GetAttribute("BrushAbsoluteDiameter")) == width
+
+
 def test_a_result_that_the_user_has_edited_is_kept(ready):
     ready.press("segment")
     target = ready.logic.getTarget()

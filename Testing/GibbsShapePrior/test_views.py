@@ -147,3 +147,22 @@ def test_no_slice_view_takes_the_name_of_a_removed_one(session):
         layout.arrange((1000, [view]))
         names.append(view.GetLayoutName())
     assert names[0] == names[1] != names[3]
+
+
+@pytest.mark.parametrize("found", [0, 1])
+def test_an_empty_result_gets_no_surfaces_and_leaves_the_slices_alone(user, session, found):
+    from osteoshape.scene.images.grids import VoxelBox
+
+    labels = np.zeros((9, 9, 9), np.uint8)
+    labels[:3, :3, :3] = found
+    image = session.add_volume(labels)
+    segments = session.scene.AddNewNodeByClass("vtkMRMLSegmentationNode")
+    segments.CreateDefaultDisplayNodes()
+    VoxelBox.of(image).fill_segmentation(segments, labels, {1: "bone"})
+    image.SetNodeReferenceID("gibbsSegments", segments.GetID())
+    user.pick(image=image)
+    for _ in range(3):
+        user.desktop.settle()
+    assert segments.GetSegmentation().ContainsRepresentation("Closed surface") == found
+    axial = shown_views(session.scene)[0]
+    assert abs(axial.GetSliceOffset()) == pytest.approx(1 if found else 4, abs=0.1)

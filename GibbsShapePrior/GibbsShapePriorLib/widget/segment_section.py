@@ -17,6 +17,7 @@ from osteoshape.scene.nodes import Node
 from osteoshape.scene.sequences import browser_of, sequence_of
 
 _EDITOR, _TRACKER = "SegmentEditor", "GMMRegistration"
+_BRUSH_VOXELS = 4
 
 
 class SegmentSection(Section):
@@ -83,7 +84,7 @@ class SegmentSection(Section):
         )
         segments = target.segmentation
         unseen = segments is not self._surfaced
-        if segments and (unseen or self._is_new) and not sequence_of(segments):
+        if (unseen or self._is_new) and target.found_any and not sequence_of(segments):
             views.show_surfaces(layout, target.image, segments, aim=unseen)
         self._surfaced, self._is_new = segments, False
 
@@ -138,7 +139,15 @@ class SegmentSection(Section):
         slicer.util.selectModule(_EDITOR)  # Entering it makes its node.
         editor = scene.GetSingletonNode(_EDITOR, "vtkMRMLSegmentEditorNode")
         editor.SetAndObserveSegmentationNode(scribbles)
-        editor.SetAndObserveSourceVolumeNode(self.logic.getNode("image"))
+        editor.SetAndObserveSourceVolumeNode(image := self.logic.getNode("image"))
+        _narrow_brush(editor, image)
+
+
+def _narrow_brush(editor: Node, image: Node) -> None:
+    """Slicer's brush, a share of the screen, is wider than a fibula. A size in mm is left alone."""
+    if editor.GetAttribute("BrushDiameterIsRelative") != "0":
+        editor.SetAttribute("BrushDiameterIsRelative", "0")
+        editor.SetAttribute("BrushAbsoluteDiameter", str(_BRUSH_VOXELS * min(image.GetSpacing())))
 
 
 def _summary(target: Target) -> str:
