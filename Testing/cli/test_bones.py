@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -23,9 +25,9 @@ def test_clicks_or_coarse_labels_give_the_bones_of_a_ct_stored_with_air_at_0(tmp
         given = write(tmp_path / "a.nrrd", clicks(ct, 1, 2).clip(0).astype(np.uint8), ct.spacing)
     else:
         given = write(tmp_path / "a.nrrd", truth[::2, ::2, ::2], np.multiply(ct.spacing, 2))
-    assert "Label 2 (talus)" in run(
-        command, scan, given, "-o", tmp_path / "labels.nrrd", "--name", "talus=2"
-    )
+    said = run(command, scan, given, "-o", tmp_path / "labels.nrrd", "--name", "talus=2")
+    [volume] = re.findall(r"Label 2 \(talus\): (.*) cm³", said)
+    assert float(volume) == pytest.approx(4 / 3 * np.pi, rel=0.06)  # A ball of radius 1 cm.
     assert (
         least_dice(sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / "labels.nrrd")), truth) > 0.97
     )

@@ -19,6 +19,7 @@ SICK = "=</script><b>$x^$"
 def run(*arguments):
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
+    return result.output
 
 
 def components(inputs, output, *options):
@@ -98,6 +99,14 @@ def test_the_groups_differ_most_where_the_difference_was_planted(study):
     component = np.load(study / "out/model.npz")["components"][tests.index(best)]
     assert np.linalg.norm(component, axis=1).argmax() == 10
     assert float(whole["p"]) == float(best["corrected_p"]) == 1 / 2000
+
+
+def test_the_summary_names_the_stable_components_and_no_others(study, tmp_path):
+    said = run("components", study / "eggs.tps", "-o", tmp_path, "--method", "pca", "--count", 12)
+    stability = [float(row["stability"]) for row in table(tmp_path / "components.csv")]
+    [named] = re.findall(r"stability of 0.9 or more: ([^.]*)", said)
+    stable = [at for at, each in enumerate(stability, 1) if each >= 0.9]
+    assert list(map(int, named.split(","))) == stable and len(stable) < len(stability)
 
 
 def test_users_words_stay_text_in_the_table_and_the_page(study):

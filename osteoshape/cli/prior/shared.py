@@ -1,5 +1,6 @@
 """The arguments and messages that the `prior` commands share."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,12 +54,21 @@ def save_result(
 ) -> None:
     found.save(output, uncertainty=uncertainty, picture=picture)
     for value, name in found.classes.items():
-        results.print(f"{title(value, name)}: {(found.labels == value).mean():.2%} of the image")
+        results.print(f"{title(value, name)}: {_amount(found, value)}")
     results.print(f"Wrote {', '.join(str(p) for p in (output, uncertainty, picture) if p)}")
     if found.remark:
         messages.print(f"{found.source}: {found.remark}")
     if not found.doubts:
         urge_a_look(picture)
+
+
+def _amount(found: "LabelledImage", value: int) -> str:
+    """A volume where there is one. A picture's pixels have no true size."""
+    if not (count := int((found.labels == value).sum())):
+        return "not found"
+    if found.labels.ndim == 3:
+        return f"{count * math.prod(found.image.spacing) / 1000:.4g} cm³"
+    return f"{count / found.labels.size:.2%} of the image"
 
 
 def urge_a_look(picture: Path | None) -> None:

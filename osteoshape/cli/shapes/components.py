@@ -39,6 +39,8 @@ from osteoshape.shapes.options import (
 if TYPE_CHECKING:
     from osteoshape.shapes.analysis import Analysis
 
+_STABLE = 0.9  # Noise alone can reach 0.8.
+
 
 def _option(panel: str, text: str, metavar: str | None = None) -> Any:
     return typer.Option(help=text, rich_help_panel=panel, metavar=metavar)
@@ -192,6 +194,11 @@ def _print_summary(analysis: "Analysis", output: Path) -> None:
         f"{len(found.scores)} specimens. A typical one moves "
         f"{found.typical(found.surface_share):.0%} of the shape."
     )
+    if (found.stability >= 0).any():  # Too few specimens leave it NaN.
+        stable = [str(at) for at, each in enumerate(found.stability, 1) if each >= _STABLE]
+        results.print(
+            f"Components with a stability of {_STABLE} or more: {', '.join(stable) or 'none'}."
+        )
     for tests in analysis.columns:
         if groups := tests.groups:
             sizes = zip(groups.names, groups.sizes, strict=True)
