@@ -12,6 +12,7 @@ from osteoshape.geometry.mesh import Mesh
 from osteoshape.io.shipped import shipped_model
 from osteoshape.registration.fit import Status
 from osteoshape.scene.storage.shape_models import add_shape_model
+from Testing.GMMRegistration.panel_user import PanelUser
 from Testing.GMMRegistration.small_trial import MESH, expected_points, fit, pose, record, shown
 from Testing.support.plot_view import PlotView
 
@@ -35,6 +36,36 @@ def test_undo_brings_back_poses_pins_and_what_is_shown(small):
     assert shown(small, 0)[0] > 0  # The start.
     with pytest.raises(InputError, match="nothing to undo"):
         small.undo()
+
+
+def test_tracking_judges_an_accepted_pose_only_if_it_was_never_fitted(small):
+    record(small, replace(fit(0), covariance=np.eye(6)))
+    small.setPose("femur", 1, pose(1))
+    small.setReview("femur", [0, 1], "accepted")
+    judged = (
+        replace(fit(n, Status.DOUBTFUL), support=0.5, covariance=9 * np.eye(6)) for n in (0, 1)
+    )
+    record(small, *judged)
+    own = [each.unreviewed for each in small.getFits()]
+    figures = [(each.status, each.support, each.covariance[0, 0]) for each in own]
+    assert figures == [("ok", 0.75, 1), ("doubtful", 0.5, 9)]
+
+
+def test_the_bold_button_after_a_drag_is_snap(small, desktop):
+    def bold():
+        desktop.settle()
+        names = "track", "snap", "next", "saveResults"
+        return [name for name in names if getattr(user.ui, f"{name}Button").font.bold()]
+
+    user = PanelUser(desktop)
+    small.setPose("femur", 0, pose(0))
+    assert bold() == ["track"]
+    record(small, fit(0), fit(1))
+    assert bold() == ["saveResults"]
+    small.setPose("femur", 0, pose(2))
+    assert bold() == ["snap"]
+    user.go_to(1)
+    assert bold() == ["next"]
 
 
 def test_tracking_leaves_decisions_alone_and_a_correction_replaces_them(session, small, tmp_path):

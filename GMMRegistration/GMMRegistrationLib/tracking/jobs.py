@@ -92,7 +92,14 @@ def apply_fits(target: SceneTrial, job: TrackingJob, fits: Iterable[Fit]) -> Non
                 bone.record(_or_placed(fit, row.fit) if is_snap else fit, pinned=False)
             # If the pose was pinned after the job was made, the fit does not describe it.
             elif pin is not None and given is not None and np.array_equal(pin, given):
-                bone.record(replace(fit, pose=pin).reviewed(row.review), row.pinned)
+                # A held pose is judged at one instant in all views, which wrongs it in a late one.
+                if fit.surface is not None or not _is_reviewed_fit(row):
+                    bone.record(replace(fit, pose=pin).reviewed(row.review), row.pinned)
+
+
+def _is_reviewed_fit(row: Row) -> bool:
+    """Whether the user decided on a fitted pose, which has its own status and uncertainty."""
+    return row.fit is not None and row.review is not None and row.fit.covariance is not None
 
 
 def _or_placed(fit: Fit, before: Fit | None) -> Fit:

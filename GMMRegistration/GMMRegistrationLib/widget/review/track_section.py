@@ -22,6 +22,7 @@ class TrackSection(Section):
     def connect(self) -> None:
         self._needs_checkpoint = self._follows = False
         self._counted: object = None
+        self._usual = self.ui.trackButton
         self.panel.bindSettings(
             TrackingOptions,
             search_mm=self.ui.searchDistanceSpin,
@@ -43,16 +44,23 @@ class TrackSection(Section):
         if state.revision != self._counted:
             self._counted = state.revision
             self._summarise([] if state.missing("view") else self.logic.getFits())
+        ui = self.ui
+        is_dragged = state.fit is not None and is_placed(state.fit)
+        usual = ui.snapButton if is_dragged and self._usual is ui.nextButton else self._usual
+        for button in ui.trackButton, ui.snapButton, ui.nextButton, ui.saveResultsButton:
+            stress(button, button is usual)
 
     def _summarise(self, fits: list[Fit]) -> None:
         tally = Counter(fit.review or fit.status for fit in fits)
         counts = ", ".join(f"{tally[k]} {status_text(k)}" for k in (*Status, *Review) if tally[k])
         text = _("Poses: {counts}.").format(counts=counts) if fits else _("Nothing is tracked yet.")
         self.ui.trackSummary.text = " ".join([text, *self.logic.getCorrections()])
-        tracked, doubts = not all(map(is_placed, fits)), any(open_to_doubt(fits))
-        stress(self.ui.trackButton, not tracked)
-        stress(self.ui.nextButton, tracked and doubts)
-        stress(self.ui.saveResultsButton, tracked and not doubts)
+        if all(map(is_placed, fits)):
+            self._usual = self.ui.trackButton
+        elif any(open_to_doubt(fits)):
+            self._usual = self.ui.nextButton
+        else:
+            self._usual = self.ui.saveResultsButton
 
     def start(
         self, jobs: Sequence[TrackingJob], is_correction: bool = False, then: Done = None
