@@ -35,7 +35,8 @@ class SavingSection(Section):
     def refresh(self, state: TrackingState) -> None:
         ui, folder, row = self.ui, self.logic.getResultsFolder(), self._row
         enable(ui.openResultsButton, state.missing("idle"))
-        # While a job runs, its progress bar takes this row's place.
+        # While a job runs, its progress bar takes this row's place. The row's buttons keep clear
+        # of Cancel, or a click that came just too late would overwrite the saved results.
         ui.footer.setVisible(state.has_results and not self.panel.jobs.shows_progress)
         missing = state.missing("idle", "view", "results")
         enable(ui.saveResultsButton, missing)
