@@ -90,11 +90,12 @@ def apply_fits(target: SceneTrial, job: TrackingJob, fits: Iterable[Fit]) -> Non
             if not row.is_held or (job.is_correction and given is None):
                 is_snap = job.is_correction and len(job.frames) == 1
                 bone.record(_or_placed(fit, row.fit) if is_snap else fit, pinned=False)
+            # A held pose is judged at one instant in all views, which is wrong for a late view.
+            elif _is_reviewed_fit(row) and fit.surface is None:
+                continue
             # If the pose was pinned after the job was made, the fit does not describe it.
             elif pin is not None and given is not None and np.array_equal(pin, given):
-                # A held pose is judged at one instant in all views, which wrongs it in a late one.
-                if fit.surface is not None or not _is_reviewed_fit(row):
-                    bone.record(replace(fit, pose=pin).reviewed(row.review), row.pinned)
+                bone.record(replace(fit, pose=pin).reviewed(row.review), row.pinned)
 
 
 def _is_reviewed_fit(row: Row) -> bool:
