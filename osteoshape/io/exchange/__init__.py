@@ -13,7 +13,6 @@ from osteoshape.io.exchange.pose_lines import DOUBTFUL_MARK, Track, lined_frames
 from osteoshape.io.exchange.transform_sequences import write_transform_sequence
 from osteoshape.io.files.atomic import atomic_folder
 from osteoshape.io.meshes.writer import file_stems, write_ply
-from osteoshape.io.trials.views import times_at_rate
 from osteoshape.kinematics.analysis import analyse_motion
 from osteoshape.registration.fit import Fit, Status
 from osteoshape.registration.trial import Trial
@@ -121,6 +120,8 @@ def _count(bone: str, track: Track, fits: Sequence[Fit], doubtful: bool) -> str:
 def _write_angles(
     path: Path, trial: Trial, fits: Sequence[Fit], rate: float | None, kept: Collection[Status]
 ) -> Sequence[str]:
+    from osteoshape.io.trials.views import times_at_rate  # Slicer lacks its image readers.
+
     if len(trial.bones) < 2:
         raise InputError("a joint needs two bones, and the trial has one")
     times = trial.times if rate is None else times_at_rate(trial.views[0], rate)
