@@ -392,5 +392,17 @@ def test_the_earlier_layout_comes_back_and_no_node_is_left(session, logic, endin
     nodes = map(session.scene.GetNodeByID, node_ids(session.scene))
     left = [node.GetName() for node in nodes if not node.GetSaveWithScene()]
     assert not [name for name in left if name.startswith(("front", "femur", "Bone"))]
+    if ending in ("trial", "views"):  # The empty views wait for the next trial.
+        session.scene.Clear()
     own = [name for name in node_ids(session.scene) if "OsteoShape" in name]
     assert all(name.startswith("vtkMRMLCameraNode") for name in own)
+
+
+def test_the_next_trial_takes_over_the_views_of_a_closed_one(logic):
+    views = show_trial(logic, make_camera())
+    trial, first = logic.getTrial(), views.viewNode("front")
+    logic.removeTrial()
+    logic.addTrial(trial)
+    views.show()
+    assert views.viewNode("front") is first
+    views.close()

@@ -98,6 +98,18 @@ class TrialViews:
         if self._layout:
             self._layout.leave()
 
+    def putAway(self) -> None:
+        """Go back to the earlier layout, and keep the empty views for the next trial.
+
+        Slicer never frees all of a slice view that is removed.
+        """
+        self._strike()
+        self.leave()
+        self.showChart(None)
+        self._dragging = self._painted = None
+        if self._layout:
+            self._observers.add(self._logic.scene, self._logic.scene.StartCloseEvent, self.close)
+
     def close(self) -> None:
         """Go back to the earlier layout, and leave no node or observer behind."""
         self._strike()
@@ -117,7 +129,7 @@ class TrialViews:
 
     def _update(self, trial: SceneTrial, enter: bool) -> None:
         if not trial.views:
-            self.close()
+            self.putAway()
             return
         layout = self._layout = self._layout or ModuleLayout(self._logic.scene, "Tracking")
         stage = self._stage
@@ -147,7 +159,7 @@ class TrialViews:
             if stage.browser.GetScene() and stage.trial.node.GetScene():
                 stage.forget_deleted_bones()
             else:
-                self.close()
+                self.putAway()
 
         scene, observe = self._logic.scene, self._observers.add
         observe(stage.trial.node, "ModifiedEvent", follow_revision)

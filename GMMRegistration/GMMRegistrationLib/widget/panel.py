@@ -193,7 +193,7 @@ class GMMRegistrationWidget(Panel):
         if trial is not self._shown:
             self._shown, self._selection = trial, None
             if trial is None:
-                self.views.close()
+                self.views.putAway()
                 self.showPage(self.ui.setupPage)
             else:
                 self._showViews()

@@ -33,6 +33,9 @@ class PanelWindow:
     def show_trial(self, browser: Node) -> None:
         self._browser = browser
         slicer.modules.sequences.showSequenceBrowser(browser)
+        if slicer.app.layoutManager() is not None:
+            # A hidden view keeps its last picture, and Qt shows it only after this call.
+            qt.QTimer.singleShot(0, slicer.util.forceRenderAllViews)
 
     def follow(self, xrays: list[Node], plot: Node, frame: int) -> None:
         if (manager := slicer.app.layoutManager()) is None:
