@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from osteoshape.geometry.rigid import pose_error
+from osteoshape.geometry.rigid import move_pose, pose_error
 from osteoshape.registration.decisions import Decisions
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Bone, Trial
@@ -49,6 +49,17 @@ def test_a_stated_delay_serves_a_single_frame_too():
     fits, decisions = track(trial, [5], {"part": TRUTH[5]})
     assert not decisions.corrections
     assert_right(fits, TRUTH)
+
+
+@pytest.mark.parametrize("fault", [{"delay": 0.5}, {"raised_mm": 1.0}])
+def test_a_pinned_pose_is_judged_as_each_view_sees_it_and_leaves_the_others_right(fault):
+    pins = {(frame, "part"): TRUTH[frame] for frame in (3, 4, 5, 6)}
+    pins[8, "part"] = move_pose(TRUTH[8], MESH.centre, [2, 2, 0], [0, 0, 0])
+    fits, _ = track(filmed(**fault), None, None, pins)
+    wrong = fits.pop(8)
+    np.testing.assert_allclose(wrong.pose, pins[8, "part"], atol=1e-12)
+    assert wrong.status == "doubtful"
+    assert_right(fits[1:-1], TRUTH, mm=0.2)
 
 
 def test_a_camera_out_of_place_is_corrected_and_its_error_widens_the_intervals():

@@ -10,6 +10,7 @@ from osteoshape.registration.hypothesis import Hypothesis, in_each_view
 from osteoshape.registration.options import TrackingOptions
 from osteoshape.registration.quality import limits
 from osteoshape.registration.quality.status import judge, jumps, wrong_size
+from osteoshape.registration.rig.estimate import ViewError
 from osteoshape.registration.rig.fusion import FusedPose
 from osteoshape.registration.sequence.setup import Setup
 from osteoshape.registration.sequence.stage import Stage
@@ -36,12 +37,15 @@ def hypothesis(match=(0.98, 0.98), translation=(0, 0, 0), rotation=(0, 0, 0), **
     return Hypothesis(poses, np.zeros(3), 20.0, [], 100.0, np.array(match), True, **others)
 
 
-def fused(mm=0.05, degrees=0.1, growth=(0.0, 0.001), apart=0.45):
-    covariance = np.diag(np.repeat([mm, np.radians(degrees)], 3) ** 2)
-    return FusedPose(np.eye(4), covariance, in_each_view(np.eye(4), 2), np.full(2, apart), growth)
+def fused(mm=0.05, degrees=0.1, growth=(0.0, 0.001), apart=0.45, mistimed_mm=0.0):
+    mistiming = np.diag([mistimed_mm**2, 0, 0, 0, 0, 0])
+    covariance = np.diag(np.repeat([mm, np.radians(degrees)], 3) ** 2) + mistiming
+    seen = in_each_view(np.eye(4), 2)
+    return FusedPose(np.eye(4), covariance, mistiming, seen, np.full(2, apart), growth)
 
 
 SOUND = hypothesis()
+SUSPECT = ViewError(delay_sd=0.2, seems_late=True)
 NEIGHBOUR = {"other": hypothesis((0.99, 0.99))}
 
 
@@ -66,6 +70,9 @@ NEIGHBOUR = {"other": hypothesis((0.99, 0.99))}
         ({"fused": fused(mm=0.45, degrees=0.8)}, "ok", ""),
         ({"fused": fused(mm=0.9)}, "doubtful", "uncertain by 0.9 mm"),
         ({"fused": fused(degrees=2.0)}, "doubtful", "and 2.0°"),
+        ({"fused": fused(mistimed_mm=2), "view": ViewError(delay_sd=0.1)}, "ok", ""),
+        ({"fused": fused(mistimed_mm=0.2), "view": SUSPECT}, "ok", ""),
+        ({"fused": fused(mistimed_mm=2), "view": SUSPECT}, "doubtful", "State the delay of cam75"),
         ({"own": hypothesis(translation=(7, 0, 0))}, "ok", ""),
         ({"own": hypothesis(translation=(30, 0, 0))}, "lost", "inside other"),
         ({"own": hypothesis((1.0, 1.0), (30, 0, 0))}, "ok", ""),  # The worse match gives way.
@@ -82,6 +89,7 @@ def test_a_pose_is_judged_by_its_match_its_views_and_its_neighbours(stage, chang
         choice,
         own,
         changes.get("fused", fused()),
+        [ViewError(), changes.get("view", ViewError())],
         NEIGHBOUR,
         changes.get("established", False),
     )

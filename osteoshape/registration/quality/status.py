@@ -10,11 +10,13 @@ from osteoshape.registration.fit import Status
 from osteoshape.registration.hypothesis import Hypothesis, offsets_of
 from osteoshape.registration.quality import limits
 from osteoshape.registration.quality.uncertainty import along
+from osteoshape.registration.rig.estimate import ViewError
 from osteoshape.registration.rig.fusion import FusedPose
 from osteoshape.registration.sequence.stage import Stage
 from osteoshape.registration.sequence.viterbi import Choice
 
 _LEAST_FRAMES_FOR_JUMPS = 7
+_UNCERTAIN_DELAY = 0.02  # In frames. If it is known better than this, stating it gains little.
 
 
 def judge(
@@ -23,6 +25,7 @@ def judge(
     choice: Choice,
     own: Hypothesis,
     fused: FusedPose,
+    errors: Sequence[ViewError],
     others: Mapping[str, Hypothesis],
     established: bool,
 ) -> tuple[Status, str]:
@@ -53,7 +56,22 @@ def judge(
             Status.DOUBTFUL,
             f"A pose {mm / scale:.1f} mm and {degrees:.0f}° away fits about as well.",
         )
-    return _by_uncertainty(stage, name, own, fused.covariance)
+    return _by_timing(stage, name, own, fused, errors)
+
+
+def _by_timing(
+    stage: Stage, name: str, own: Hypothesis, fused: FusedPose, errors: Sequence[ViewError]
+) -> tuple[Status, str]:
+    """A delay of which there is no sign widens the intervals, but is no reason for doubt."""
+    timely = _by_uncertainty(stage, name, own, fused.covariance - fused.mistiming)
+    if not any(error.delay or error.seems_late for error in errors):
+        return timely
+    status, reason = _by_uncertainty(stage, name, own, fused.covariance)
+    if status is not timely[0]:
+        for view, error in zip(stage.trial.views, errors, strict=True):
+            if error.delay_sd > _UNCERTAIN_DELAY:
+                reason += f" State the delay of {view.name}, which is 0 if it is synchronised."
+    return status, reason
 
 
 def _by_uncertainty(

@@ -17,15 +17,16 @@ from osteoshape.registration.rig.fusion import covariance_of, scale_error
 _PRIOR_SD = np.array([1.0, 1.0, 1.0, 1.0, *np.radians([0.1, 0.1, 0.1])])
 _KNOWN = 1e-4
 _CLEAR_SIGMAS = 4.0
-_SUSPECT_SIGMAS = 2.5
 _ODDS_OF_A_DELAY = 0.2
-_OUTSIDE_THE_BAND = 0.05
+# The chances of a delay from which it widens the intervals, and from which it casts doubt.
+_OUTSIDE_THE_BAND, _SUSPECT = 0.05, 0.2
 _LEAST_DELAY = 0.03
 _LEAST_PIXELS = 0.3
 _LEAST_FRAMES = 3
 _LEAST_NOISE = 0.2
 _SHARED = 0.5  # The share of a fit's variance that stays the same from frame to frame.
 _ONE_SIDED = 25.0
+_PASSED_ON = 0.25  # The share of a pose's variance that a central difference has.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +71,15 @@ class _Terms:
         return system
 
     def noise(self, solution: Floats) -> Floats:
-        """Those factors, from the scatter about a solution. A wrong pose gets a large one."""
+        """Those factors, from the scatter about a solution. A wrong pose gets a large one, and so
+        do the frames on either side, whose velocities come from it."""
         residuals = self.rows @ np.append(-solution, 1)
         residuals -= np.median(residuals, axis=0) * (len(residuals) >= _LEAST_FRAMES)
         whitened = np.linalg.solve(self.covariances, residuals[..., None])[..., 0]
         squares = (residuals * whitened).sum(axis=1) / 6
         usual = max(2 * float(np.median(squares)), _LEAST_NOISE, 2 / len(squares))
-        factors: Floats = np.maximum(squares, usual)
+        beside = _PASSED_ON * np.pad(squares, 1)
+        factors: Floats = np.maximum.reduce([squares, beside[:-2], beside[2:]]).clip(usual)
         return factors
 
 
@@ -130,9 +133,12 @@ class RigEstimator:
         spread = np.eye(3) * min(size, 1.0) ** 2 + np.outer(across, across)
         solution, covariance = _solve(system, stated, spread)
         delay, delay_sd = float(solution[0]), float(np.sqrt(covariance[0, 0]))
-        seems_late = abs(delay) > _SUSPECT_SIGMAS * delay_sd
+        chance = _chance_of_a_delay(delay, delay_sd) if stated is None else 0.0
+        seems_late = chance > _SUSPECT
         if stated is not None or abs(delay) < max(_CLEAR_SIGMAS * delay_sd, _LEAST_DELAY):
-            delay_sd = _doubt_of_no_delay(delay, delay_sd) if stated is None else 0.0
+            # The RMS error of taking the views as synchronised.
+            delay_sd = float(np.sqrt(chance) * np.hypot(delay, delay_sd))
+            delay_sd *= chance > _OUTSIDE_THE_BAND
             delay = stated or 0.0
             solution, covariance = _solve(system, delay, spread)
         offset, sd = offset_in(solution, covariance)
@@ -174,11 +180,10 @@ class RigEstimator:
         )
 
 
-def _doubt_of_no_delay(delay: float, sd: float) -> float:
-    """The RMS error of taking the views as synchronised, which most rigs are, given an estimate."""
+def _chance_of_a_delay(delay: float, sd: float) -> float:
+    """Given an estimate, and that most rigs are synchronised."""
     odds = _ODDS_OF_A_DELAY * sd / _PRIOR_SD[0] * np.exp(min(0.5 * (delay / sd) ** 2, 20))
-    chance = odds / (1 + odds)
-    return float(np.sqrt(chance * (delay**2 + sd**2))) if chance > _OUTSIDE_THE_BAND else 0.0
+    return float(odds / (1 + odds))
 
 
 def _solve(

@@ -29,6 +29,7 @@ class FusedPose:
     """
     Attributes:
         covariance: Of a translation and a rotation in radians, about the hypothesis's pivot.
+        mistiming: The part of that which comes from the views' delays.
         seen: The pose as each view would see it (views, 4, 4), at its instant and with its error.
         apart_mm: For each view, how far the shadow of `seen` lies from the one that it found.
         growth: The share by which the shadows are larger than the model's, with its deviation.
@@ -36,6 +37,7 @@ class FusedPose:
 
     pose: Floats
     covariance: Floats
+    mistiming: Floats
     seen: Floats
     apart_mm: Floats
     growth: tuple[float, float]
@@ -99,6 +101,7 @@ def fuse(own: Hypothesis, motions: Floats, timing: Floats, cameras: Sequence[Cam
     return FusedPose(
         pose,
         covariance + mistimed @ mistimed.T,
+        mistimed @ mistimed.T,
         np.linalg.inv(motions) @ pose,
         np.where(np.isfinite(own.match), apart, 0.0),
         (growth + own.margin_mm / own.radius, growth_sd) if len(seeing) > 1 else (0.0, 0.0),

@@ -23,12 +23,10 @@ Tracks = Mapping[str, Mapping[int, Hypothesis]]
 
 @dataclass(frozen=True, eq=False)
 class Agreed:
-    """A hypothesis once its views agree. `judged` is `fused` without the uncertainty of a delay of
-    which there is no sign: that widens the intervals, but is no reason for doubt."""
+    """A hypothesis once its views agree."""
 
     hypothesis: Hypothesis
     fused: FusedPose
-    judged: FusedPose
 
 
 def confirmed_only(tracks: Tracks) -> Tracks:
@@ -52,7 +50,7 @@ def at_true_depths(
     def measured_again(key: tuple[int, str]) -> Hypothesis:
         place, name = key
         own = tracks[name][frame := beams.frames[place]]
-        if not own.on_intensity or key in beams.pinned:
+        if not own.on_intensity:
             return own
         seen = fuse(own, *view_motions(tracks[name], frame, errors), cameras).seen
         here, there = (each[:, :3] @ [*own.pivot, 1] for each in (own.poses, seen))
@@ -75,7 +73,6 @@ def agreed_poses(
 ) -> dict[tuple[int, str], Agreed]:
     """By place and bone."""
     cameras, confirmed = beams.stage.cameras, confirmed_only(tracks)
-    is_late = any(error.delay or error.seems_late for error in errors)
     hypotheses, motions, fusions = {}, {}, {}
     for key in _keys(beams, tracks, places):
         name, frame = key[1], beams.frames[key[0]]
@@ -83,30 +80,27 @@ def agreed_poses(
         hypotheses[key], motions[key] = path[frame], view_motions(path, frame, errors)
         fusions[key] = fuse(path[frame], *motions[key], cameras)
 
-    def is_apart(key: tuple[int, str]) -> bool:
-        return key not in beams.pinned and fusions[key].apart_mm.max() > _LINEAR_MM
+    def needs_frames(key: tuple[int, str]) -> bool:
+        return key in beams.pinned or fusions[key].apart_mm.max() > _LINEAR_MM
 
     def agreed(key: tuple[int, str]) -> Agreed:
         (place, name), own = key, hypotheses[key]
         fused = fusions[key]
-        if is_apart(key):
-            start, others = (
-                replace(own, poses=fused.seen),
-                beside(tracks, name, beams.frames[place]),
-            )
-            own = beams.fitter(place, 1).fit_rigidly(name, start, others)
-            fused = replace(fuse(own, *motions[key], cameras), apart_mm=fused.apart_mm)
-        elif key in beams.pinned:
-            fused = replace(fused, pose=own.pose)
-        judged, (moves, timing) = fused, motions[key]
-        if timing.any() and not is_late:
-            judged = replace(fused, covariance=fuse(own, moves, 0 * timing, cameras).covariance)
+        moves, timing = motions[key]
+        if needs_frames(key):
+            fitter, others = beams.fitter(place, 1), beside(tracks, name, beams.frames[place])
+            if (pin := beams.pinned.get(key)) is None:
+                own = fitter.fit_rigidly(name, replace(own, poses=fused.seen), others)
+                fused = replace(fuse(own, moves, timing, cameras), apart_mm=fused.apart_mm)
+            else:
+                own = fitter.hold(name, np.linalg.inv(moves) @ pin, others)
+                fused = replace(fuse(own, moves, timing, cameras), pose=pin)
         if _lacks_support(own):
             own = beams.fitter(place, 1).with_support(name, own)
-        return Agreed(own, fused, judged)
+        return Agreed(own, fused)
 
     # Only the work on frames is shared. In the rest, threads would just contend for the GIL.
-    slow = [key for key, own in hypotheses.items() if is_apart(key) or _lacks_support(own)]
+    slow = [key for key, own in hypotheses.items() if needs_frames(key) or _lacks_support(own)]
     done = dict(zip(slow, beams.stage.workers.map(agreed, slow), strict=True))
     return {key: done.get(key) or agreed(key) for key in hypotheses}
 

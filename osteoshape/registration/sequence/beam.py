@@ -51,14 +51,14 @@ class Beams:
 
     Attributes:
         points: By place and bone, the leader first.
-        pinned: The places and bones whose poses the user has fixed.
+        pinned: By place and bone, the poses that the user has fixed.
         failures: By place and bone, why nothing was kept there.
     """
 
     def __init__(self, stage: Stage, frames: Sequence[int]) -> None:
         self.stage, self.frames = stage, frames
         self.points: dict[int, dict[str, list[TrackPoint]]] = defaultdict(dict)
-        self.pinned: set[tuple[int, str]] = set()
+        self.pinned: dict[tuple[int, str], Floats] = {}
         self.failures: dict[int, dict[str, str]] = defaultdict(dict)
         self.open = range(0)
         self._lookaheads: dict[int, Lookahead] = {}

@@ -40,15 +40,8 @@ class Seeder:
         """Fit bones from the user's rough poses. Returns those that were found."""
         fitter, found = self._beams.fitter(place), []
         for name in (name for name in self._stage.bones if name in starts):
-            poses = in_each_view(starts[name], len(self._stage.cameras))
             others = self._beams.leaders(place)
-            hypotheses = [fitter.follow({name: poses}, [], others)[name]]
-            if limits.is_certain(hypotheses[0]):
-                hypotheses += fitter.twins(self._stage.bones[name], hypotheses[0], others)
-            else:
-                hypotheses = self._search(
-                    fitter, name, [[self._stage.around(name, poses[0])]], others, [poses]
-                )
+            hypotheses = self._near(fitter, name, starts[name], others)
             best = hypotheses[0]
             has_neighbour = any((name, other) in self._stage.joints for other in others)
             could_be_ok = limits.is_confirmed(best) and not has_neighbour
@@ -61,14 +54,19 @@ class Seeder:
         return found
 
     def pin(self, place: int, name: str, pose: Floats) -> None:
+        """The track takes what each view shows there. The pose itself would tell the frames
+        around it, and the rig, that no view is late or displaced."""
         fitter, others = self._beams.fitter(place), self._beams.leaders(place, but=[name])
-        held = fitter.hold(name, pose, others)
-        if held.on_intensity and limits.is_recognised(held):
+        own = fitter.hold(name, pose, others)
+        if len(self._stage.cameras) > 1 and len(self._beams.frames) > 1:
+            seen = self._near(fitter, name, pose, others, limits.is_certain(own))[0]
+            own = seen if limits.is_confirmed(seen) else own
+        if own.on_intensity and limits.is_recognised(own):
             self._stage.on_intensity[name], self._stage.opaque[name] = True, False
-        elif self._stage.opaque[name] is None and limits.is_confirmed(held):
-            self._stage.opaque[name] = fitter.looks_opaque(name, held, others)
-        self._beams.points[place][name] = [TrackPoint.first(held, fitter.exposure.frame)]
-        self._beams.pinned.add((place, name))
+        elif self._stage.opaque[name] is None and limits.is_confirmed(own):
+            self._stage.opaque[name] = fitter.looks_opaque(name, own, others)
+        self._beams.points[place][name] = [TrackPoint.first(own, fitter.exposure.frame)]
+        self._beams.pinned[place, name] = pose
         self.vouched.add(name)
 
     def fill(self, names: Sequence[str]) -> None:
@@ -80,6 +78,16 @@ class Seeder:
                 self._beams.sweep(place, direction, found)
             if not self.confirmed:
                 self._after_failure(self._beams.frames[place], bool(self.mirrored))
+
+    def _near(
+        self, fitter: FrameFitter, name: str, pose: Floats, others: Found, is_close: bool = False
+    ) -> list[Hypothesis]:
+        """The fits from a pose that the user gave, the best first."""
+        poses = in_each_view(pose, len(self._stage.cameras))
+        own = fitter.follow({name: poses}, [name] if is_close else [], others)[name]
+        if limits.is_certain(own):
+            return [own, *fitter.twins(self._stage.bones[name], own, others)]
+        return self._search(fitter, name, [[self._stage.around(name, poses[0])]], others, [poses])
 
     def _is_missing(self, place: int, name: str) -> bool:
         points = self._beams.points[place].get(name)

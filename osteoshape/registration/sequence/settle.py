@@ -109,8 +109,9 @@ class Settler:
             if place not in choices:
                 fits.append(Fit(frame, name, Status.LOST, None, self._why_lost(place, name)))
                 continue
-            choice, own = replace(choices[place], hypothesis=track[frame]), agreed[place, name]
-            others = beside(tracks, name, frame)
+            own, others = agreed[place, name], beside(tracks, name, frame)
+            judged = own.hypothesis if (place, name) in beams.pinned else track[frame]
+            choice = replace(choices[place], hypothesis=judged)
             fits.append(self._fit(place, name, choice, own, others, established))
             matched |= limits.is_confirmed(own.hypothesis)
         if established and matched:
@@ -171,7 +172,8 @@ class Settler:
     ) -> Fit:
         stage, frame = self._stage, self._beams.frames[place]
         own, fused = agreed.hypothesis, agreed.fused
-        status, reason = judge(stage, name, choice, own, agreed.judged, others, established)
+        errors = self._rig.errors
+        status, reason = judge(stage, name, choice, own, fused, errors, others, established)
         if own.on_intensity and status is Status.OK and self._is_out_of_register(place, name, own):
             status, reason = Status.DOUBTFUL, _OUT_OF_REGISTER
 
@@ -181,7 +183,7 @@ class Settler:
         covariance = covariance_at(fused.covariance, *transform_points(fused.pose, points))
         covariance *= np.outer(lengths, lengths)
         known = max(view.calibration_sd_mm for view in stage.trial.views)
-        offset_mm = max(known, max(error.offset_mm for error in self._rig.errors) / scale)
+        offset_mm = max(known, max(error.offset_mm for error in errors) / scale)
         rig_sd = _SD_PER_OFFSET * offset_mm
         covariance[:3, :3] += rig_sd**2 * np.eye(3)
         pose, figures = scaled_pose(fused.pose, 1 / scale), (own.support, own.residual_mm / scale)
