@@ -49,6 +49,14 @@ def test_a_stroke_of_background_parts_bones_that_touch():
     assert least_dice(from_strokes(ct, clicks(ct, 1, 0), {}).labels, truth == 1) > 0.95
 
 
+def test_a_joint_space_that_the_scan_cannot_show_is_noted_at_its_place():
+    ct, truth = shells(centres=CENTRES - [[0, 0, 0], [0, 0, 2]])
+    found = from_rough_labels(ct, truth, {1: "talus", 2: "calcaneus"})
+    [note] = found.notes
+    assert "cannot show the joint space between talus and calcaneus near voxel (30, 19, 14)" in note
+    assert found.uncertainty[14, 19, 30] == 50 and not found.doubts
+
+
 def test_a_click_that_lies_in_no_bone_is_doubted(joint):
     marks = clicks(joint[0], 1, 2)
     marks[2, 2, 32] = 3

@@ -66,6 +66,16 @@ def test_a_surface_does_not_cross_a_narrow_joint_space(labelled):
     assert np.abs(radial_errors(finished, 1)).max() < 0.6
 
 
+@pytest.mark.parametrize(("gap", "is_hidden"), [(1.5, True), (2.5, False)])
+def test_two_cortices_that_blur_into_one_band_keep_their_joint_space(gap, is_hidden):
+    centres = CENTRES - [[0, 0, 0], [0, 0, 7]]
+    ct, truth = shells(cortex=0.6, marrow=150, centres=centres, socket=gap, blur=1.8)
+    finished = finish_bones(ct, truth)
+    ball, socket = (radial_errors(finished, n, centres[[0, 0]]) for n in (1, 2))
+    assert socket.min() - ball.max() == pytest.approx(gap, abs=0.5)
+    assert ((1, 2) in finished.hidden_joints) == is_hidden
+
+
 def test_a_shell_with_a_wide_hole_is_filled():
     ct, truth = shells()
     rough = (ct.pixels > 250) * ndimage.maximum_filter(truth, 3)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from osteoshape.geometry.rigid import transform_points
+from osteoshape.geometry.rigid import make_pose, transform_points
 from osteoshape.geometry.volume import Volume
 from osteoshape.simulation.anatomy import knee_bones, moved, solid
 from osteoshape.simulation.bone_tissue import Makeup, trabecular_texture
@@ -30,10 +30,12 @@ def scan(
     cast=False,
     seed=0,
     neighbours=(),
+    closer=0,
 ):
     """A CT and its labels. With no `flexion`, the bones lie as they were given.
 
     Each of the `neighbours` is a bone's name and a surface that moves with it. They have no label.
+    The shank moves `closer` mm up its own length.
     """
     rng, bones = np.random.default_rng(seed), knee_bones(surfaces)
     given = solid(surfaces["femur"], "femur").vertices
@@ -42,6 +44,8 @@ def scan(
     poses = dict.fromkeys(bones, np.eye(4))
     if flexion is not None:
         poses = Articulation(bones, side, 90).poses(flexion)
+    for name in {"tibia", "fibula"} & bones.keys():
+        poses[name] = poses[name] @ make_pose(np.eye(3), (0, 0, closer))
     poses = {
         name: turned(*turn) @ turned(-(flexion or 0) / 2, 0, 0) @ poses[name] for name in bones
     }

@@ -9,13 +9,13 @@ from threadpoolctl import threadpool_limits
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.boxes import corner
-from osteoshape.segmentation.checks.bones import bone_doubts
+from osteoshape.segmentation.checks.bones import bone_doubts, hidden_joint_notes
 from osteoshape.segmentation.features.intensity import in_hounsfield_units, require_ct
 from osteoshape.segmentation.labels import UNMARKED, distinct
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.prior import Segmentation
 from osteoshape.segmentation.strokes.separate import separate_bones
-from osteoshape.segmentation.surfaces.finish import LEAST_PIECE, finish_bones
+from osteoshape.segmentation.surfaces.finish import LEAST_PIECE, FinishedBones, finish_bones
 from osteoshape.segmentation.surfaces.shape_models import guided_by_models, modelled_labels
 
 _MOST_BONES = 64
@@ -29,11 +29,12 @@ def from_strokes(ct: Picture, marks: Array, names: Mapping[int, str]) -> Segment
     values, numbers = _numbered(ct, marks)
     titles = _titles(values, names)
     with threadpool_limits(1):
-        labels = _finished(ct, separate_bones(ct, numbers), titles, _LEAST_MARKED_PIECE)
+        finished = _finished(ct, separate_bones(ct, numbers), titles, _LEAST_MARKED_PIECE)
+        labels = finished.labels
         lost = _lost(numbers, labels)
         notes = tuple(_about_pieces(labels, labels, titles))
         np.copyto(labels, numbers, "unsafe", where=numbers != UNMARKED)
-        return _judged(ct, labels, values, titles, lost, notes)
+        return _judged(ct, finished, values, titles, lost, notes)
 
 
 def from_rough_labels(ct: Picture, rough: Array, names: Mapping[int, str]) -> Segmentation:
@@ -41,15 +42,17 @@ def from_rough_labels(ct: Picture, rough: Array, names: Mapping[int, str]) -> Se
     values, numbers = _numbered(ct, rough)
     numbers, titles = numbers.clip(0).view(np.uint8), _titles(values, names)
     with threadpool_limits(1):
-        labels = _finished(ct, numbers, titles, LEAST_PIECE)
-        notes = tuple(_about_pieces(numbers, labels, titles))
-        return _judged(ct, labels, values, titles, _lost(numbers, labels), notes)
+        finished = _finished(ct, numbers, titles, LEAST_PIECE)
+        notes = tuple(_about_pieces(numbers, finished.labels, titles))
+        return _judged(ct, finished, values, titles, _lost(numbers, finished.labels), notes)
 
 
-def _finished(ct: Picture, rough: Array, titles: Mapping[int, str], least_piece: float) -> Array:
+def _finished(
+    ct: Picture, rough: Array, titles: Mapping[int, str], least_piece: float
+) -> FinishedBones:
     present = distinct(rough)
     kinds = {label: kind for label, kind in modelled_labels(titles).items() if label in present}
-    return finish_bones(ct, guided_by_models(ct, rough, kinds), least_piece, single=kinds).labels
+    return finish_bones(ct, guided_by_models(ct, rough, kinds), least_piece, single=kinds)
 
 
 def _about_pieces(given: Array, found: Array, titles: Mapping[int, str]) -> Iterator[str]:
@@ -105,13 +108,14 @@ def _titles(values: Array, names: Mapping[int, str]) -> dict[int, str]:
 
 def _judged(
     ct: Picture,
-    labels: Array,
+    finished: FinishedBones,
     values: Array,
     titles: Mapping[int, str],
     lost: Sequence[int],
     notes: tuple[str, ...],
 ) -> Segmentation:
-    uncertainty = np.zeros(ct.shape, np.uint8)
+    labels, uncertainty = finished.labels, np.zeros(ct.shape, np.uint8)
+    notes += hidden_joint_notes(ct, finished.hidden_joints, titles, uncertainty)
     doubts = bone_doubts(ct, labels, titles, uncertainty, single=True)
     doubts += tuple(f"much of what marks {titles[n]} lies outside the bone found" for n in lost)
     return Segmentation(values[labels], uncertainty, doubts, mirrored=False, notes=notes)

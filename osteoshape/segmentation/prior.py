@@ -88,7 +88,7 @@ class Segmentation:
         doubts: Why the result as a whole should not be trusted, if it should not.
         mirrored: Whether some objects were found as the mirror image of the examples.
         knees: With the knee prior, each knee that was found, the left first.
-        notes: What else the user should know, as sentences.
+        notes: What else the user should know, as sentences. By default they are the knees'.
     """
 
     labels: Array
@@ -97,6 +97,10 @@ class Segmentation:
     mirrored: bool
     knees: tuple[FoundKnee, ...] = dataclasses.field(default=(), kw_only=True)
     notes: tuple[str, ...] = dataclasses.field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        of_knees = tuple(note for knee in self.knees for note in knee.notes)
+        object.__setattr__(self, "notes", self.notes or of_knees)
 
     @property
     def remark(self) -> str:

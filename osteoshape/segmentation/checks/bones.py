@@ -35,16 +35,31 @@ def worded(
     ct: Picture, faults: Iterable[Fault], titles: Mapping[int, str], uncertainty: Array
 ) -> tuple[str, ...]:
     """Each fault as a doubt that names its place, where `uncertainty` is raised too."""
-    doubts = []
-    for fault in faults:
-        voxels = np.rint(fault.places / ct.spacing).astype(int).clip(0, np.subtract(ct.shape, 1))
-        shifts = np.indices((3, 3, 3)).reshape(3, -1).T - 1
-        near = (voxels[:, None] + shifts).clip(0, np.subtract(ct.shape, 1))
-        uncertainty[tuple(near.T)] = _DOUBTED_PER_CENT
-        middle = voxels[np.linalg.norm(fault.places - fault.places.mean(axis=0), axis=1).argmin()]
-        where = ", ".join(map(str, middle[::-1]))
-        doubts.append(f"{titles[fault.label]} {fault.reason} near voxel ({where})")
-    return tuple(doubts)
+    return tuple(f"{titles[f.label]} {f.reason} {_near(ct, f.places, uncertainty)}" for f in faults)
+
+
+def hidden_joint_notes(
+    ct: Picture,
+    joints: Mapping[tuple[int, int], Floats],
+    titles: Mapping[int, str],
+    uncertainty: Array,
+) -> tuple[str, ...]:
+    """One sentence on `FinishedBones.hidden_joints`, if there are any. The bones may be good."""
+    places = ", or ".join(
+        f"between {titles[first]} and {titles[second]} {_near(ct, where, uncertainty)}"
+        for (first, second), where in joints.items()
+    )
+    note = f"The scan cannot show the joint space {places}, so do not rely on its width."
+    return (note,) if joints else ()
+
+
+def _near(ct: Picture, places: Floats, uncertainty: Array) -> str:
+    voxels = np.rint(places / ct.spacing).astype(int).clip(0, np.subtract(ct.shape, 1))
+    shifts = np.indices((3, 3, 3)).reshape(3, -1).T - 1
+    near = (voxels[:, None] + shifts).clip(0, np.subtract(ct.shape, 1))
+    uncertainty[tuple(near.T)] = _DOUBTED_PER_CENT
+    middle = voxels[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]
+    return f"near voxel ({', '.join(map(str, middle[::-1]))})"
 
 
 def find_faults(ct: Picture, labels: Array, single: bool, parted: bool = False) -> Iterator[Fault]:

@@ -12,6 +12,7 @@ from osteoshape.geometry.rigid import transform_points
 from osteoshape.segmentation.checks.bones import Fault
 from osteoshape.segmentation.knee.bone_map import BoneMap
 from osteoshape.segmentation.knee.matching import CoreDistances, Match
+from osteoshape.segmentation.knee.prior import BONES
 from osteoshape.segmentation.knee.search import Knee
 from osteoshape.segmentation.picture import Picture
 
@@ -23,6 +24,7 @@ _MISFIT_MM = 2
 _METAL_HU, _METAL_MM3 = 3000, 100
 _LONGEST_SHAFT = 0.9  # Of the usual length of a bone of its width.
 _SAMPLES = 2000
+_LEAST_SEEN = 0.5  # Of a template. For the femur or the tibia, that is 3 to 4 cm.
 
 
 def side_doubts(knees: Sequence[Knee]) -> list[str]:
@@ -30,6 +32,20 @@ def side_doubts(knees: Sequence[Knee]) -> list[str]:
     doubts = [f"{count} knees look like {side} ones" for side, count in sides.items() if count > 1]
     unclear = (knee.side for knee in knees if knee.margin < _CLEAR_SIDE_MM2)
     return doubts + [f"the {side} knee may be of the other side" for side in unclear]
+
+
+def scant_bones(knee: Knee, labels: Array) -> dict[str, list[str]]:
+    """Notes on the bones of which the scan holds little, given the knee's own labels."""
+    notes = {}
+    for label, name in enumerate(BONES, 1):
+        found, title = knee.bones[name], f"the {knee.side} {name}"
+        is_scant = found.seen < _LEAST_SEEN * found.template.areas.sum()
+        if is_scant and not (labels == label).any():
+            notes[f"The scan holds little or none of {title}, so it has no label."] = [name]
+        elif is_scant and name != "fibula":  # Its template is mostly shaft, and it is not tracked.
+            remark = "which is too little to track it well or to find its axes"
+            notes[f"The scan holds only a small part of {title}, {remark}."] = [name]
+    return notes
 
 
 def shape_faults(

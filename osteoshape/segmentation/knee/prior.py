@@ -1,7 +1,7 @@
 """The knee prior as its users see it. Importing this loads none of the method."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
@@ -24,11 +24,29 @@ class KneePrior:
 
 @dataclass(frozen=True, eq=False)
 class FoundKnee:
-    """One knee of a result: its own `labels`, in a `box` of the scan."""
+    """One knee of a result: its own `labels`, in a `box` of the scan.
+
+    `notes` are sentences, each with the names of the bones that it is about.
+    """
 
     side: Side
     box: Box
     labels: Array
+    notes: dict[str, list[str]] = field(default_factory=dict)
+
+
+def label_of(knee: int, bone: str) -> int:
+    """Where each of a scan's knees has labels of its own."""
+    return knee * len(BONES) + BONES.index(bone) + 1
+
+
+def bone_names(sides: Sequence[Side]) -> dict[int, str]:
+    """The names of those labels. With one knee they need no side."""
+    return {
+        label_of(knee, bone): f"{side} {bone}" if len(sides) > 1 else bone
+        for knee, side in enumerate(sides)
+        for bone in BONES
+    }
 
 
 def choose_side(found: Sequence[Side], wanted: Side | None) -> int:

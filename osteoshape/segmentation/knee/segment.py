@@ -10,20 +10,20 @@ from threadpoolctl import threadpool_limits
 from osteoshape.arrays import Array
 from osteoshape.errors import InputError
 from osteoshape.geometry.boxes import Box, box_of, corner, widened
-from osteoshape.segmentation.checks.bones import Fault, find_faults, worded
+from osteoshape.segmentation.checks.bones import Fault, find_faults, hidden_joint_notes, worded
 from osteoshape.segmentation.features.cells import averaged
 from osteoshape.segmentation.features.intensity import in_hounsfield_units
 from osteoshape.segmentation.knee.bone_map import BoneMap, body_box, map_bone
-from osteoshape.segmentation.knee.doubts import shape_faults, side_doubts
+from osteoshape.segmentation.knee.doubts import scant_bones, shape_faults, side_doubts
 from osteoshape.segmentation.knee.far_ends import find_far_ends
 from osteoshape.segmentation.knee.matching import CoreDistances
 from osteoshape.segmentation.knee.naming import OTHER, name_bones
-from osteoshape.segmentation.knee.prior import BONES, FoundKnee
+from osteoshape.segmentation.knee.prior import BONES, FoundKnee, label_of
 from osteoshape.segmentation.knee.search import Knee, find_knees
 from osteoshape.segmentation.labels import BACKGROUND, UNMARKED
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.prior import Segmentation
-from osteoshape.segmentation.surfaces.finish import finish_bones
+from osteoshape.segmentation.surfaces.finish import FinishedBones, finish_bones
 
 _SURE = 5  # Log-odds.
 _LEAST_PIECE = 0.02
@@ -49,23 +49,28 @@ def segment_knees(ct: Picture, scribbles: Array | None = None) -> Segmentation:
     ct = replace(scan, pixels=np.ascontiguousarray(scan.pixels[body]))
     drawn = None if scribbles is None else scribbles[body]
     with threadpool_limits(1):
-        knees, numbered, chances, faults = _numbered_bones(ct, drawn)
+        knees, finished, chances, faults = _numbered_bones(ct, drawn)
     labels, uncertainty = np.zeros((2, *scan.shape), np.uint8)
     found = []
     for number, knee in enumerate(knees):
-        box, own = _own_labels(numbered, number, drawn)
+        box, own = _own_labels(finished.labels, number, drawn)
         np.copyto(labels[body][box], own, where=own > 0)
         first = (corner(body) + corner(box)).tolist()
-        found.append(
-            FoundKnee(knee.side, tuple(map(slice, first, map(add, first, own.shape))), own)
-        )
+        box = tuple(map(slice, first, map(add, first, own.shape)))
+        found.append(FoundKnee(knee.side, box, own, scant_bones(knee, own)))
     np.minimum(
         np.subtract(100, chances, out=chances, where=labels[body] > 0), 50, out=uncertainty[body]
     )
     if scribbles is not None:
         labels[scribbles >= 0], uncertainty[scribbles >= 0] = scribbles[scribbles >= 0], 0
     titles = dict(enumerate((f"the {knee.side} {bone}" for knee in knees for bone in BONES), 1))
-    faults = [replace(each, places=each.places + corner(body) * ct.spacing) for each in faults]
+    start = corner(body) * ct.spacing
+    for pair, places in finished.hidden_joints.items():
+        numbers, kinds = np.divmod(np.subtract(pair, 1), len(BONES))
+        if "femur" in (names := [BONES[kind] for kind in kinds]):  # Only its joints are measured.
+            [note] = hidden_joint_notes(scan, {pair: places + start}, titles, uncertainty)
+            found[numbers[0]].notes[note] = names
+    faults = [replace(each, places=each.places + start) for each in faults]
     doubts = (*side_doubts(knees), *worded(scan, faults, titles, uncertainty))
     mirrored = any(knee.side == "right" for knee in knees)
     return Segmentation(labels, uncertainty, doubts, mirrored, knees=tuple(found))
@@ -73,7 +78,7 @@ def segment_knees(ct: Picture, scribbles: Array | None = None) -> Segmentation:
 
 def _numbered_bones(
     ct: Picture, scribbles: Array | None
-) -> tuple[list[Knee], Array, Array, list[Fault]]:
+) -> tuple[list[Knee], FinishedBones, Array, list[Fault]]:
     """The knees, four labels for each, the chance of bone in per cent, and the labels' faults."""
     bones = map_bone(ct)
     cores = CoreDistances.of(bones) if (bones.core > 0).any() else None
@@ -82,18 +87,18 @@ def _numbered_bones(
     knees.sort(key=lambda knee: knee.side)
     matches = [found for knee in knees for found in knee.bones.values()]
     ends = {
-        len(BONES) * number + BONES.index(name) + 1: end
+        label_of(number, name): end
         for number, knee in enumerate(knees)
         for name, end in find_far_ends(cores, knee).items()
     }
     marks = None if scribbles is None else _marks(scribbles, bones, knees)
     rough, chances = _on_scan(bones, name_bones(bones, matches, ends, marks), ct.shape)
-    numbered = finish_bones(ct, rough, _LEAST_PIECE, near=True).labels
+    finished = finish_bones(ct, rough, _LEAST_PIECE, near=True)
     faults = [
-        *shape_faults(ct, numbered, bones, cores, matches, ends),
-        *find_faults(ct, numbered, single=True, parted=True),
+        *shape_faults(ct, finished.labels, bones, cores, matches, ends),
+        *find_faults(ct, finished.labels, single=True, parted=True),
     ]
-    return knees, numbered, chances, faults
+    return knees, finished, chances, faults
 
 
 def _own_labels(numbered: Array, knee: int, scribbles: Array | None) -> tuple[Box, Array]:

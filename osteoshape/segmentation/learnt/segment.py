@@ -62,12 +62,13 @@ def segment(
         classes[known >= 0], uncertainty[known >= 0] = known[known >= 0], 0
     doubts = doubts_about(prior, nearest(classes, features.cells), features.channels, postures)
     classes, uncertainty = image.from_upright(classes), image.from_upright(uncertainty)
+    notes: tuple[str, ...] = ()
     if options.finish and _finds_bodies(prior) and look_like_bones(image, classes):
         marks = None if known is None else image.from_upright(known)
-        classes, faults = _finished(prior, image, classes, uncertainty, marks)
+        classes, faults, notes = _finished(prior, image, classes, uncertainty, marks)
         doubts += faults
     mirrored = any(posture.mirrored for _, posture in postures)
-    return Segmentation(_values(prior, classes), uncertainty, doubts, mirrored)
+    return Segmentation(_values(prior, classes), uncertainty, doubts, mirrored, notes=notes)
 
 
 def _finds_bodies(prior: Prior) -> bool:
@@ -77,17 +78,20 @@ def _finds_bodies(prior: Prior) -> bool:
 
 def _finished(
     prior: Prior, ct: Picture, classes: Array, uncertainty: Array, marks: Array | None
-) -> tuple[Array, tuple[str, ...]]:
+) -> tuple[Array, tuple[str, ...], tuple[str, ...]]:
+    """The classes, the doubts and the notes."""
     # These are imported late, as the sampler is.
-    from osteoshape.segmentation.checks.bones import bone_doubts
+    from osteoshape.segmentation.checks.bones import bone_doubts, hidden_joint_notes
     from osteoshape.segmentation.surfaces.finish import finish_bones
 
     with threadpool_limits(1):
-        classes = finish_bones(ct, classes).labels
+        finished = finish_bones(ct, classes)
+        classes = finished.labels
         if marks is not None:
             classes[marks >= 0] = marks[marks >= 0]
         titles = dict(enumerate(class_titles(prior).values()))
-        return classes, bone_doubts(ct, classes, titles, uncertainty, prior.together)
+        doubts = bone_doubts(ct, classes, titles, uncertainty, prior.together)
+        return classes, doubts, hidden_joint_notes(ct, finished.hidden_joints, titles, uncertainty)
 
 
 def _values(prior: Prior, classes: Array) -> Array:

@@ -59,6 +59,7 @@ class SegmentedBone:
             (corner(box) - np.array(pads)[:, 0]) * scan.step, scan.step, mask.shape
         )
         self._mask, self._part = mask.view(np.uint8), part
+        self.blurs = 0.8 * scan.step  # Along each axis. Settling measures them.
 
     def shares(self) -> Floats:
         """How much of each of the lattice's cells has the label."""
@@ -137,7 +138,8 @@ class SegmentedBone:
         if not len(chosen):
             return surface
         moves, weights = np.zeros((2, len(profiles)))
-        moves[chosen] = outer_edges(profiles[chosen], distances, surface.normals[chosen], blur)
+        normals = surface.normals[chosen]
+        moves[chosen], self.blurs = outer_edges(profiles[chosen], distances, normals, blur)
         weights[chosen] = 1
         return surface.moved(surface.spread(moves, weights, 5))
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osteoshape.arrays import Array
+from osteoshape.arrays import Array, Floats
 from osteoshape.segmentation.picture import Picture
 from osteoshape.segmentation.surfaces.bone import SegmentedBone, bones_in
+from osteoshape.segmentation.surfaces.joint_spaces import JointSpaces
 from osteoshape.segmentation.surfaces.solids import filled, main_pieces
 from osteoshape.segmentation.surfaces.surface import Surface, SurfaceLattice
 
@@ -19,10 +20,16 @@ _DEEPEST_OVERLAP = 8  # In steps.
 
 @dataclass(frozen=True, eq=False)
 class FinishedBones:
-    """`surfaces` has each label that is left, in mm along the array's axes."""
+    """Places are in mm along the array's axes.
+
+    Attributes:
+        surfaces: Of each label that is left.
+        hidden_joints: For pairs of labels, where the scan is too coarse to show the space between.
+    """
 
     labels: Array
     surfaces: dict[int, Surface]
+    hidden_joints: dict[tuple[int, int], Floats]
 
 
 def finish_bones(
@@ -51,13 +58,17 @@ def finish_bones(
         if (surface := bone.settled(least_piece, near))
     }
     surfaces = _parted(surfaces, {label: bones[label].lattice for label in surfaces})
+    by_size = sorted(surfaces, key=lambda label: -len(surfaces[label].vertices))
+    joints = JointSpaces(ct, bones[by_size[0]].blurs if by_size else scan.step)
+    surfaces = joints.fitted(surfaces)
     labels = np.zeros_like(rough)
-    for label, surface in sorted(surfaces.items(), key=lambda each: -len(each[1].vertices)):
-        box, voxels = scan.part_around(surface.vertices.min(axis=0), surface.vertices.max(axis=0))
+    for label in by_size:
+        surface = surfaces[label]
+        box, voxels = scan.part_around(*surface.bounds)
         inside = surface.shares(voxels, 1) > 0.5
         inside = filled(main_pieces(inside & (labels[box] == 0), least[label]), 0)
         labels[box][inside] = label
-    return FinishedBones(labels, surfaces)
+    return FinishedBones(labels, surfaces, joints.hidden(surfaces))
 
 
 def _whole_bones(

@@ -105,8 +105,15 @@ class Surface:
 
     @cached_property
     def normals(self) -> Floats:
-        normals = self.averaged(self.areas, 2)
+        return self.smooth_normals(2)
+
+    def smooth_normals(self, rounds: int) -> Floats:
+        normals = self.averaged(self.areas, rounds)
         return np.asarray(normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12))
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        return self.vertices.min(axis=0), self.vertices.max(axis=0)
 
     @cached_property
     def pieces(self) -> Ints:
@@ -135,8 +142,11 @@ class Surface:
     def moved(self, distances: Floats) -> "Surface":
         """Moved outwards, and rid of ripples without shrinking."""
         vertices = self.vertices + distances[:, None] * self.normals
-        smooth = self.averaged(vertices, 2)
-        return Surface(smooth + self.averaged(vertices - smooth, 2), self.faces)
+        return Surface(self.unrippled(vertices, 2), self.faces)
+
+    def unrippled(self, vertices: Floats, rounds: int) -> Floats:
+        smooth = self.averaged(vertices, rounds)
+        return smooth + self.averaged(vertices - smooth, rounds)
 
     def shares(self, lattice: SurfaceLattice, lines: int) -> Floats:
         """How much of each cell is inside, measured along `lines`² lines."""
