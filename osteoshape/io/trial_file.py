@@ -38,13 +38,15 @@ _SHIPPED = "shipped:"
 
 
 @guards_inputs
-def read_trial(path: str | Path) -> Trial:
+def read_trial(path: str | Path, results: str | Path | None = None) -> Trial:
     """Read a trial file: its calibrations and models now, and its frames when they are needed.
 
     Parameters
     ----------
     path : str or Path
         A trial in TOML, or Autoscoper's `.cfg`.
+    results : str or Path, optional
+        A folder of the trial's results. A CT that was segmented for them is not segmented again.
 
     Returns
     -------
@@ -65,7 +67,7 @@ def read_trial(path: str | Path) -> Trial:
         trial = TomlTable(_parse(read_text(path)), _KEYS, "the trial")
         bones = trial.tables("bone", _BONE_KEYS)
         names = [bone.text("name") for bone in bones]
-        models, side = SegmentingReader(), _word(trial, "side")
+        models, side = SegmentingReader(Path(results) if results else None), _word(trial, "side")
         views = _timed(read_views(trial, path.parent, names), trial.optional("rate", float, int))
         times = next((view.times for view in views if view.times is not None), None)
         read = [_bone(bone, path.parent, models, side, len(views[0].frames)) for bone in bones]

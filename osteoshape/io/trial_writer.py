@@ -9,7 +9,9 @@ from osteoshape.arrays import Array
 from osteoshape.io.calibration import write_camera
 from osteoshape.io.files.atomic import atomic_folder, write_text
 from osteoshape.io.files.ledger import LEDGER
-from osteoshape.io.images.volumes import write_volume
+from osteoshape.io.images.label_names import write_labels
+from osteoshape.io.images.rasters import Raster
+from osteoshape.io.images.volumes import image_of, write_volume
 from osteoshape.io.poses import write_poses
 from osteoshape.io.shipped import shipped_knee
 from osteoshape.io.trials.saving import TRIAL_FILE, require_no_users_files
@@ -74,9 +76,10 @@ def _write_files(folder: Path, knee: SimulatedTrial) -> None:
     truth = [Fit(n, name, Status.OK, knee.poses[name][n]) for n in frames for name in knee.tracked]
     write_poses(folder / REFERENCE_FILE, truth)
     with ThreadPoolExecutor() as pool:
+        grid, names = Raster(image_of(knee.labels), placed=True), dict(enumerate(knee.surfaces, 1))
         jobs = [
-            pool.submit(write_volume, folder / name, volume)
-            for name, volume in (("ct.nrrd", knee.ct), ("bones.nrrd", knee.labels))
+            pool.submit(write_volume, folder / "ct.nrrd", knee.ct),
+            pool.submit(write_labels, folder / "bones.nrrd", grid, knee.labels.voxels, names),
         ]
         for view, camera, images in zip(views, knee.cameras, knee.frames, strict=True):
             write_camera(folder / f"{view}.txt", camera)

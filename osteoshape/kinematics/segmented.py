@@ -1,28 +1,57 @@
 """Bones that were segmented as their trial was read, so that nobody has looked at them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from osteoshape.registration.trial import Bone
+from osteoshape.geometry.volume import Volume
+from osteoshape.registration.trial import Bone, Side
 
 _DOUBTFUL = "The automatic segmentation of the CT is doubtful"
 
 
 @dataclass(frozen=True, eq=False)
-class SegmentedBone(Bone):
-    """`scan_doubts` are of the whole scan. Unlike a bone's `doubt`, they change no status."""
+class SegmentedScan:
+    """The knees in a CT. Unlike a bone's `doubt`, its `doubts` change no status.
 
-    scan_doubts: tuple[str, ...] = ()
+    Attributes:
+        labels: In a box of the CT: 1 to 4 for the first knee's bones, and so on.
+        ct_hash: Tells which CT it is of.
+        version: Of the program that segmented it.
+        sides: Of each knee.
+        notes: Sentences, each with the labels that it is about.
+    """
+
+    labels: Volume
+    ct_hash: str
+    version: str
+    sides: list[Side]
+    doubts: list[str]
+    notes: dict[str, list[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentedBone(Bone):
+    scan: SegmentedScan = field(kw_only=True)
+    label: int = field(kw_only=True)
+
+
+def scans_of(bones: Sequence[Bone]) -> dict[SegmentedScan, set[int]]:
+    """Each scan that bones were segmented in, with their labels."""
+    scans: dict[SegmentedScan, set[int]] = {}
+    for bone in bones:
+        if isinstance(bone, SegmentedBone):
+            scans.setdefault(bone.scan, set()).add(bone.label)
+    return scans
 
 
 def segmentation_notes(bones: Sequence[Bone]) -> list[str]:
-    """A warning for each scan whose segmentation is doubtful."""
-    scans = dict.fromkeys(bone.scan_doubts for bone in bones if isinstance(bone, SegmentedBone))
-    return [
-        f"{_DOUBTFUL}: {'; '.join(doubts)}. Segment the CT on its own, and look at the result."
-        for doubts in scans
-        if doubts
-    ]
+    """A warning for each scan whose segmentation is doubtful, and its notes on these bones."""
+    notes = []
+    for scan, labels in scans_of(bones).items():
+        if doubts := "; ".join(scan.doubts):
+            notes.append(f"{_DOUBTFUL}: {doubts}. Look at it in the results' folder.")
+        notes += [note for note, about in scan.notes.items() if labels.issuperset(about)]
+    return notes
 
 
 def doubted_trials(notes: Mapping[str, Sequence[str]]) -> list[str]:

@@ -10,11 +10,16 @@ from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.volume import Volume
 from osteoshape.io.calibration import write_camera
 from osteoshape.io.images.volumes import write_volume
+from osteoshape.io.meshes.bone_surfaces import read_model
 from osteoshape.io.shipped import shipped_person
+from osteoshape.io.trials.fingerprint import fingerprint
 from osteoshape.kinematics.analysis import analyse_motion
 from osteoshape.kinematics.segmented import doubted_trials
 from osteoshape.registration.decisions import Decisions
+from osteoshape.registration.fit import Fit, Status
 from osteoshape.report.methods.tracking import tracking
+from osteoshape.segmentation.knee import segment
+from osteoshape.workflows.tracking.result import TrackingResult
 from Testing.support.knee_scans import scan
 
 
@@ -37,6 +42,36 @@ def test_a_good_scan_gives_the_side_and_a_line_of_methods(left, tmp_path):
     trial = read(tmp_path, left[0], "tibia")
     assert trial.side == "left" and not analyse_motion(trial, []).notes
     assert "segmented automatically for the tibia" in "".join(tracking(trial, "", {}, Decisions()))
+
+
+def test_the_segmentation_is_saved_with_the_results_and_not_made_again(left, tmp_path, monkeypatch):
+    trial, results = read(tmp_path, left[0], "tibia"), tmp_path / "results"
+    fits = [Fit(0, "tibia", Status.OK, np.eye(4))]
+    TrackingResult(trial, fits, "", trial_file=tmp_path / "trial.toml").save(results)
+    saved = results / "segmentation.seg.nrrd"
+    assert np.allclose(read_model(saved, "tibia").vertices, trial.bones[0].mesh.vertices)
+
+    def refuse(_):
+        raise InputError("segmented again")
+
+    monkeypatch.setattr(segment, "segment_knees", refuse)
+    osteoshape.read_results(results).save(results)
+    again = osteoshape.read_tracking(tmp_path / "trial.toml", results / "poses.csv").trial
+    assert fingerprint(again) == fingerprint(trial)
+    write_volume(tmp_path / "ct.nrrd", Volume(left[0].voxels + 1, left[0].affine))
+    with pytest.raises(InputError, match="segmented again"):
+        osteoshape.read_results(results)
+
+
+def test_a_sliver_of_a_tracked_bone_is_noted_and_so_is_a_bone_left_out(left, tmp_path, caplog):
+    top = np.flatnonzero((left[1].voxels == 1).any(axis=(1, 2)))[0] + 11
+    trial = read(tmp_path, Volume(left[0].voxels[:top], left[0].affine), "femur")
+    notes = " ".join(analyse_motion(trial, []).notes)
+    assert "only a small part of the left femur" in notes and "patella" not in notes
+    assert (
+        "little or none of the left patella" in caplog.text
+        and "of the left tibia" not in caplog.text
+    )
 
 
 def test_a_name_of_the_other_side_is_refused(left, tmp_path):

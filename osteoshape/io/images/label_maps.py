@@ -1,5 +1,6 @@
 """Label maps, and Slicer's segmentations, whose segments have names and may overlap."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
@@ -11,6 +12,9 @@ from osteoshape.errors import InputError
 from osteoshape.geometry.volume import Volume
 from osteoshape.io.images.volumes import read_layers
 
+# Marks our own label maps, whose values mean something. Slicer takes a `.nrrd` for a segmentation
+# if "Segmentation_" is in its first 800 characters, and this key sorts before the long record.
+KIND_KEY, KIND = "OsteoShape.Kind", "Segmentation_with_fixed_values"
 _MAX_LABELS = 4096
 _NOT_LABELS = "this holds grey values or colours, not labels; segment the bone first"
 
@@ -32,7 +36,7 @@ class LabelMap:
         if not named and (len(layers) > 1 or not layers[0].voxels.min() >= 0):
             raise InputError(_NOT_LABELS)
         self._layers = [layer.trimmed() for layer in layers]
-        self._segments = named or _plain_segments(self._layers[0].voxels)
+        self._segments = named or _plain_segments(self._layers[0].voxels, value_names(metadata))
         require_layers(self._segments, len(self._layers))
 
     def mask(self, label: int | str | None) -> Volume:
@@ -55,7 +59,18 @@ class LabelMap:
         return f"there is no label {label!r}, only {choices}"
 
 
-def named_segments(metadata: dict[str, str]) -> list[_StoredSegment]:
+def named_segments(metadata: Mapping[str, str]) -> list[_StoredSegment]:
+    """Those of Slicer's segmentation. A label map has none, even if its values have names."""
+    return [] if KIND_KEY in metadata else _listed_segments(metadata)
+
+
+def value_names(metadata: Mapping[str, str]) -> dict[int, str]:
+    """Those in a label map that `write_labels` wrote."""
+    listed = _listed_segments(metadata) if KIND_KEY in metadata else []
+    return {each.value: each.name for each in listed if each.name != str(each.value)}
+
+
+def _listed_segments(metadata: Mapping[str, str]) -> list[_StoredSegment]:
     # Before Slicer 4.11 each segment had a layer of its own, and neither of the last two keys.
     try:
         return [
@@ -77,8 +92,8 @@ def require_layers(segments: list[_StoredSegment], layers: int) -> None:
         )
 
 
-def _plain_segments(voxels: Array) -> list[_StoredSegment]:
+def _plain_segments(voxels: Array, names: Mapping[int, str]) -> list[_StoredSegment]:
     values = np.unique(voxels[voxels != 0])
     if len(values) > _MAX_LABELS or (values % 1).any():
         raise InputError(_NOT_LABELS)
-    return [_StoredSegment("", 0, int(value)) for value in values]
+    return [_StoredSegment(names.get(int(value), ""), 0, int(value)) for value in values]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from osteoshape.errors import InputError
 from osteoshape.io.files.folders import is_dicom, natural_key
 from osteoshape.io.files.reading import naming
 from osteoshape.io.images.label_grids import labelled_box, on_grid
-from osteoshape.io.images.label_maps import named_segments, require_layers
+from osteoshape.io.images.label_maps import named_segments, require_layers, value_names
 from osteoshape.io.images.rasters import SUFFIXES, Raster, read_raster
 from osteoshape.segmentation.labels import (
     BACKGROUND,
@@ -37,6 +37,7 @@ class LabelReader:
 
     def __init__(self, values: dict[str, int] | None = None) -> None:
         self.values = values or {}
+        self._given = {*self.values.values()}
         self._named: set[bool] = set()
 
     def examples(
@@ -79,15 +80,16 @@ class LabelReader:
             if path.suffix.lower() in _JPEG:
                 raise InputError("JPEG changes the values of labels; save them as PNG")
             raster = read_raster(path, indexed=True)
-            keys = raster.image.GetMetaDataKeys()
-            segments = named_segments({key: raster.image.GetMetaData(key) for key in keys})
-            self._named.add(bool(segments))
+            header = {key: raster.image.GetMetaData(key) for key in raster.image.GetMetaDataKeys()}
+            segments, names = named_segments(header), value_names(header)
+            if not names:  # With both names and values, it suits either kind.
+                self._named.add(bool(segments))
             if len(self._named) > 1:
                 raise InputError("give segmentations with names or plain label maps, not both")
             own = raster
             raster = own if image is None else on_grid(own, image, bool(segments))
             if not segments:
-                return _whole_numbers(raster, blank), own
+                return self._by_name(_whole_numbers(raster, blank), names), own
             layers = raster.channels
             require_layers(segments, layers.shape[-1])
             labels = np.full(layers.shape[:-1], blank, np.int16)
@@ -102,10 +104,22 @@ class LabelReader:
                 labels[inside] = value
             return labels.squeeze(), None
 
-    def _value(self, name: str) -> int:
+    def _by_name(self, labels: Ints, names: Mapping[int, str]) -> Ints:
+        """A known name takes its known value. Others keep their own, unless a file has taken it."""
+        given, taken = labels, {*self.values.values()}
+        for value, name in names.items():
+            if name not in self.values and value in self._given:
+                continue  # The user has given this value another name.
+            if value not in taken:
+                self.values.setdefault(name, value)
+            if (wanted := self._value(name, above=max(names))) != value:
+                labels = np.where(given == value, np.int32(wanted), labels)
+        return labels
+
+    def _value(self, name: str, above: int = 0) -> int:
         if is_background(name):
             return BACKGROUND
-        return self.values.setdefault(name, max(self.values.values(), default=0) + 1)
+        return self.values.setdefault(name, max([above, *self.values.values()]) + 1)
 
 
 def list_images(paths: Sequence[Path]) -> list[Path]:

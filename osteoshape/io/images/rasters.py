@@ -34,6 +34,7 @@ from osteoshape.segmentation.labels import picture_of
 from osteoshape.segmentation.picture import Picture
 
 SUFFIXES = PICTURE_SUFFIXES + VOLUME_SUFFIXES
+RECORD_KEY = "OsteoShape.Record"
 _LOSSLESS = (".png", *TIFF)
 
 
@@ -101,7 +102,7 @@ def write_raster(path: Path, raster: Raster, record: str = "") -> None:
     """`record` says how the image was made. NRRD and MetaImage keep it in their header."""
     require_writable(path, raster.placed)
     if is_volume(path):
-        raster.image.SetMetaData("OsteoShape.Record", record)
+        raster.image.SetMetaData(RECORD_KEY, record)
         write_image(path, raster.image)
         return
     values = sitk.GetArrayFromImage(raster.image)

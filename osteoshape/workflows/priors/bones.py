@@ -52,7 +52,7 @@ def segment_bones(
     -------
     LabelledImage
         It has `labels`, `doubts` and `save`, as the result of `segment` has, and the bones' names
-        in `classes`. The `uncertainty` is 50 at the places that the doubts name, and elsewhere 0.
+        in `classes`. The `uncertainty` is 50 where the doubts and `notes` point, and elsewhere 0.
 
     Examples
     --------

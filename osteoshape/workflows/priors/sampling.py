@@ -7,7 +7,7 @@ from pathlib import Path
 from osteoshape.arrays import Array, Floats
 from osteoshape.gibbs.options import PriorOptions
 from osteoshape.io.files.reading import FilePath, guards_inputs
-from osteoshape.segmentation.labels import sample_caption, sample_shape
+from osteoshape.segmentation.labels import class_names, sample_caption, sample_shape
 from osteoshape.segmentation.prior import Prior
 from osteoshape.workflows.priors.prior import as_prior, step
 
@@ -20,13 +20,16 @@ class PriorSample:
     spacing: Floats | None
     caption: str
     record: str
+    classes: dict[int, str]
 
     @guards_inputs
     def save(self, path: FilePath) -> None:
         """Write the label map, in the format that the path's suffix names."""
-        from osteoshape.io.images.rasters import Raster, write_raster
+        from osteoshape.io.images.label_names import write_labels
+        from osteoshape.io.images.rasters import Raster
 
-        write_raster(Path(path), Raster.of(self.labels, self.spacing), self.record)
+        grid = Raster.of(self.labels, self.spacing)
+        write_labels(Path(path), grid, self.labels, self.classes, self.record)
 
 
 @guards_inputs
@@ -62,4 +65,5 @@ def sample_prior(
 
     prior, seed = as_prior(prior), PriorOptions(seed=seed).seed
     labels = sample.sample_prior(prior, sample_shape(prior) if shape is None else shape, seed)
-    return PriorSample(labels, prior.cell, sample_caption(prior), step("sample", seed=seed))
+    record = step("sample", seed=seed)
+    return PriorSample(labels, prior.cell, sample_caption(prior), record, class_names(prior))

@@ -60,12 +60,13 @@ class LabelledImage(Segmentation):
         picture: FilePath | None = None,
     ) -> None:
         """Write the label map and, if asked, the uncertainty and a PNG picture of the result."""
+        from osteoshape.io.images.label_names import write_labels
         from osteoshape.io.images.rasters import Raster, write_raster
 
         grid = self.raster or Raster.of(self.labels, self.image.spacing)
         check_outputs(labels, uncertainty, picture, grid.placed)
         with atomic_file(Path(labels)) as staged:
-            write_raster(staged, grid.holding(self.labels), self.record)
+            write_labels(staged, grid, self.labels, self.classes, self.record)
             if uncertainty:
                 write_raster(Path(uncertainty), grid.holding(self.uncertainty), self.record)
             if picture:
@@ -131,6 +132,7 @@ def segment(
         `labels` and `uncertainty` have the image's shape. The uncertainty is the chance in per
         cent that a label is wrong. `doubts` lists the reasons not to trust the result, and
         `mirrored` says whether the other side was found. The checks miss some failures.
+        `notes` name a bone that is barely in the scan, or a joint space that it cannot show.
         With the knee prior, each of `knees` has a `side`, and its own `labels` in a `box`.
         `save(labels, uncertainty=None, picture=None)` writes what the command writes.
 
@@ -156,9 +158,8 @@ def segment(
     with naming_files([image]):
         found = _segmented(prior, picture, options, scribbles)
     sides = {"knees": [knee.side for knee in found.knees]} if found.knees else {}
-    record = step(
-        "segment", **asdict(options), doubts=found.doubts, mirrored=found.mirrored, **sides
-    )
+    said = {"doubts": found.doubts, "notes": found.notes, "mirrored": found.mirrored}
+    record = step("segment", **asdict(options), **said, **sides)
     source = Path(image) if isinstance(image, str | PathLike) else None
     parts = found.labels, found.uncertainty, found.doubts, found.mirrored
     return SegmentedImage(
@@ -171,6 +172,7 @@ def segment(
         options,
         prior,
         knees=found.knees,
+        notes=found.notes,
     )
 
 

@@ -38,10 +38,11 @@ class TrialJob:
         from osteoshape.io.trials.fingerprint import with_hashed_frames
         from osteoshape.io.trials.reuse import reusing_bones
         from osteoshape.workflows.study.receipt import has_receipt, write_receipt
+        from osteoshape.workflows.tracking.saved import of_this_version
 
         with guarding_inputs():
             with reusing_bones():
-                trial = with_hashed_frames(read_trial(self.trial))
+                trial = with_hashed_frames(read_trial(self.trial, of_this_version(self.folder)))
             if has_receipt(self.folder, lambda: self.fingerprint(trial)):
                 outcome = TrialOutcome(self.name, "unchanged", notices=self._remake(trial))
             else:

@@ -45,7 +45,7 @@ def read_tracking(trial: str | Path | Trial, poses: str | Path) -> TrackingResul
     """
     poses = Path(poses)
     fits, models = read_poses(poses), read_fingerprints(poses)
-    trial, path = opened_trial(trial, starts=False)
+    trial, path = opened_trial(trial, starts=False, results=poses.parent)
     with naming(poses):
         fits = _of_trial(trial, fits)
     fits = with_fitted_shapes(trial, fits, poses.parent)
@@ -123,7 +123,9 @@ def import_tracking(
     return TrackingResult(trial, fits, title, smooth=False, source="imported", notes=notes)
 
 
-def opened_trial(trial: str | Path | Trial, starts: bool = True) -> tuple[Trial, Path | None]:
+def opened_trial(
+    trial: str | Path | Trial, starts: bool = True, results: Path | None = None
+) -> tuple[Trial, Path | None]:
     """The trial, and its file if it was given by one.
 
     Without `starts`, Autoscoper's saved poses are no inputs, so an export can replace them.
@@ -132,7 +134,7 @@ def opened_trial(trial: str | Path | Trial, starts: bool = True) -> tuple[Trial,
         return trial, None
     if not starts and Path(trial).suffix.lower() == ".cfg":
         return read_autoscoper_trial(Path(trial), starts=False), Path(trial)
-    return read_trial(trial), Path(trial)
+    return read_trial(trial, results), Path(trial)
 
 
 def _counted(trial: Trial, fits: Sequence[Fit], bone: str, path: Path) -> str:

@@ -47,7 +47,7 @@ def read_results(folder: str | Path, trial: str | Path | Trial | None = None) ->
         raise InputError(f"{folder} has no {POSES}: choose a folder that tracking has written")
     if not (given := trial or recorded_trial_file(folder)):
         raise InputError(f"{folder} does not lead to its trial file, so give that too")
-    stored, (trial, path) = stored_record(folder), opened_trial(given)
+    stored, (trial, path) = stored_record(folder), opened_trial(given, results=folder)
     described = stored.get("trial", {})
     if "views" in described and not has_views(trial, described["views"]):
         raise InputError(

@@ -27,7 +27,7 @@ from osteoshape.workflows.tracking.reading import opened_trial
 from osteoshape.workflows.tracking.reopening import earlier_marks, earlier_review
 from osteoshape.workflows.tracking.result import TrackingResult
 from osteoshape.workflows.tracking.review import with_decisions_of
-from osteoshape.workflows.tracking.saved import as_fitted
+from osteoshape.workflows.tracking.saved import as_fitted, of_this_version
 from osteoshape.workflows.tracking.unfinished import Unfinished, keeping_unfinished
 
 Progress = Callable[..., Iterable[TrackedFrame]]
@@ -82,9 +82,9 @@ def track(
     >>> result.save("results")
     """
     settings = TrackingOptions(**options)
-    trial, path = opened_trial(trial)
-    trial = trial if frames is None else trial.limited_to(frames)
     folder = Path(output) if output else None
+    trial, path = opened_trial(trial, results=of_this_version(folder))
+    trial = trial if frames is None else trial.limited_to(frames)
     return track_trial(trial, path, settings, smooth, folder, progress, cutoff_hz)
 
 

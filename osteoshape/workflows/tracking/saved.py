@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from osteoshape import __version__
 from osteoshape.errors import InputError
 from osteoshape.io.files.atomic import write_text
 from osteoshape.io.files.ledger import checksum
@@ -41,6 +42,11 @@ def stored_record(folder: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, TypeError):
         return dict(json.loads((folder / RECORD).read_bytes()))
     return {}
+
+
+def of_this_version(folder: Path | None) -> Path | None:
+    """The folder, unless its results are another version's, which a new run must not build on."""
+    return folder if folder and stored_record(folder).get("version") == __version__ else None
 
 
 def recorded_trial_file(folder: Path) -> Path | None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from osteoshape.io.files.atomic import atomic_file
 from osteoshape.io.output.kinematics import write_joint_files
 from osteoshape.io.trials.fingerprint import fingerprint
+from osteoshape.kinematics.segmented import scans_of
 from osteoshape.registration.decisions import Decisions
 from osteoshape.report.tracking.history import Truth
 from osteoshape.workflows.record import Record
@@ -25,6 +26,10 @@ def write_results(
     result: "TrackingResult", staging: Path, folder: Path, truth: Truth | None
 ) -> None:
     write_fits(staging, result.fits, result.trial.bones)
+    if scans := scans_of(result.trial.bones):
+        from osteoshape.io.trials.saved_scans import write_scans
+
+        write_scans(staging, scans)
     result.smoothed().save_poses(staging / SMOOTHED)
     write_joint_files(staging, result.kinematics(), folder)
     record = _with_smoothing(result, result.record or Record({}, Decisions()))
