@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from osteoshape.io.poses import read_poses
-from osteoshape.worker import WorkerError
+from osteoshape.worker import FunctionJob, WorkerError
 from osteoshape.worker.packages import REQUIREMENTS
 
 ROOT = Path(__file__).parents[2]
@@ -57,6 +57,34 @@ def test_a_cancelled_install_leaves_nothing(worker, until, tmp_path):
     run.cancel()
     assert (run.finished, run.cancelled, run.error) == (True, True, None)
     assert not list((tmp_path / "packages").iterdir())
+
+
+def test_libraries_that_have_lost_a_file_are_installed_anew(worker, tmp_path, monkeypatch):
+    (tmp_path / "pip.py").write_text(
+        "import pathlib, sys\n"
+        "target = pathlib.Path(sys.argv[sys.argv.index('--target') + 1])\n"
+        f"for name in {NOT_IN_SLICER}:\n"
+        "    name = name.replace('-', '_')\n"
+        "    (info := target / f'{name}-1.dist-info').mkdir(parents=True)\n"
+        "    (info / 'RECORD').write_text(f'{name}.py,sha256=0,0\\n../../bin/tool,sha256=0,0')\n"
+        "    (target / f'{name}.py').touch()\n"
+        "(target / 'sklearn.py').touch()"
+    )
+    monkeypatch.setattr("osteoshape.worker.packages.missing_here", lambda: ("numba",))
+    worker.configure(environment=os.environ | {"PYTHONPATH": str(tmp_path)})
+    worker.install().wait()
+    with pytest.raises(WorkerError, match="absent"):
+        worker.submit(FunctionJob(exec, "import absent")).wait()
+    assert not worker.missing_packages()
+
+    [lost] = (tmp_path / "packages").rglob("numba.py")
+    lost.unlink()
+    with pytest.raises(WorkerError, match="install them anew"):
+        worker.submit(FunctionJob(exec, "import absent")).wait()
+    assert worker.missing_packages() == ["numba"]
+    worker.install().wait()
+    assert lost.exists() and not worker.missing_packages()
+    assert list((tmp_path / "packages").iterdir()) == [lost.parent]
 
 
 def python_like_slicers(folder):

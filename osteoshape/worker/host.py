@@ -32,6 +32,7 @@ from osteoshape.worker.process import WorkerProcess
 from osteoshape.worker.run import Job, JobRun, Value, WorkerError
 
 _POLL_SECONDS = 0.02
+_DAMAGED = "Some files of the installed libraries are missing. Try again to install them anew."
 
 
 @dataclass(eq=False)
@@ -55,6 +56,7 @@ class Worker:
         self._process: WorkerProcess | None = None
         self._queue: deque[_Task] = deque()
         self._current: _Task | None = None
+        self._damaged: Path | None = None
 
     @cached_property
     def _packages(self) -> Path:
@@ -79,7 +81,8 @@ class Worker:
 
     def missing_packages(self) -> list[str]:
         """What `install` would add. The worker's Python is taken to have the host's packages."""
-        return [] if self._packages.is_dir() else list(packages.missing_here())
+        is_usable = self._packages.is_dir() and self._packages != self._damaged
+        return [] if is_usable else list(packages.missing_here())
 
     @property
     def is_idle(self) -> bool:
@@ -125,7 +128,8 @@ class Worker:
         self._current, task.run.note = task, ""
         try:
             source = Path(osteoshape.__file__).parents[1]
-            path = self._path or [str(self._packages), str(source)]
+            library = [] if self._packages == self._damaged else [str(self._packages)]
+            path = self._path or [*library, str(source)]
             self._process = self._process or WorkerProcess(self._python, self._environment, path)
             bones = self._process.bones
             self._process.send(CacheKeys(bones.live_keys()), {})
@@ -147,7 +151,7 @@ class Worker:
         except BaseException as error:
             self._abandon(task, "Data could not be exchanged with the worker process", error)
         if self._current and (not alive or time.monotonic() > task.deadline):
-            task.run.end(WorkerError(process.describe_crash()))
+            self._end(task, WorkerError(process.describe_crash()))
             self._discard_process()
 
     def _handle(self, task: _Task, process: WorkerProcess, message: object) -> None:
@@ -162,10 +166,18 @@ class Worker:
             case JobEnd(error):
                 for details in getattr(error, "__notes__", []):
                     logging.getLogger(__name__).error(details)
-                task.run.end(error)
-                if isinstance(task.job, packages.InstallJob):
-                    self._discard_process()  # A new process must load the installed NumPy.
+                self._end(task, error)
                 self._current = None
+
+    def _end(self, task: _Task, error: Exception | None) -> None:
+        if isinstance(task.job, packages.InstallJob):
+            self._damaged = self._damaged if error or task.run.cancelled else None
+            self._discard_process()  # A new process must load the installed NumPy.
+        # Looking at every file takes too long to do before each job.
+        elif isinstance(error, WorkerError) and packages.is_damaged(self._packages):
+            self._damaged, error = self._packages, WorkerError(f"{error}\n\n{_DAMAGED}")
+            self._discard_process()
+        task.run.end(error)
 
     def _cancel(self, run: JobRun[Any]) -> None:
         self._queue = deque(task for task in self._queue if task.run is not run)

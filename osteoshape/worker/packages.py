@@ -1,5 +1,6 @@
 """The libraries that Slicer lacks, in a folder that only the worker has on its path."""
 
+import csv
 import hashlib
 import os
 import secrets
@@ -60,6 +61,21 @@ def missing_here() -> tuple[str, ...]:
     return tuple(each.name for each in map(Requirement, REQUIREMENTS) if not _is_met(each))
 
 
+def is_damaged(library: Path) -> bool:
+    """Whether an installation has lost a library or a file, as it may to a virus scanner."""
+    if not library.is_dir():
+        return False
+    for requirement in map(Requirement, REQUIREMENTS):
+        if not any(metadata.distributions(name=requirement.name, path=[str(library)])):
+            return True
+    for record in library.glob("*.dist-info/RECORD"):
+        for name, digest, _ in csv.reader(record.read_text("utf-8").splitlines()):
+            # Bytecode has no digest, and pip moves the scripts that it lists outside the folder.
+            if digest and not name.startswith("..") and not (library / name).exists():
+                return True
+    return False
+
+
 @dataclass(frozen=True)
 class InstallJob:
     """Installs beside `library`, checks the result, and only then gives it that name."""
@@ -68,10 +84,12 @@ class InstallJob:
     token: str = field(default_factory=lambda: secrets.token_hex(4))
 
     def run(self) -> Iterator[None]:
-        if not self.library.is_dir():
+        if not self.library.is_dir() or is_damaged(self.library):
             self._scratch.mkdir(parents=True)
             _remove_abandoned(self.library.parent)
             _install(self._scratch / "new")
+            if is_damaged(self.library):
+                rename(self.library, self._scratch / "old")
             if not self.library.is_dir():  # Another Slicer may have been quicker.
                 rename(self._scratch / "new", self.library)
         yield from ()
@@ -118,7 +136,7 @@ def _python(scratch: Path, *arguments: str) -> None:
             if line.startswith("Collecting "):
                 note(f"Installing {line.split()[1]}…")
     if child.returncode:
-        advice = "Check the network connection and the free disk space, and try again."
+        advice = "Check the network connection and the free disk space."
         summary = f"The libraries could not be installed, and nothing was changed. {advice}"
         raise WorkerError("\n".join([summary, *last]))
 
