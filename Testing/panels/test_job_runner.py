@@ -66,6 +66,10 @@ def test_progress_shows_until_cancel_which_keeps_results(desktop, panel, start, 
     assert seen[:2] == [0, 1]
     assert "done" not in seen
     assert not desktop.messages
+    assert progress.label.visible and not progress.cancel_button.visible
+    assert progress.label.text == f"Cancelled after {len(seen)} of 10000."
+    start(Count(1))
+    assert not progress.label.visible
 
 
 @pytest.mark.parametrize(("ending", "words"), [("refuse", "is blank"), ("crash", "stopped")])
@@ -134,8 +138,17 @@ def test_no_job_follows_a_declined_or_failed_install(
     desktop, lacking_numba, start, finish, seen, agreed
 ):
     lacking_numba(Count(0, "refuse"))
-    desktop.answers.append(agreed)
+    desktop.answers += [True, False] if agreed else [False]
     start(Count(1))
     finish()
-    assert seen == []
-    assert len(desktop.messages) == agreed
+    assert seen == [] and not desktop.answers
+
+
+def test_a_failed_install_is_offered_again(desktop, lacking_numba, start, finish, seen):
+    lacking_numba(Count(0, "refuse"))
+    desktop.answers += [True, True]
+    start(Count(1))
+    lacking_numba(Count(0))
+    finish()
+    assert "is blank" in desktop.questions[1] and "again" in desktop.questions[1]
+    assert seen == [0, "done"]

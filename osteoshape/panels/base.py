@@ -97,7 +97,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):  # type: ignore[
         self._timer = qt.QTimer(form)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._refreshNow)
-        self.jobs = JobRunner(self.requestRefresh)
+        self.jobs = JobRunner(form, self.requestRefresh)
         self.layout.addWidget(self.jobs.progress.widget)
         self.layout.addWidget(form)
 

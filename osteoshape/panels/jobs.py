@@ -15,6 +15,7 @@ from slicer.i18n import tr as _
 from slicer.util import RenderBlocker
 
 from osteoshape.errors import InputError
+from osteoshape.panels.controls import Control
 from osteoshape.panels.messages import confirm, show_error, showing_errors
 from osteoshape.panels.progress import Progress
 from osteoshape.scene.steps import Steps
@@ -22,7 +23,7 @@ from osteoshape.worker import Job, JobRun, shared_worker
 
 _POLL_MS = 15
 # A short job such as Snap waits for a poll at each frame that it reads. So at first a job is polled
-# often, and neither its progress nor the views are drawn.
+# often, and its progress, the form and the views are not drawn.
 _EARLY_POLL_MS, _EARLY_SECONDS = 2, 0.25
 _TURN_SECONDS = 0.04
 _DOWNLOAD_MB, _DISK_MB = 200, 800  # Of `worker.packages.REQUIREMENTS`, on Linux.
@@ -36,6 +37,7 @@ class _Work:
     on_done: Callable[[], object] | None
     total: int | None
     label: str
+    retry: Callable[[], object] | None = None
     done: int = 0
     cancelled: bool = False
     results: deque[Any] = field(default_factory=deque)
@@ -51,12 +53,15 @@ class _Work:
 class JobRunner:
     """One job at a time. `on_change` is called after each start, result and end."""
 
-    def __init__(self, on_change: Callable[[], None]) -> None:
+    def __init__(self, form: Control, on_change: Callable[[], None]) -> None:
         self.progress = Progress()
         self.progress.cancel_button.clicked.connect(lambda: self.cancel())
         self._on_change = on_change
         self._work: _Work | None = None
-        self._paused_views = ExitStack()
+        self._form, self._paused_drawing = form, ExitStack()
+        self._resume = qt.QTimer(form)
+        self._resume.setSingleShot(True)
+        self._resume.timeout.connect(lambda: self._paused_drawing.close())
         # It restarts after each poll, so that a dialog's event loop cannot start a nested one.
         self._timer = qt.QTimer(self.progress.widget)
         self._timer.setSingleShot(True)
@@ -95,11 +100,14 @@ class JobRunner:
         def submit() -> None:
             self._begin(_Work(self._worker.submit(job), on_result, on_done, total, label))
 
+        def install() -> None:
+            run, text = self._worker.install(), _("Installing libraries…")
+            self._begin(_Work(run, lambda result: None, submit, None, text, retry=install))
+
         if not (missing := self._worker.missing_packages()):
             submit()
         elif confirm(_install_question(missing)):
-            label_now = _("Installing libraries…")
-            self._begin(_Work(self._worker.install(), lambda result: None, submit, None, label_now))
+            install()
 
     def cancel(self) -> None:
         """Stop, and keep the results that are finished."""
@@ -110,23 +118,27 @@ class JobRunner:
 
     def abandon(self, message: str | None = None) -> None:
         """Stop and take no more results, since they have nowhere to go."""
-        if not self._work:
-            return
+        was_busy = self.busy
         self._end()
-        if message:
+        self._paused_drawing.close()
+        if was_busy and message:
             # The box waits, since the caller may be in the middle of changing the scene.
             qt.QTimer.singleShot(0, partial(show_error, message))
 
     def _begin(self, work: _Work) -> None:
         self._work = work
-        self._paused_views.enter_context(RenderBlocker())
+        self.progress.hide()
+        self._resume.stop()
+        self._paused_drawing.enter_context(RenderBlocker())
+        self._form.updatesEnabled = False
+        self._paused_drawing.callback(self._form.setUpdatesEnabled, True)
         self._continue(work)
         self._on_change()
 
     def _continue(self, work: _Work) -> None:
         if work.is_early and time.monotonic() > work.began + _EARLY_SECONDS:
             work.is_early = False
-            self._paused_views.close()
+            self._paused_drawing.close()
             self._on_change()
         if not work.is_early:
             self.progress.show(work.run.note or work.label, work.done, work.total)
@@ -137,9 +149,9 @@ class JobRunner:
         if work:
             work.run.cancel()
         self._timer.stop()
-        self._paused_views.close()
         self.progress.hide()
         self._on_change()
+        self._resume.start()  # After the panel's refresh, so that the window is drawn only once.
 
     def _poll(self) -> None:
         if not (work := self._work):
@@ -175,10 +187,22 @@ class JobRunner:
 
     def _finish(self, work: _Work) -> None:
         self._end()
-        if work.run.error is not None:
-            show_error(work.run.error)
-        elif work.on_done and not (work.cancelled or work.run.cancelled):
+        if (error := work.run.error) is not None:
+            if not work.retry:
+                show_error(error)
+            elif confirm(_("{error}\n\nTry again now?").format(error=error)):
+                work.retry()
+        elif work.cancelled or work.run.cancelled:
+            self.progress.tell(_cancelled_text(work))
+        elif work.on_done:
             work.on_done()
+
+
+def _cancelled_text(work: _Work) -> str:
+    if not (work.total and work.done):
+        return str(_("Cancelled."))
+    text: str = _("Cancelled after {done} of {total}.")
+    return text.format(done=min(work.done, work.total), total=work.total)
 
 
 def _install_question(missing: list[str]) -> str:
