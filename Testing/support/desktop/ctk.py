@@ -6,6 +6,7 @@ from Testing.support.desktop.custom import Sealed, lay_out, shared_property, sto
 
 class ctkCollapsibleGroupBox(Sealed, qt.QGroupBox):
     collapsed = stored_property("collapsed", False, "_fold")
+    collapsedHeight = stored_property("collapsedHeight", 14, "_fold")
 
     def _fold(self):
         # Clipping leaves alone what the panel itself has shown or hidden.
