@@ -108,6 +108,21 @@ def test_frames_outlive_a_closed_scene(session, small):
     assert np.array_equal(trial.views[1].frames, frames())
 
 
+def test_a_new_pose_leaves_the_shown_frames_alone_and_they_still_play(small):
+    import slicer
+
+    volume = small.getViews()["side"].volume
+    small.setCurrentFrame(2)
+    before = volume.GetImageData().GetMTime()
+    record(small, fit(2))
+    assert (
+        small.getBones()["femur"].model.GetDisplayVisibility()
+        and volume.GetImageData().GetMTime() == before
+    )
+    small.setCurrentFrame(3)
+    assert np.array_equal(slicer.util.arrayFromVolume(volume)[0], frames()[3])
+
+
 def test_results_play_on_after_the_first_view_is_removed(small):
     record(small, fit(4))
     small.removeView("front")

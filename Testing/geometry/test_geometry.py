@@ -75,3 +75,14 @@ def test_what_is_kept_of_a_mesh_is_made_again_once_it_is_edited_in_place():
     assert copy(mesh) is copy(mesh)
     mesh.vertices[:] *= 10
     assert np.array_equal(copy(mesh), 10 * np.eye(3))
+
+
+def test_only_a_closed_surface_that_faces_outwards_hides_its_back_faces():
+    mesh = ball(20, (300, -200, 900))
+    corners = mesh.vertices[mesh.faces].reshape(-1, 3)
+    assert mesh.hides_its_back_faces and mesh.mirrored().hides_its_back_faces
+    assert Mesh(corners, np.arange(len(corners)).reshape(-1, 3)).hides_its_back_faces
+    tube = mesh.faces[abs(mesh.vertices[mesh.faces][..., 2].mean(axis=1) - 900) < 15]
+    one_flipped = np.vstack([mesh.faces[:1, ::-1], mesh.faces[1:]])
+    for faces in mesh.faces[:, ::-1], mesh.faces[1:], tube, one_flipped:
+        assert not Mesh(mesh.vertices, faces).hides_its_back_faces

@@ -11,7 +11,7 @@ class PlotView:
     """Like Slicer's, it keeps the plot of each series that stays, and so its axes' ranges."""
 
     def __init__(self, size=(480, 360)):
-        self.chart, self._plots = vtk.vtkChartXY(), {}
+        self.chart, self._plots, self._node = vtk.vtkChartXY(), {}, None
         actor, renderer = vtk.vtkContextActor(), vtk.vtkRenderer(background=(1, 1, 1))
         actor.GetScene().AddItem(self.chart)
         actor.GetScene().SetRenderer(renderer)
@@ -19,17 +19,23 @@ class PlotView:
         self._window = new_window(renderer, size)
 
     def picture(self, node):
-        listed = [node.GetNthPlotSeriesNode(n) for n in range(node.GetNumberOfPlotSeriesNodes())]
-        listed = [series for series in listed if series.GetYColumnName()]
-        for series in self._plots.keys() - set(listed):
-            self.chart.RemovePlotInstance(self._plots.pop(series))
-        for series in listed:
+        if node is not self._node:
+            self._node = node
+            node.AddObserver("ModifiedEvent", self._drop_unlisted)
+        for series in self._drop_unlisted(node):
             if series not in self._plots:
                 self._plots[series] = self.chart.AddPlot(vtk.vtkChart.LINE)
             _show_series(series, self._plots[series])
         _show_chart(node, self.chart)
         self._window.Render()
         return pixels_of(self._window)
+
+    def _drop_unlisted(self, node, *_event):
+        listed = [node.GetNthPlotSeriesNode(n) for n in range(node.GetNumberOfPlotSeriesNodes())]
+        listed = [series for series in listed if series and series.GetYColumnName()]
+        for series in self._plots.keys() - set(listed):
+            self.chart.RemovePlotInstance(self._plots.pop(series))
+        return listed
 
 
 def _show_series(series, plot):

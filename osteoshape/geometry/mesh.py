@@ -14,6 +14,8 @@ from osteoshape.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_SCATTER = 1e3 * np.sqrt([[2, 3], [5, 7], [11, 13]])
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
@@ -47,6 +49,15 @@ class Mesh:
         """The bounding box's lengths along x, y and z."""
         return np.diff(self._box).ravel()
 
+    @property
+    def hides_its_back_faces(self) -> bool:
+        """Whether it is closed and faces outwards, welded or not."""
+        x, y, z = (axis[self.faces.T] for axis in self.vertices.T.copy())
+        # Wherever the vertices are put, a closed surface's signed areas cancel. A hole's do not.
+        scattered = np.sin(self.vertices @ _SCATTER).T.copy()
+        is_closed = abs(_signed_areas(*(axis[self.faces.T] for axis in scattered)).sum()) < 1e-6
+        return bool(is_closed and _signed_areas(x, y) @ z.sum(axis=0) > 0)
+
     def mirrored(self) -> "Mesh":
         """The other side's bone: reflected in x, with its triangles still facing the same way."""
         return Mesh(self.vertices * (-1, 1, 1), self.faces[:, ::-1])
@@ -54,6 +65,11 @@ class Mesh:
     @cached_property
     def _box(self) -> Floats:
         return np.array([(axis.min(), axis.max()) for axis in self.vertices.T])
+
+
+def _signed_areas(x: Floats, y: Floats) -> Floats:
+    """Twice the area of each triangle in a plane, from its corners' coordinates (3, m)."""
+    return np.asarray((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0]))
 
 
 def once_per_mesh(function: Function) -> Function:

@@ -33,9 +33,11 @@ def draw_chart(
         chart = add_node(owner.GetScene(), "vtkMRMLPlotChartNode", f"{role} plot")
         owner.SetNodeReferenceID(role, chart.GetID())
         _style(chart)
-    # Slicer's view fits its axes to the curves only when it meets a new series.
-    bounds = _bounds(curves)
-    kept = len(curves) if _suits(json.loads(chart.GetAttribute(_BOUNDS) or "[]"), bounds) else 0
+    bounds, existing = _bounds(curves), referenced_nodes(chart, _SERIES)
+    if not _suits(json.loads(chart.GetAttribute(_BOUNDS) or "[]"), bounds):
+        # Slicer's view fits its axes to the curves only when a series joins the chart.
+        chart.RemoveAllPlotSeriesNodeIDs()
+        chart.SetAttribute(_BOUNDS, json.dumps(bounds))
     drawn = sum(len(x) > 0 for x, _ in curves.values())
     size = 4 if lines or sum(len(x) for x, _ in curves.values()) > _FEW_POINTS else 8
     with NodeModify(chart):
@@ -43,13 +45,11 @@ def draw_chart(
         chart.SetXAxisTitle(axes[0])
         chart.SetYAxisTitle(axes[1])
         chart.SetLegendVisibility(1 < drawn <= _MOST_IN_LEGEND)
-        if not kept:
-            chart.SetAttribute(_BOUNDS, json.dumps(bounds))
-        for series in referenced_nodes(chart, _SERIES)[kept:]:
+        for series in existing[len(curves) :]:
             _remove_series(series)
-        existing = referenced_nodes(chart, _SERIES)
         for index, (name, curve) in enumerate(curves.items()):
-            series = existing[index] if index < len(existing) else _add_series(chart)
+            series = existing[index] if index < len(existing) else _new_series(chart)
+            chart.SetAndObserveNthPlotSeriesNodeID(index, series.GetID())
             series.SetColor(_COLORS[index % len(_COLORS)])
             series.SetMarkerStyle(getattr(series, _MARKERS[index // len(_COLORS) % len(_MARKERS)]))
             series.SetLineStyle(series.LineStyleSolid if lines else series.LineStyleNone)
@@ -88,10 +88,9 @@ def _suits(fitted: list[list[float]], bounds: list[list[float]]) -> bool:
     return bool((np.abs(np.subtract(fitted, bounds)) <= _SLACK * np.ptp(bounds, axis=0)).all())
 
 
-def _add_series(chart: Node) -> Node:
+def _new_series(chart: Node) -> Node:
     series = add_node(chart.GetScene(), "vtkMRMLPlotSeriesNode", "curve", hidden=True)
     series.SetPlotType(series.PlotTypeScatter)
-    chart.AddAndObservePlotSeriesNodeID(series.GetID())
     return series
 
 

@@ -1,14 +1,17 @@
 """What the browser shows of a bone in each frame, with stock nodes alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import slicer
+from slicer.util import NodeModify
+from vtkmodules.vtkCommonCore import vtkCollection
 
 from osteoshape.arrays import Floats
-from osteoshape.scene.nodes import Node, remove_node
+from osteoshape.scene.nodes import Node, is_a, remove_node
 from osteoshape.scene.sequences import remove_item, set_item
 
 _UNSURE_OPACITY = 0.4
@@ -104,3 +107,31 @@ class Playback:
         look.SetVisibility(opacity > 0)
         look.SetOpacity(opacity or _UNSURE_OPACITY)
         set_item(self.looks, frame, look)
+
+
+@contextmanager
+def changing_poses(browser: Node) -> Iterator[None]:
+    """Have the browser show many changes at once, and leave its volumes alone.
+
+    It would otherwise copy the same X-ray frames again, and each view would resample them.
+    """
+    frame = browser.GetSelectedItemNumber()
+    sequences: Any = vtkCollection()
+    browser.GetSynchronizedSequenceNodes(sequences, True)
+    playing = filter(browser.GetPlayback, sequences)
+    volumes = [each for each in playing if is_a(browser.GetProxyNode(each), "vtkMRMLVolumeNode")]
+    _play_silently(browser, volumes, False)
+    try:
+        with NodeModify(browser):
+            yield
+    finally:
+        _play_silently(browser, volumes, True)
+        if browser.GetSelectedItemNumber() != frame:
+            browser.Modified()
+
+
+def _play_silently(browser: Node, sequences: list[Node], on: bool) -> None:
+    was_silent = browser.StartModify()
+    for sequence in sequences:
+        browser.SetPlayback(sequence, on)
+    browser.SetDisableModifiedEvent(was_silent)

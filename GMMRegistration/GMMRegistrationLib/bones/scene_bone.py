@@ -9,7 +9,7 @@ from slicer.util import NodeModify, arrayFromTransformMatrix
 
 from GMMRegistrationLib.bones.bone_ct import BoneCt
 from GMMRegistrationLib.bones.fitted_shape import FittedShape, ShapeState
-from GMMRegistrationLib.bones.playback import Playback, Shown
+from GMMRegistrationLib.bones.playback import Playback, Shown, changing_poses
 from GMMRegistrationLib.bones.pose_table import PoseTable, Row, add_pose_table
 from GMMRegistrationLib.kinematics.axes import BoneAxes
 from GMMRegistrationLib.trial.folders import list_with_trial
@@ -60,6 +60,8 @@ class SceneBone:
         }
         parts["model"].SetAndObserveTransformNodeID(parts["transform"].GetID())
         parts["model"].GetDisplayNode().SetColor(color)
+        # Without a graphics card, this nearly halves the time that the 3-D view takes.
+        parts["model"].GetDisplayNode().SetBackfaceCulling(bone.mesh.hides_its_back_faces)
         node = add_parameter_node(
             scene, f"{name} bone", bone=name, start=bone.start, material=bone.material, space=space
         )
@@ -223,7 +225,7 @@ class SceneBone:
         if not rows:
             return
         results, space, shown = self.results, self.space, []
-        with NodeModify(self._browser), NodeModify(self.table):
+        with changing_poses(self._browser), NodeModify(self.table):
             for frame, (fit, pinned) in rows.items():
                 if fit:
                     results.write(fit, pinned)

@@ -11,6 +11,7 @@ from typing import Self, TypeVar, get_args
 import numpy as np
 from slicer.util import NodeModify
 
+from GMMRegistrationLib.bones.playback import changing_poses
 from GMMRegistrationLib.bones.scene_bone import SceneBone
 from GMMRegistrationLib.kinematics.setup import SceneJointSetup
 from GMMRegistrationLib.trial.folders import list_with_trial
@@ -300,9 +301,9 @@ class SceneTrial:
     @contextmanager
     def recording(self) -> Iterator[None]:
         """Have the views and the panel hear of many changes of pose only once, at the end."""
-        with ExitStack() as nodes:
-            for node in self.browser, *(bone.table for bone in self.bones):
-                nodes.enter_context(NodeModify(node))
+        with changing_poses(self.browser), ExitStack() as tables:
+            for bone in self.bones:
+                tables.enter_context(NodeModify(bone.table))
             yield
 
     def clear_results(self) -> None:
