@@ -17,7 +17,7 @@ from osteoshape.scene.folders import put_in_folder
 from osteoshape.scene.images.grids import VoxelBox, segments_of
 from osteoshape.scene.images.segments import LABELMAP, EmptySegmentError, segment_mask
 from osteoshape.scene.jobs.priors import SegmentedFrame
-from osteoshape.scene.nodes import Node, add_node, describe
+from osteoshape.scene.nodes import Node, Scene, add_node, describe, nodes_of_class
 from osteoshape.scene.sequences import browser_of, sequence_of
 from osteoshape.scene.storage.sent_bones import SentBones
 from osteoshape.segmentation.knee.prior import BONES, choose_side
@@ -193,6 +193,10 @@ class Target:
                 node.GetReferenceImageGeometryReferenceRole(), self.image.GetID()
             )
         return node
+
+
+def targets(scene: Scene) -> list[Target]:
+    return list(map(Target, nodes_of_class(scene, "vtkMRMLScalarVolumeNode")))
 
 
 def _by_knee(found: Segmentation) -> tuple[Array, dict[int, str]]:

@@ -43,7 +43,7 @@ def fit(layout: ModuleLayout, image: Node) -> None:
 def overlay(layout: ModuleLayout, image: Node, volume: Node) -> None:
     """Lay a volume over the image's slices, or with None nothing."""
     for name in _names(image):
-        layers = layout.view("vtkMRMLSliceCompositeNode", name)
+        layers = layout.layers(name)
         layers.SetForegroundVolumeID(volume and volume.GetID())
         layers.SetForegroundOpacity(_OVERLAY_OPACITY)
 
@@ -53,6 +53,7 @@ def show_surfaces(layout: ModuleLayout, image: Node, segments: Node, aim: bool) 
     if len(_names(image)) == 1:
         return
     segments.CreateClosedSurfaceRepresentation()
+    segments.GetDisplayNode().SetVisibility3D(True)
     bounds = np.zeros(6)
     segments.GetRASBounds(bounds)
     low, high = bounds.reshape(3, 2).T
@@ -70,8 +71,7 @@ def _names(image: Node) -> list[str]:
 
 
 def _slice(layout: ModuleLayout, name: str, image: Node) -> Node:
-    layers = layout.view("vtkMRMLSliceCompositeNode", name)
-    layers.SetDoPropagateVolumeSelection(False)
+    layers = layout.layers(name)
     node = layout.view("vtkMRMLSliceNode", name)
     node.SetLayoutLabel(name[0])
     node.SetLayoutColor(_COLOURS.get(name, (0.6, 0.6, 0.6)))

@@ -392,17 +392,27 @@ def test_the_earlier_layout_comes_back_and_no_node_is_left(session, logic, endin
     nodes = map(session.scene.GetNodeByID, node_ids(session.scene))
     left = [node.GetName() for node in nodes if not node.GetSaveWithScene()]
     assert not [name for name in left if name.startswith(("front", "femur", "Bone"))]
-    if ending in ("trial", "views"):  # The empty views wait for the next trial.
-        session.scene.Clear()
+    views.close()  # Until then, the empty views wait for the next trial.
     own = [name for name in node_ids(session.scene) if "OsteoShape" in name]
     assert all(name.startswith("vtkMRMLCameraNode") for name in own)
 
 
-def test_the_next_trial_takes_over_the_views_of_a_closed_one(logic):
+@pytest.mark.parametrize("with_scene", [False, True])
+def test_the_next_trial_takes_over_the_views_of_a_closed_one(session, logic, with_scene):
+    import slicer
+
     views = show_trial(logic, make_camera())
     trial, first = logic.getTrial(), views.viewNode("front")
-    logic.removeTrial()
+    plane = slicer.util.arrayFromVTKMatrix(first.GetSliceToRAS())
+    if with_scene:
+        session.scene.Clear()
+        layers = session.scene.GetSingletonNode(first.GetLayoutName(), "vtkMRMLSliceCompositeNode")
+        layers.SetLabelVolumeID(session.add_volume(np.ones((2, 2, 2), np.uint8)).GetID())
+    else:
+        logic.removeTrial()
     logic.addTrial(trial)
     views.show()
-    assert views.viewNode("front") is first
+    assert views.viewNode("front") is first and not views.viewNode().GetBoxVisible()
+    assert np.allclose(slicer.util.arrayFromVTKMatrix(first.GetSliceToRAS()), plane)
+    assert not with_scene or not layers.GetLabelVolumeID()
     views.close()

@@ -62,6 +62,10 @@ def test_the_built_in_prior_and_one_button_take_one_of_two_knees_into_tracking(
     assert list(bones) == ["femur", "tibia", "patella"] and tracking.getSide() == "right"
     assert all(bone.ct and bone.mesh.centre[0] < 60 for bone in bones.values())
     assert tracking.addSentBones() == []
+    surfaces = user.logic.getTarget().segmentation.GetDisplayNode()
+    assert not surfaces.GetVisibility3D()
+    desktop.select("GibbsShapePrior")
+    assert surfaces.GetVisibility3D()
 
     user.logic.sendToTracking("left")
     with pytest.raises(InputError, match="has a femur already"):

@@ -57,6 +57,26 @@ def test_each_module_has_its_own_views_and_gives_the_users_back(ready, session, 
     )
 
 
+def test_an_uncertainty_map_is_not_offered_as_an_image(ready):
+    ready.press("segment")
+    for selector in ready.ui.imageSelector, ready.ui.exampleImageSelector:
+        offered = [selector.nodeFromIndex(n) for n in range(selector.nodeCount())]
+        assert offered == [ready.logic.getNode("image")]
+
+
+def test_the_views_serve_again_after_the_scene_is_closed(ready, session, desktop):
+    desktop.settle()
+    layout = ready.panel.views.layout
+    frame = layout.view("vtkMRMLSliceNode", "Frame")
+    session.scene.Clear()
+    desktop.settle()
+    assert not layout.is_shown
+    ready.pick(image=(image := session.add_volume(discs(1)[0][None])))
+    desktop.settle()
+    assert layout.is_shown and layout.view("vtkMRMLSliceNode", "Frame") is frame
+    assert layout.layers("Frame").GetBackgroundVolumeID() == image.GetID()
+
+
 def test_a_volume_is_shown_in_three_planes_through_its_segments_with_their_surfaces(session):
     from GibbsShapePriorLib import views
 

@@ -18,7 +18,7 @@ class PanelViews:
         self.layout: ModuleLayout | None = None
         self._subject: object = None
         self._entered = False
-        panel.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self.close)
+        panel.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self.put_away)
 
     def show(
         self,
@@ -42,9 +42,13 @@ class PanelViews:
             self.layout.leave()
         self._entered = False
 
-    def close(self, *_event: object) -> None:
+    def put_away(self, *_event: object) -> None:
+        """There is nothing to show. The views wait for the next subject."""
+        self.leave()
+        self._subject = None
+
+    def close(self) -> None:
         if self.layout:
-            self._panel.removeObserver(self.layout.node, vtkCommand.ModifiedEvent, self._follow)
             self.layout.remove()
         self.layout = self._subject = None
 

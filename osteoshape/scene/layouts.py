@@ -30,6 +30,9 @@ _DISPLAYS = (
 class ModuleLayout:
     """The "Tracking", "Segments" or "Components" layout. No scene saves it or its views.
 
+    Slicer never frees all of a slice view that is removed, so keep one layout for as long as
+    possible. Closing the scene resets its views, and they serve again once arranged.
+
     Attributes:
         node: The scene's layout node. Call `follow` when it is modified.
         space, plot: The nodes of the module's own 3-D view and plot view.
@@ -41,11 +44,8 @@ class ModuleLayout:
         self.node = singleton(scene, "vtkMRMLLayoutNode", "vtkMRMLLayoutNode")
         self.plot = self.view("vtkMRMLPlotViewNode", "Plot")
         self.plot.SetLayoutLabel("P")
-        self.plot.SetDoPropagatePlotChartSelection(False)
         self.space = self.view("vtkMRMLViewNode", "3D")
         self.space.SetLayoutLabel("3D")
-        self.space.SetBoxVisible(False)
-        self.space.SetAxisLabelsVisible(False)
 
     def view(self, kind: str, name: str) -> Node:
         """One of the layout's view nodes or slice composite nodes, added if it is missing."""
@@ -56,12 +56,26 @@ class ModuleLayout:
             tag = self._slice_tags[name]
         return singleton(self._scene, kind, tag)
 
+    def layers(self, name: str) -> Node:
+        """A slice view's composite node, without the volumes that Slicer shows in every view."""
+        layers = self.view("vtkMRMLSliceCompositeNode", name)
+        if layers.GetDoPropagateVolumeSelection():  # It is new, or has been reset.
+            with NodeModify(layers):
+                layers.SetDoPropagateVolumeSelection(False)
+                layers.SetBackgroundVolumeID(None)
+                layers.SetForegroundVolumeID(None)
+                layers.SetLabelVolumeID(None)
+        return layers
+
     @property
     def is_shown(self) -> bool:
         return bool(self.node.GetViewArrangement() == self.number)
 
     def arrange(self, *rows: tuple[int, Sequence[Node]]) -> None:
         """Lay out rows of views, each with its share of 1000, and remove our other slice views."""
+        self.plot.SetDoPropagatePlotChartSelection(False)
+        self.space.SetBoxVisible(False)
+        self.space.SetAxisLabelsVisible(False)
         root = Element("layout", type="vertical", split="true")
         for share, views in rows:
             item = SubElement(root, "item", splitSize=str(share))

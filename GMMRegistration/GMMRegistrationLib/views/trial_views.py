@@ -99,16 +99,11 @@ class TrialViews:
             self._layout.leave()
 
     def putAway(self) -> None:
-        """Go back to the earlier layout, and keep the empty views for the next trial.
-
-        Slicer never frees all of a slice view that is removed.
-        """
+        """Go back to the earlier layout, and keep the empty views for the next trial."""
         self._strike()
         self.leave()
         self.showChart(None)
         self._dragging = self._painted = None
-        if self._layout:
-            self._observers.add(self._logic.scene, self._logic.scene.StartCloseEvent, self.close)
 
     def close(self) -> None:
         """Go back to the earlier layout, and leave no node or observer behind."""
@@ -165,7 +160,7 @@ class TrialViews:
         observe(stage.trial.node, "ModifiedEvent", follow_revision)
         observe(layout.node, "ModifiedEvent", self._follow_layout)
         observe(scene, scene.NodeRemovedEvent, follow_removal)
-        observe(scene, scene.StartCloseEvent, self.close)
+        observe(scene, scene.StartCloseEvent, self.putAway)
 
     def _follow_layout(self) -> None:
         if not self._stage or not self._layout:

@@ -4,6 +4,7 @@ import qt
 
 from GibbsShapePriorLib import views
 from GibbsShapePriorLib.logic import GibbsShapePriorLogic
+from GibbsShapePriorLib.target import targets
 from GibbsShapePriorLib.widget.learn_section import LearnSection
 from GibbsShapePriorLib.widget.prior_section import PriorSection
 from GibbsShapePriorLib.widget.segment_section import SegmentSection
@@ -32,15 +33,23 @@ class GibbsShapePriorWidget(Panel):
 
     def refresh(self) -> None:
         state = PriorPanelState(self.jobs.busy, self.logic)
+        maps = [each.uncertainty.GetID() for each in targets(self.logic.scene) if each.uncertainty]
+        for selector in self.ui.imageSelector, self.ui.exampleImageSelector:
+            selector.sortFilterProxyModel().hiddenNodeIDs = maps
         for section in self._sections:
             section.refresh(state)
         self._showViews()
 
     def enterViews(self) -> None:
         self.keepsViewsIn = ()
+        self._segmenting.show_again()
 
     def leaveViews(self) -> None:
         self.views.leave()
+
+    def cleanup(self) -> None:
+        super().cleanup()
+        self.views.close()
 
     def _showViews(self) -> None:
         page = self.ui.pages.currentWidget()
@@ -51,7 +60,7 @@ class GibbsShapePriorWidget(Panel):
         plotted = self.logic.getNode("prior") if on_page and self._prior.has_offsets else None
         is_new, self._image = image is not self._image, image
         if not (image or plotted):
-            self.views.close()
+            self.views.put_away()
             return
 
         def arrange(layout: ModuleLayout) -> None:

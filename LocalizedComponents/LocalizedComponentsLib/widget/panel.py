@@ -69,9 +69,13 @@ class LocalizedComponentsWidget(Panel):
     def leaveViews(self) -> None:
         self.views.leave()
 
+    def cleanup(self) -> None:
+        super().cleanup()
+        self.views.close()
+
     def _showViews(self, model: ShapeModel | None) -> None:
         if model is None:
-            self.views.close()
+            self.views.put_away()
             return
         chart, look, found = self.plots.chart, self.logic.getLook(), self.logic.getResults()
 

@@ -50,6 +50,13 @@ class qMRMLWidget(Sealed, qt.QWidget):
         self.mrmlSceneChanged.emit(scene)
 
 
+class _Filter:
+    hiddenNodeIDs = stored_property("hiddenNodeIDs", (), "_changed")
+
+    def __init__(self, changed):
+        self._changed = changed
+
+
 class qMRMLNodeComboBox(Sealed, qt.QWidget):
     _signals = ("currentNodeChanged", "currentNodeIDChanged")
     _scene = None
@@ -69,7 +76,7 @@ class qMRMLNodeComboBox(Sealed, qt.QWidget):
     def __init__(self, parent=None):
         super().__init__(parent)
         self._choice = _Choice(self._announce)
-        self._attributes, self._hidden = {}, {}
+        self._attributes, self._hidden, self._filter = {}, {}, _Filter(self._list)
         self._observations = slicer.util.VTKObservationMixin()
         lay_out(qt.QHBoxLayout(self), self._choice.box)
         self.enabled = False
@@ -90,6 +97,9 @@ class qMRMLNodeComboBox(Sealed, qt.QWidget):
     def addAttribute(self, nodeType, name, value=None):
         self._attributes[nodeType, name] = value
         self._list()
+
+    def sortFilterProxyModel(self):
+        return self._filter
 
     def nodeCount(self):
         return len(self._nodes())
@@ -118,6 +128,8 @@ class qMRMLNodeComboBox(Sealed, qt.QWidget):
         return [self._scene.GetNthNodeByClass(n, kind) for n in range(count)]
 
     def _accepts(self, node):
+        if node.GetID() in self._filter.hiddenNodeIDs:
+            return False
         # Slicer does not notice that a listed node has been hidden since.
         if self._hidden.setdefault(node, node.GetHideFromEditors()) and not self.showHidden:
             return False

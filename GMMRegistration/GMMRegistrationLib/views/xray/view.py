@@ -23,8 +23,7 @@ class XrayView:
     def __init__(self, view: SceneView, index: int, layout: ModuleLayout) -> None:
         tag = f"Xray{index + 1}"
         self.name, self.volume, self.detector = view.name, view.volume, DetectorPlane.of(view)
-        self._layers = layout.view("vtkMRMLSliceCompositeNode", tag)
-        self._layers.SetDoPropagateVolumeSelection(False)
+        self._layers = layout.layers(tag)
         self.node = layout.view("vtkMRMLSliceNode", tag)
         self.node.SetLayoutLabel(view.name)
         self.node.SetLayoutColor(0.6, 0.6, 0.6)
