@@ -195,8 +195,9 @@ class Target:
         return node
 
 
-def targets(scene: Scene) -> list[Target]:
-    return list(map(Target, nodes_of_class(scene, "vtkMRMLScalarVolumeNode")))
+def uncertainty_maps(scene: Scene) -> list[Node]:
+    targets = map(Target, nodes_of_class(scene, "vtkMRMLScalarVolumeNode"))
+    return [target.uncertainty for target in targets if target.uncertainty]
 
 
 def _by_knee(found: Segmentation) -> tuple[Array, dict[int, str]]:

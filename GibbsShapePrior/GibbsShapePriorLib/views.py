@@ -53,7 +53,6 @@ def show_surfaces(layout: ModuleLayout, image: Node, segments: Node, aim: bool) 
     if len(_names(image)) == 1:
         return
     segments.CreateClosedSurfaceRepresentation()
-    segments.GetDisplayNode().SetVisibility3D(True)
     bounds = np.zeros(6)
     segments.GetRASBounds(bounds)
     low, high = bounds.reshape(3, 2).T

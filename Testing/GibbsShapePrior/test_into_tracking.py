@@ -6,7 +6,6 @@ pytest.importorskip("slicer")
 from GibbsShapePriorLib import GibbsShapePriorLogic
 from GMMRegistrationLib import GMMRegistrationLogic
 
-from osteoshape.errors import InputError
 from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.rigid import pose_error
 from osteoshape.io.shipped import shipped_knee
@@ -57,19 +56,24 @@ def test_the_built_in_prior_and_one_button_take_one_of_two_knees_into_tracking(
 
     user.ui.sideCombo.currentIndex = 1
     user.press("track")
-    tracking = PanelUser(desktop).logic
+    tracker = PanelUser(desktop)
+    tracking = tracker.logic
     bones = {name: bone.to_bone() for name, bone in tracking.getBones().items()}
     assert list(bones) == ["femur", "tibia", "patella"] and tracking.getSide() == "right"
     assert all(bone.ct and bone.mesh.centre[0] < 60 for bone in bones.values())
     assert tracking.addSentBones() == []
-    surfaces = user.logic.getTarget().segmentation.GetDisplayNode()
-    assert not surfaces.GetVisibility3D()
-    desktop.select("GibbsShapePrior")
-    assert surfaces.GetVisibility3D()
 
+    earlier = tracking.getBones()["femur"].model
     user.logic.sendToTracking("left")
-    with pytest.raises(InputError, match="has a femur already"):
-        tracking.addSentBones()
+    femur, *_ = tracking.addSentBones()
+    desktop.settle()
+    assert tracking.getSide() == "left" and earlier.GetScene()
+    layout = tracker.panel.preview.layout
+    nodes = femur.model, earlier, user.logic.getTarget().segmentation
+    seen = [node.GetDisplayNode().IsDisplayableInView(layout.space.GetID()) for node in nodes]
+    assert layout.is_shown and seen == [True, False, False]
+    desktop.select("Data")
+    assert not layout.is_shown
 
 
 def test_a_bone_beyond_the_scan_is_named_and_not_sent(user, session):

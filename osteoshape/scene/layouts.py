@@ -11,7 +11,7 @@ from osteoshape.arrays import Array
 from osteoshape.scene.nodes import Node, Scene, is_a, new_node, nodes_of_class, remove_node
 
 _TAG = "OsteoShape"
-_NUMBERS = {"Tracking": 7301, "Segments": 7302, "Components": 7303}
+_NUMBERS = {"Tracking": 7301, "Segments": 7302, "Components": 7303, "Bones": 7304}
 # Slicer's Data Probe logs errors if a slice view takes the name of one that was removed.
 _SERIALS = count(1)
 _MARGIN = 1.1
@@ -28,7 +28,7 @@ _DISPLAYS = (
 
 
 class ModuleLayout:
-    """The "Tracking", "Segments" or "Components" layout. No scene saves it or its views.
+    """One of the layouts named in `_NUMBERS`. No scene saves it or its views.
 
     Slicer never frees all of a slice view that is removed, so keep one layout for as long as
     possible. Closing the scene resets its views, and they serve again once arranged.

@@ -67,7 +67,9 @@ class TrialLogic:
     def addTrialInSteps(self, trial: Trial, path: Path | None = None) -> Steps[None]:
         """`path` is the file that it was read from."""
         previous = self._trial
-        added = yield from import_trial(trial, self.scene, path)
+        self._replace(previous, (yield from import_trial(trial, self.scene, path)))
+
+    def _replace(self, previous: SceneTrial, added: SceneTrial) -> None:
         store_fields(added.node, load_fields(previous.node, TrackingOptions))
         if not previous.views and not previous.bones:
             previous.remove()
@@ -197,13 +199,15 @@ class TrialLogic:
         return self._trial.add_bone(bone, surface.space)
 
     def addSentBones(self) -> list[SceneBone]:
-        """Add the bones that Gibbs Shape Prior has sent, if any, with their CT and their side."""
+        """Add the bones that Gibbs Shape Prior has sent, if any, with their CT and their side.
+
+        If the trial has a bone of the same name, they start a new trial. The earlier one is kept.
+        """
         if (sent := take_sent_bones(self.scene)) is None:
             return []
-        if taken := [name for name in sent.names.values() if name in self.getBones()]:
-            raise InputError(
-                f"the trial has a {taken[0]} already: remove it, and send the bones again"
-            )
+        if self.getBones().keys() & sent.names.values():
+            previous = self._trial
+            self._replace(previous, SceneTrial.create(self.scene))
         if sent.side:
             choose_side([sent.side], self.getSide())
             self.setSide(sent.side)

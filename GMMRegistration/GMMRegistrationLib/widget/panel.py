@@ -23,6 +23,7 @@ from GMMRegistrationLib.widget.review.place_section import PlaceSection
 from GMMRegistrationLib.widget.review.review_section import ReviewSection
 from GMMRegistrationLib.widget.review.track_section import TrackSection
 from GMMRegistrationLib.widget.saving_section import SavingSection
+from GMMRegistrationLib.widget.setup.bones_preview import BonesPreview
 from GMMRegistrationLib.widget.setup.bones_section import BonesSection
 from GMMRegistrationLib.widget.setup.raw_section import RawSection
 from GMMRegistrationLib.widget.setup.trial_section import TrialSection
@@ -53,6 +54,7 @@ class GMMRegistrationWidget(Panel):
 
     def connectControls(self) -> None:
         self.views = TrialViews(self.logic)
+        self.preview = BonesPreview(self)
         self.state = TrackingState(busy=False)
         self._bone = ""
         self._shown: Node = None
@@ -138,6 +140,7 @@ class GMMRegistrationWidget(Panel):
         try:
             self._readState()
             self._showNewTrial()
+            self.preview.show_bones([] if self.state.views else [*self.logic.getBones().values()])
             self.keys.set_enabled(bool(self.state.frame_count))
             for bone in self.logic.getBones().values():
                 if bone.has_table:
@@ -168,12 +171,14 @@ class GMMRegistrationWidget(Panel):
         self.placing.warmer.warm(None)
         self.keys.set_enabled(False)
         self.window.give_back()
+        self.preview.leave()  # It has no slices to draw on.
         super().exit()
 
     def cleanup(self) -> None:
         super().cleanup()
         self.keys.remove()
         self.views.close()
+        self.preview.close()
 
     def _showViews(self) -> None:
         self.views.show()

@@ -4,7 +4,7 @@ import qt
 
 from GibbsShapePriorLib import views
 from GibbsShapePriorLib.logic import GibbsShapePriorLogic
-from GibbsShapePriorLib.target import targets
+from GibbsShapePriorLib.target import uncertainty_maps
 from GibbsShapePriorLib.widget.learn_section import LearnSection
 from GibbsShapePriorLib.widget.prior_section import PriorSection
 from GibbsShapePriorLib.widget.segment_section import SegmentSection
@@ -33,7 +33,7 @@ class GibbsShapePriorWidget(Panel):
 
     def refresh(self) -> None:
         state = PriorPanelState(self.jobs.busy, self.logic)
-        maps = [each.uncertainty.GetID() for each in targets(self.logic.scene) if each.uncertainty]
+        maps = [volume.GetID() for volume in uncertainty_maps(self.logic.scene)]
         for selector in self.ui.imageSelector, self.ui.exampleImageSelector:
             selector.sortFilterProxyModel().hiddenNodeIDs = maps
         for section in self._sections:
@@ -42,7 +42,6 @@ class GibbsShapePriorWidget(Panel):
 
     def enterViews(self) -> None:
         self.keepsViewsIn = ()
-        self._segmenting.show_again()
 
     def leaveViews(self) -> None:
         self.views.leave()

@@ -6,7 +6,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from GibbsShapePriorLib import views
-from GibbsShapePriorLib.target import DOUBTFUL, PRIOR_NAME, REMARK, Target, targets
+from GibbsShapePriorLib.target import DOUBTFUL, PRIOR_NAME, REMARK, Target
 from GibbsShapePriorLib.widget.state import PriorPanelState, Section
 from osteoshape.gibbs.options import SegmentOptions
 from osteoshape.panels.controls import enable, set_choices
@@ -88,10 +88,6 @@ class SegmentSection(Section):
             views.show_surfaces(layout, target.image, segments, aim=unseen)
         self._surfaced, self._is_new = segments, False
 
-    def show_again(self) -> None:
-        """The surfaces may have been hidden for tracking."""
-        self._is_new = True
-
     @property
     def _target(self) -> Target | None:
         return self.logic.getTarget() if self.logic.getNode("image") else None
@@ -131,9 +127,6 @@ class SegmentSection(Section):
 
     def _track(self) -> None:
         self.logic.sendToTracking(self.ui.sideCombo.currentData or None)
-        # In the user's 3-D view these would cover the trial's copies, and stay when those move.
-        for segments in filter(None, (each.segmentation for each in targets(self.logic.scene))):
-            segments.GetDisplayNode().SetVisibility3D(False)
         slicer.util.selectModule(_TRACKER)
 
     def _relearn(self) -> None:

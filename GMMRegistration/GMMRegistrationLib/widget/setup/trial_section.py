@@ -86,7 +86,7 @@ class TrialSection(Section):
 
 def _title(trial: SceneTrial) -> str:
     browser = trial.node.GetNodeReference("browser")
-    views = ", ".join(view.name for view in trial.views)
+    views = ", ".join(view.name for view in trial.views) or str(_("no views yet"))
     return f"{browser.GetName()}: {views}" if browser else views
 
 
