@@ -109,14 +109,17 @@ def _mark_neighbours(
 def _parted(labels: Array, cores: Bools) -> Array:
     """Across a narrow joint, one bone may have flooded the other's cortex.
 
-    So beside another bone, each keeps only what lies around its own core.
+    So beside another bone, each keeps only what lies around its own core. The smaller bone's tip
+    may be too thin for a core, so that bone gives up only what lies around the larger one's.
     """
-    parted = labels.copy()
+    parted, sizes = labels.copy(), np.bincount(labels[labels > 0], minlength=1)
     for label, box in enumerate(ndimage.find_objects(labels), 1):
         if box:
-            box, _ = widened(box, _JOINT_VOXELS)
-            own = labels[box] == label
-            contested = ndimage.maximum_filter((labels[box] > 0) & ~own, 2 * _JOINT_VOXELS + 1)
+            box, _ = widened(box, _RIM_VOXELS + 1)
+            own, larger = labels[box] == label, (sizes > sizes[label])[labels[box]]
+            smaller = (labels[box] > 0) & ~own & ~larger
+            contested = ndimage.maximum_filter(smaller, 2 * _JOINT_VOXELS + 1)
+            contested |= ndimage.binary_dilation(larger & cores[box], iterations=_RIM_VOXELS + 1)
             near = ndimage.binary_dilation(own & cores[box], iterations=_RIM_VOXELS)
             parted[box][own & contested & ~near] = 0
     return parted
