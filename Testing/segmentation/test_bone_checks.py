@@ -37,6 +37,22 @@ def test_a_neck_is_no_joint_but_a_cut_across_it_is_doubted_there():
     assert len(faults(ct, (depth > 0) * (1 + (X < 0)))) == 2
 
 
+def test_a_chip_beside_the_next_bone_is_no_cut_neck():
+    depth = np.maximum(balls(20), np.minimum(ROD, 7 - X))  # A spur that nearly meets the next ball.
+    labels = (depth > 0) * (1 + (X > 8))
+    labels[:, :, 45 + 2 : 45 + 9] = 0
+    assert not faults(scan(depth, 300), labels)
+
+
+def test_small_leaks_pass_until_together_they_are_much_of_the_border():
+    depth = 17 - np.hypot(RADIUS, np.maximum(np.abs(X) - 10, 0))
+    corners = [(z, y, x) for z in (-13, 13) for y in (-13, 13) for x in (-8, 8)]
+    leaks = [np.hypot(np.hypot(Z - z, Y - y), X - x) < 5 for z, y, x in corners]
+    assert not faults(scan(depth), (depth > 0) | leaks[0])
+    [fault] = faults(scan(depth), (depth > 0) | np.any(leaks, axis=0))
+    assert fault.reason == "has a border where the scan shows no edge"
+
+
 def test_pieces_of_one_label_are_doubted_only_a_joint_space_apart():
     assert not faults(scan(balls(20)), balls(20) > 0)
     [fault] = faults(scan(balls(4)), balls(4) > 0)

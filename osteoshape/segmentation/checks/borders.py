@@ -23,7 +23,8 @@ _REACH = 8  # Samples to either side of the border, half a step apart.
 _FAINT = 0.6
 _MUSCLE_HU, _RIDGE_HU, _BONE_HU = 40, 150, 60
 # Areas, as multiples of the bone's volume to the power of 2/3.
-_WIDEST_BLANK, _WIDEST_NECKS, _LEAST_NECK, _LARGEST_SURFACE = 0.2, 0.05, 0.02, 25
+_MOST_BLANK, _WIDEST_CONTACT = 1 / 3, 0.2
+_WIDEST_NECKS, _LEAST_NECK, _LARGEST_SURFACE = 0.05, 0.02, 25
 _SLACK_VOXELS = 30  # Of area. A scan blurs this much of a joint, however small the bone.
 _MOST_TUNNELS = 12  # A vertebra has up to three, and a coarse scan adds a few.
 _NECK_STEPS = np.arange(2, 11)
@@ -72,10 +73,14 @@ class Border:
         """If shape models have `parted` the bones, a small contact between two is a joint."""
         vertices = self._surface.vertices
         slack = _SLACK_VOXELS * (self._slopes.voxel * self._slopes.step) ** 2 / self._unit
-        if self._areas[patch := self._largest(self._blank())].sum() > _WIDEST_BLANK + slack:
+        patch = self._largest(blank := self._blank())
+        # Trabeculae break up a cut through bone, so all the patches count together.
+        is_blank = self._areas[blank].sum() > _MOST_BLANK + slack
+        if is_blank or self._areas[patch].sum() > _WIDEST_CONTACT + slack:
             outside = self._places[patch, _REACH + 4]
             if np.mean(self._scan.at(self._labels, outside, 0) > 0) > 0.5:
                 return "meets another bone with no joint space", vertices[patch]
+        if is_blank:
             if np.median(self._units[patch, _REACH + 2 :]) > self._bone:
                 return "ends where bone goes on", vertices[patch]
             return "has a border where the scan shows no edge", vertices[patch]
@@ -109,38 +114,40 @@ class Border:
         """The area and the vertices of each cut across a neck, such as a pedicle or a thin shaft.
 
         Such a cut is small, but loses much. Unlike a faint patch of a joint, it has flesh all
-        around it, and bone straight ahead.
+        around it, and bone straight ahead. That bone has no label, or else has another from the
+        cut on. A chip off a joint's rim has first the one and then the other.
         """
         surface = self._surface
         free = surface.averaged(self._units[:, _REACH + 2 :], 1).min(axis=1) < self._bone
         for patch in self._patches(share_across(surface, self._changes, 2) < 0.5, _LEAST_NECK):
             facing = surface.areas[patch].sum(axis=0)
-            area = float(np.linalg.norm(facing))
+            if (area := float(np.linalg.norm(facing))) <= _LEAST_NECK * self._unit:
+                continue
             steps = np.outer(_NECK_STEPS, facing * self._slopes.step / area)
             ahead = surface.vertices[patch, None] + steps
+            labelled = np.mean(self._scan.at(self._labels, ahead, 0) > 0, axis=0) > 0.5
             if (
-                area > _LEAST_NECK * self._unit
-                and self._scan.holds(ahead).mean() > _SCANNED_SHARE
+                self._scan.holds(ahead).mean() > _SCANNED_SHARE
                 and np.median(self._scan.at(self._ct.pixels, ahead), axis=0).min() > self._bone
-                and not (parted and np.mean(self._scan.at(self._labels, ahead, 0) > 0) > 0.5)
+                and (not labelled.any() or (labelled[1:].all() and not parted))
             ):
                 near = surface.averaged(np.bincount(patch, minlength=len(free)).astype("f"), 1)
                 ring = (surface.averaged(near, 2) > 0) & (near == 0)
                 if np.count_nonzero(free[ring]) > _FREE_SHARE * np.count_nonzero(ring):
                     yield area / self._unit, patch
 
-    def _patches(self, chosen: Bools, least_area: float) -> list[Ints]:
+    def _patches(self, chosen: Bools, least_area: float) -> Iterator[Ints]:
         """The connected sets of the chosen vertices, the largest first."""
         return patches(self._surface, chosen & (self._areas > 0), self._areas, least_area)
 
     def _largest(self, chosen: Bools) -> Ints:
-        return next(iter(self._patches(chosen, _LEAST_NECK)), np.zeros(0, int))
+        return next(self._patches(chosen, 0), np.zeros(0, int))
 
 
-def patches(surface: Surface, chosen: Bools, areas: Floats, least_area: float) -> list[Ints]:
+def patches(surface: Surface, chosen: Bools, areas: Floats, least_area: float) -> Iterator[Ints]:
     """The connected sets of the chosen vertices that have some area, the largest first."""
     if not len(rows := np.flatnonzero(chosen)):
-        return []
+        return iter(())
     _, numbers = connected_components(surface.neighbours[rows][:, rows], directed=False)
     sums = np.bincount(numbers, areas[rows])
-    return [rows[numbers == n] for n in np.argsort(-sums) if sums[n] > least_area]
+    return (rows[numbers == n] for n in np.argsort(-sums) if sums[n] > least_area)
