@@ -15,6 +15,7 @@ from osteoshape.io.calibration.mayacam import Calibration, mayacam2_text
 from osteoshape.io.images.volumes import write_volume
 from osteoshape.io.shipped import shipped_person
 from osteoshape.segmentation.knee import network
+from osteoshape.segmentation.knee.naming import _parted
 from osteoshape.segmentation.knee.prior import choose_side
 from osteoshape.simulation.anatomy import knee_bones
 from osteoshape.simulation.ct_patches import CtPatches
@@ -117,6 +118,15 @@ def test_a_tibia_whose_far_end_is_not_recognised_is_doubted(monkeypatch):
     ct, _ = shin(shorter=0, joint_space=3)
     remark = osteoshape.segment(KNEE, ct.voxels, spacing=2).remark
     assert "the left tibia may run on into the next bone" in remark
+
+
+def test_beside_a_joint_a_small_bone_keeps_its_thin_tip_and_gives_up_the_other_s_cortex():
+    labels, cores = np.zeros((9, 9, 40), np.uint8), np.zeros((9, 9, 40), bool)
+    labels[..., :22], labels[3:6, 3:6, 22:] = 1, 2
+    cores[..., :21] = cores[4, 4, 36:] = True
+    assert _parted(labels, cores)[4, 4, 20:].tolist() == [1, 1, 0, 0, 0] + [2] * 15
+    labels[3:6, 3:6, :30] = 1  # The large bone has flooded the tip.
+    assert not _parted(labels, cores)[4, 4, 27:30].any()
 
 
 def test_a_thick_bone_that_is_no_knee_is_refused():

@@ -8,7 +8,7 @@ from osteoshape.geometry.volume import Volume
 from osteoshape.simulation.anatomy import knee_bones, moved, solid
 from osteoshape.simulation.bone_tissue import Makeup, trabecular_texture
 from osteoshape.simulation.flesh import Cone, Flesh, knee_cones, limb_axis
-from osteoshape.simulation.motion import Articulation, turned
+from osteoshape.simulation.motion import StraightKnee, turned
 from osteoshape.simulation.phantom import Phantom, Scanner
 
 BOX = (-90, -90, -110), (90, 90, 90)
@@ -42,8 +42,9 @@ def scan(
     to_knee = np.eye(4)
     to_knee[:3] = np.linalg.lstsq(np.c_[given, np.ones(len(given))], bones["femur"].vertices)[0].T
     poses = dict.fromkeys(bones, np.eye(4))
-    if flexion is not None:
-        poses = Articulation(bones, side, 90).poses(flexion)
+    if flexion is not None:  # The flesh is laid around bones that already rest on one another.
+        knee = StraightKnee(surfaces, side, 90)
+        bones, poses = knee.surfaces, knee.poses(flexion)
     for name in {"tibia", "fibula"} & bones.keys():
         poses[name] = poses[name] @ make_pose(np.eye(3), (0, 0, closer))
     poses = {

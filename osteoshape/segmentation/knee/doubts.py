@@ -43,8 +43,8 @@ def scant_bones(knee: Knee, labels: Array) -> dict[str, list[str]]:
         if is_scant and not (labels == label).any():
             notes[f"The scan holds little or none of {title}, so it has no label."] = [name]
         elif is_scant and name != "fibula":  # Its template is mostly shaft, and it is not tracked.
-            remark = "which is too little to track it well or to find its axes"
-            notes[f"The scan holds only a small part of {title}, {remark}."] = [name]
+            risk = "so its tracked poses and its anatomical axes may be poor"
+            notes[f"The scan holds only a small part of {title}, {risk}."] = [name]
     return notes
 
 

@@ -11,7 +11,8 @@ from scipy import special
 from osteoshape.arrays import Bools, Floats
 
 _CORTEX_HU = 1100
-_THINNEST_MM, _JOINT_CORTEX_MM = 0.6, 0.7
+_THINNEST_MM = 0.6
+_PLATE_MM, _PLATE_HU = 0.7, 1300  # The cortex under a joint's cartilage.
 _MISFIT_HU = 25
 _ROUNDS = 5
 # A profile's parameters. Across a joint, the last four come again for the facing bone.
@@ -61,9 +62,9 @@ def facing_edges(profiles: Floats, distances: Floats, gaps: Floats, blurs: Float
     """
     blur, half = float(np.median(blurs)), gaps[:, None] / 2
     used = np.abs(distances) < np.maximum(half, 1) + 1 + 2.5 * blurs[:, None]
-    usual = np.tile([0, 0, *[0, _JOINT_CORTEX_MM, 200, _CORTEX_HU] * 2], (len(profiles), 1))
+    usual = np.tile([0, 0, *[0, _PLATE_MM, 200, _PLATE_HU] * 2], (len(profiles), 1))
     usual[:, _BLUR], usual[:, _EDGE::_WALL] = blurs, -half
-    usual[:, _CORTEX::_WALL] = np.maximum(_CORTEX_HU, (profiles * used).max(axis=1, keepdims=True))
+    usual[:, _CORTEX::_WALL] = np.maximum(_PLATE_HU, (profiles * used).max(axis=1, keepdims=True))
     leeway = np.array([blur / 20, 20, *[2 * blur, 0.3, 300, 150] * 2])
     # Both surfaces may have come to rest on one side of the band.
     fits = []
