@@ -17,6 +17,8 @@ from Testing.benchmarks.tracking.corpus_draws import DRAWS, draw_skeletons
 JOINTS = "knee", "ankle", "knee", "spine", "knee", "hip"
 KERNELS = "soft", "sharp", "soft", "thick", "sharp"
 FAULTS = "cut", "leak", "slab", "neighbour"
+VERDICT_HEADER = "Least Dice", "Results", "Doubted"
+_LUMP_MM = 4
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,27 @@ def dice(found, truth):
     pairs = np.bincount(found[either].astype(int) * count + truth[either], minlength=count**2)
     pairs = pairs.reshape(count, count)
     return (2 * pairs.diagonal() / (pairs.sum(0) + pairs.sum(1)).clip(1))[1 : truth.max() + 1]
+
+
+def verdict(found, truth, spacing, doubts):
+    """The least Dice, whether a whole lump is wrongly labelled, and whether it is doubted."""
+    lump = np.rint(_LUMP_MM / np.array(spacing)).astype(int).clip(2)
+    return (
+        dice(found, truth).min(),
+        ndimage.minimum_filter(found != truth, lump).any(),
+        bool(doubts),
+    )
+
+
+def verdict_rows(verdicts):
+    least, lumpy, doubted = np.transpose(verdicts)
+    bands = {
+        "Under 0.9": least < 0.9,
+        "0.9 to 0.95": abs(least - 0.925) <= 0.025,
+        "Over 0.95": least > 0.95,
+        f"Over 0.95, with no wrong lump {_LUMP_MM} mm thick": (least > 0.95) & (lumpy == 0),
+    }
+    return [(name, band.sum(), int(doubted[band].sum())) for name, band in bands.items()]
 
 
 def surface_errors(found, true, ct):

@@ -1,5 +1,6 @@
 """Bones from strokes, the finish, and the checks: on the shared CTs and on fresh random ones."""
 
+import sys
 import time
 
 import numpy as np
@@ -23,7 +24,7 @@ CASES = {
     ),
     "Real knee": ("images/visible-human-legs", "left-knee.nrrd", "left-knee-labels.nrrd"),
 }
-SCANS = range(12, 24)
+SCANS, MORE_SCANS = range(12, 24), range(24, 42)
 
 
 def listed(scores):
@@ -92,9 +93,10 @@ def drawn(number):
     marks[marks > scan.labels.max()] = 0
     results = [from_strokes(scan.ct, marks, {})]
     results += [from_rough_labels(scan.ct, scans.spoilt(scan, rng), {}) for _ in range(2)]
-    verdicts = [(scans.dice(each.labels, scan.labels).min(), bool(each.doubts)) for each in results]
-    doubted = any(find_faults(scan.ct, finished.labels, single=True))
-    verdicts.append((scans.dice(finished.labels, scan.labels).min(), doubted))
+    judged = [(each.labels, each.doubts) for each in results]
+    judged.append((finished.labels, list(find_faults(scan.ct, finished.labels, single=True))))
+    verdicts = [scans.verdict(own, scan.labels, scan.ct.spacing, said) for own, said in judged]
+    print(number, scan.joint, verdicts, file=sys.stderr)
     return scan.joint, scan.kernel, errors, verdicts
 
 
@@ -109,11 +111,9 @@ def main():
     ]
     header = "Joint", "Scan", "Surface error, mm", "Worst bone", "Least Dice from clicks"
     table("bones-random", header, rows)
-    least, doubted = np.transpose([each for *_, verdicts in results for each in verdicts])
-    bands = {"Under 0.9": least < 0.9, "0.9 to 0.95": abs(least - 0.925) <= 0.025}
-    bands["Over 0.95"] = least > 0.95
-    rows = [(name, band.sum(), int(doubted[band].sum())) for name, band in bands.items()]
-    table("bones-checks", ("Least Dice", "Results", "Doubted"), rows)
+    results += [drawn(number) for number in MORE_SCANS]
+    rows = scans.verdict_rows([each for *_, verdicts in results for each in verdicts])
+    table("bones-checks", scans.VERDICT_HEADER, rows)
     rows = [row for name, files in CASES.items() for row in shared_rows(name, *files)]
     table("bones-shared", ("CT", "From", "Dice of each label", "Doubted", "CPU seconds"), rows)
 

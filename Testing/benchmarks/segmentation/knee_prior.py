@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +24,8 @@ from osteoshape.segmentation.knee.prior import BONES
 from osteoshape.segmentation.picture import Picture
 from osteoshape.simulation.bone_tissue import Makeup
 from Testing.benchmarks.common import command_cost, data_folder, table
+from Testing.benchmarks.segmentation.bone_scans import VERDICT_HEADER, verdict, verdict_rows
+from Testing.benchmarks.segmentation.random_knees import draw_knee
 from Testing.benchmarks.segmentation.whole_legs import draw_leg
 from Testing.support.knee_scans import dice, mirror, pair, scan
 
@@ -33,7 +36,8 @@ HEADER = [
     "Mean surface error (mm)",
     "Error of the gap (mm): tibia, patella",
 ]
-WHOLE_LEGS = 12
+GAP_HEADER = "Slices", "Noted as hidden", "Gaps", "Within 0.4 mm", "Median error, mm", "Largest"
+WHOLE_LEGS, RANDOM_KNEES = 12, 60
 SIMULATED = {
     "Sharp kernel, 0.5 × 0.5 × 0.6 mm, noise of 80 HU": (
         "right",
@@ -73,9 +77,14 @@ def segmented(ct):
     except InputError:
         return np.zeros(ct.voxels.shape, np.uint8), "refused"
     print(found.remark, file=sys.stderr)
-    return found.labels, ", ".join(
-        [k.side for k in found.knees] + ["doubtful"] * bool(found.doubts)
-    )
+    said = [knee.side for knee in found.knees] + ["doubtful"] * bool(found.doubts)
+    return found.labels, ", ".join(said + ["hidden gap"] * any(hidden_gaps(found)))
+
+
+def hidden_gaps(found):
+    """Whether the result says that it cannot show the tibia's gap, and the patella's."""
+    noted = [bones for knee in found.knees for bones in knee.notes.values()]
+    return [["femur", bone] in noted for bone in ("tibia", "patella")]
 
 
 def row(title, labels, said, truth, surfaces=True):
@@ -145,6 +154,37 @@ def simulated_rows():
         yield row(f"{title} ({side})", *segmented(ct), truth)
 
 
+@cache
+def random_knee(number):
+    """Its verdict, and for each gap: its error, whether it is noted, whether slices are thin."""
+    ct, truth = draw_knee("fresh", number)
+    picture = Picture.of_volume(ct)
+    found = osteoshape.segment("shipped:knee", picture)
+    errors = joint_gaps(found.labels, ct.affine) - joint_gaps(truth.voxels, ct.affine)
+    judged = verdict(found.labels, truth.voxels, picture.spacing, found.doubts)
+    print(number, judged, errors, found.remark, file=sys.stderr)
+    return judged, np.transpose([np.abs(errors), hidden_gaps(found), [ct.affine[2, 2] < 1.5] * 2])
+
+
+def check_rows():
+    yield from verdict_rows([random_knee(number)[0] for number in range(RANDOM_KNEES)])
+
+
+def gap_rows():
+    errors, noted, thin = np.concatenate([random_knee(n)[1] for n in range(RANDOM_KNEES)]).T
+    for title, slices in ("0.6 to 1.25 mm", thin == 1), ("1.5 to 3 mm", thin == 0):
+        for said, chosen in ("no", slices & (noted == 0)), ("yes", slices & (noted == 1)):
+            if len(own := errors[chosen]):
+                yield (
+                    title,
+                    said,
+                    len(own),
+                    sum(own <= 0.4),
+                    f"{np.median(own):.2f}",
+                    f"{own.max():.2f}",
+                )
+
+
 def whole_leg_rows():
     """A bone of which the scan holds under 1 cm³ is not scored."""
     results = {"ankle": [], "hip": []}
@@ -203,6 +243,8 @@ if __name__ == "__main__":
         tables = {
             "real": (HEADER[:3], real_rows()),
             "simulated": (HEADER, simulated_rows()),
+            "gaps": (GAP_HEADER, gap_rows()),
+            "checks": (VERDICT_HEADER, check_rows()),
             "whole-legs": (legs, whole_leg_rows()),
             "tracking": (["Joint", "Median difference", "Largest"], tracking_rows(Path(folder))),
             "cost": (
