@@ -16,7 +16,7 @@ from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Bone, Trial, View
 from Testing.benchmarks.tracking.contours import load
 from Testing.benchmarks.tracking.recordings import unplaced
-from Testing.support.balls import MESH, assert_right, swaying, view_of
+from Testing.support.balls import MESH, assert_right, shadows, swaying, view_of
 from Testing.support.shapes import ball, camera_at, joined, radiograph, shadow_of_balls
 
 
@@ -51,6 +51,17 @@ def test_the_frames_before_a_late_start_are_tracked_backwards_from_it(monkeypatc
     fits = track(filmed(poses, start=poses[36], start_frame=36))
     assert [fit.frame for fit in fits] == list(range(40))
     assert_right(fits, poses)
+
+
+def test_a_track_that_leaps_from_a_lookalike_to_the_part_is_followed_back(monkeypatch):
+    monkeypatch.setattr("osteoshape.registration.sequence.seeding.Seeder.fill", lambda *_: None)
+    poses = [move_pose(np.eye(4), MESH.centre, [0, y, 0], [0, 0, 0]) for y in range(-20, 21, 8)]
+    lookalike = [poses[-1] @ np.diag([0.94, 0.94, 0.94, 1])] * 4 + [None] * 2
+    views = []
+    for camera in map(camera_at, (0, 75)):
+        both = np.add(shadows(camera, poses), shadows(camera, lookalike))
+        views.append(View(camera, [radiograph(each, 2, n) for n, each in enumerate(both)]))
+    assert_right(track(Trial(views, [Bone("part", MESH, poses[-1])])), poses, 0.3, 1)
 
 
 def test_a_pose_that_fits_but_jumps_off_its_track_is_doubtful():

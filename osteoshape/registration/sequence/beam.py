@@ -46,6 +46,11 @@ class TrackPoint:
         return TrackPoint(hypothesis, self.motion.next(frame, *place, trusted), self.deficit)
 
 
+def _is_leap(before: TrackPoint, after: TrackPoint) -> bool:
+    is_better = before.hypothesis.least_match < _MATCH_KEPT * after.hypothesis.least_match
+    return is_better and limits.is_confirmed(after.hypothesis) and not after.motion.steady
+
+
 class Beams:
     """The hypotheses in the frames of a run that are still open, by their place in `frames`.
 
@@ -95,10 +100,21 @@ class Beams:
         return not known or not self.stage.are_same(name, known[0].hypothesis, kept[0].hypothesis)
 
     def sweep(self, start: int, direction: int, names: Iterable[str]) -> None:
-        """Follow bones from a place until they are lost, or join a track that is already there."""
+        """Follow bones from a place until they are lost, or join a track that is already there.
+
+        A track that leaps to a much better pose had drifted, so that pose is followed back too.
+        """
         live = {name: self.points[start][name] for name in self.stage.bones if name in names}
+        for place, name in self._follow(start, direction, live):
+            leader = TrackPoint.first(self.points[place][name][0].hypothesis, self.frames[place])
+            self._follow(place, -direction, {name: [leader]})
+
+    def _follow(
+        self, start: int, direction: int, live: dict[str, list[TrackPoint]]
+    ) -> list[tuple[int, str]]:
+        """Returns the places at which a bone leapt."""
         misses: Counter[str] = Counter()
-        place = start + direction
+        place, leaps = start + direction, []
         while live := {k: own for k, own in live.items() if self._goes_on(place, k, misses[k])}:
             fitter = self.fitter(place, direction)
             if not fitter.exposure.blank_view or any(map(fitter.exposure.has_outline, live)):
@@ -121,9 +137,12 @@ class Beams:
                     elif self.add(place, name, points):
                         live[name], misses[name] = self.points[place][name], 0
                         fits[name] = live[name][0].hypothesis
+                        if _is_leap(leaders[name], live[name][0]):
+                            leaps.append((place, name))
                     else:
                         del live[name]
             place += direction
+        return leaps
 
     def _followed(
         self,
