@@ -1,7 +1,7 @@
 """Tracking with no start on a draw of random trials: statuses, errors and intervals.
 
 The trials are simulated into OSTEOSHAPE_CORPUS, or into a temporary folder. Name a draw to use
-another than `fresh`.
+another than `unseen`.
 """
 
 import json
@@ -156,7 +156,7 @@ def delay_rows(trials):
         yield title, len(own), len(errors), figures
 
 
-def main(draw="fresh"):
+def main(draw="unseen"):
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
         folders = write_draw(draw, Path(os.environ.get("OSTEOSHAPE_CORPUS", scratch)) / draw)
         trials = list(pool.map(score, folders))

@@ -1,4 +1,5 @@
-"""Two draws of random trials: `tuning` to set constants on, and `fresh` to report on."""
+"""Draws of random trials: constants are set on `tuning`, faults are studied on it and on `fresh`,
+and `unseen` is only reported on."""
 
 import csv
 import json
@@ -33,6 +34,7 @@ class Draw:
 DRAWS = {
     "tuning": Draw(1000, 28, "z013", range(13), "left", slice(0, 5)),
     "fresh": Draw(3000, 62, "z027", range(13, 26), "right", slice(5, 10)),
+    "unseen": Draw(5000, 62, "z027", range(13, 26), "right", slice(5, 10)),
 }
 JOINTS = "knee", "ankle", "spine", "knee", "hip"
 WRONG_INPUTS = "mirrored view", "other side", "swapped calibrations", "other person"
