@@ -5,15 +5,16 @@ import pytest
 from PIL import Image
 
 from osteoshape.errors import InputError
-from osteoshape.geometry.camera import Camera
 from osteoshape.geometry.mesh import Mesh
 from osteoshape.geometry.rigid import pose_error
 from osteoshape.io.images.frames import open_frames
 from osteoshape.io.poses import read_poses
 from osteoshape.io.trial_file import read_trial
+from osteoshape.registration.sequence.setup import field_width
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Bone, Trial, View
-from Testing.support.shapes import ball, camera_at
+from Testing.support.balls import MESH, swaying, view_of
+from Testing.support.shapes import ball, camera_at, joined
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +66,9 @@ def mirrored(trial):
     return replace(trial, views=[a, replace(b, frames=list(map(np.fliplr, b.frames)))])
 
 
-def small_cameras(trial):
-    cameras = [Camera(v.camera.K, v.camera.R, v.camera.t / 10, 1024, 1024) for v in trial.views]
-    return replace(
-        trial, views=[replace(v, camera=c) for v, c in zip(trial.views, cameras, strict=True)]
-    )
+def small_cameras(trial, unit_mm=10):
+    views = [replace(v, camera=replace(v.camera, t=v.camera.t / unit_mm)) for v in trial.views]
+    return replace(trial, views=views)
 
 
 def small_models(trial):
@@ -91,6 +90,30 @@ def small_models(trial):
 def test_a_mistake_in_the_set_up_is_named_and_not_fitted(real, spoil, message):
     with pytest.raises(InputError, match=message):
         next(Tracker(spoil(real[0])).track())
+
+
+@pytest.mark.parametrize("unit_mm", [10, 25.4])
+def test_a_ct_is_not_fitted_to_the_patch_that_a_calibration_in_another_unit_shows(data, unit_mm):
+    trial = small_cameras(read_trial(data / "xray" / "ankle" / "trial.toml"), unit_mm)
+    tracker = Tracker(trial)
+    assert tracker.scale < 4  # Ten would take a thousand times the memory.
+    with pytest.raises(InputError, match="units"):
+        next(tracker.track([0, 1]))
+
+
+def test_a_long_model_that_lies_aslant_and_runs_out_of_the_views_is_not_refused():
+    poses = [swaying(n) for n in range(2)]
+    far = joined(MESH, *(ball(3, np.full(3, way)) for way in (-150, 150)))
+    trial = Trial([view_of(poses, angle) for angle in (0, 75)], [Bone("part", far, poses[0])])
+    assert far.sides.min() > 1.5 * field_width(trial)
+    for [fit] in Tracker(trial).track():
+        assert pose_error(fit.pose, poses[fit.frame], MESH.centre)[0] < 0.3
+
+
+def test_frames_of_a_few_pixels_are_refused():
+    views = [View(camera_at(angle, 320, 4), [np.eye(4, 320)]) for angle in (0, 90)]
+    with pytest.raises(InputError, match="320 × 4 pixels"):
+        Tracker(Trial(views, [Bone("ball", ball(20))]))
 
 
 def test_an_inverted_grey_scale_is_recognised_in_a_single_frame_too(real):

@@ -21,6 +21,8 @@ _AGREEING_FRAMES = 2
 _SAMPLED_SHARES = (0.5, 0.2, 0.8)
 # Of the field's width. Only a bone as thick or as thin as this can be in other units.
 _TOO_LARGE, _TOO_SMALL = 1.0, 0.06
+# So small a part of a bone matches by chance. A whole pelvis in a small intensifier is narrower.
+_FAR_TOO_LARGE = 1.5
 
 
 def inverted_views(stage: Stage, frame: int, starts: Mapping[str, Floats]) -> list[View] | None:
@@ -61,6 +63,9 @@ def refuse_mistakes(stage: Stage, frames: Sequence[int]) -> bool:
     """
     alone = _alone(stage, next(iter(stage.bones)))
     sampled = list(dict.fromkeys(frames[int(share * len(frames))] for share in _SAMPLED_SHARES))
+    if is_oversized(alone) and len(alone.cameras) > 1:
+        _refuse_units(alone, sampled)
+        return False
     tried = [(_best(own, sampled[0]), message, own) for message, own in _corrections(alone)]
     first, message, corrected = max(
         tried, key=lambda each: each[0].score, default=(None, "", alone)
@@ -80,6 +85,30 @@ def refuse_mistakes(stage: Stage, frames: Sequence[int]) -> bool:
     return True
 
 
+def _refuse_units(stage: Stage, frames: Sequence[int]) -> None:
+    """Scores grow with a bone's share of the frames, so here its matches are compared."""
+    trial, [(name, bone)] = stage.trial, stage.bones.items()
+    further = [replace(view, camera=scaled_camera(view.camera, 10)) for view in trial.views]
+    corrected, agreeing = _anew(stage, replace(trial, views=further)), 0
+    for frame in frames:
+        if limits.is_confirmed(found := _best(corrected, frame)):
+            agreeing += found.mean_match > _best(stage, frame).mean_match
+        if agreeing == min(len(frames), _AGREEING_FRAMES):
+            raise InputError(
+                f"{name} fits only if the calibrations are in centimetres. "
+                'Give each view units = "cm".'
+            )
+    # The box around a long bone that lies aslant is far wider than the bone.
+    points = bone.model.mesh.vertices
+    width = np.median(np.ptp(points @ np.linalg.eigh(np.cov(points.T))[1], axis=0))
+    if width > _FAR_TOO_LARGE * stage.field_mm:
+        raise InputError(
+            f"{name} is {width / stage.field_mm:.1f} times as wide as the "
+            f"{stage.field_mm / stage.setup.scale:.0f} mm that the views show by their "
+            "calibration. Check the 'units' of each view, or cut the model to the part in view."
+        )
+
+
 def _corrections(stage: Stage) -> Iterator[tuple[str, Stage]]:
     """Each mistake's message, with the stage that puts it right. An empty one stops nothing."""
     trial, views, [bone] = stage.trial, stage.trial.views, stage.trial.bones
@@ -90,11 +119,6 @@ def _corrections(stage: Stage) -> Iterator[tuple[str, Stage]]:
             f"{only} the models are in centimetres. Scale them to millimetres.",
             _anew(stage, larger),
         )
-    if is_oversized(stage) and len(views) > 1:
-        further = [replace(view, camera=scaled_camera(view.camera, 10)) for view in views]
-        message = f'{only} the calibrations are in centimetres. Give each view units = "cm".'
-        yield message, _anew(stage, replace(trial, views=further))
-        return
     for a, b in combinations(range(len(views)), 2):
         if _size(views[a]) == _size(views[b]):
             swapped = list(views)

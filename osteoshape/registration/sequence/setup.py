@@ -23,7 +23,10 @@ from osteoshape.tasks import Workers
 # one, as for mice or fingers, is enlarged to it along with its bones.
 _USUAL_FIELD_MM = 256.0
 _SMALLEST_FIELD_MM = 180.0
+# Memory grows with the cube of a bone's size, and a wrong unit can make the field seem tiny.
+_WIDEST_BONE_MM = 160.0
 _NARROWEST_VIEW_MM = 8.0  # Each view must hold at least one of the search's coarsest pixels.
+_FEWEST_PIXELS = 16
 # One view gives no depth. That of the calibration's origin is taken if it is plausible, in radii of
 # the largest bone, and otherwise the usual distance from a source to a joint.
 _PLAUSIBLE_DEPTH_RADII = 4.0
@@ -65,12 +68,21 @@ class Setup:
 
     @classmethod
     def of(cls, trial: Trial, workers: Workers) -> "Setup":
-        field_mm = field_width(trial)
-        scale = _USUAL_FIELD_MM / field_mm if field_mm < _SMALLEST_FIELD_MM else 1.0
+        scale = _enlargement(trial)
         _refuse_narrow_views(trial, scale)
         bones = workers.map(PreparedBone.of, scaled_trial(trial, scale).bones)
         fields = workers.map(sample_field, trial.views)
         return cls(scale, {bone.name: bone for bone in bones}, fields)
+
+
+def _enlargement(trial: Trial) -> float:
+    if (field_mm := field_width(trial)) >= _SMALLEST_FIELD_MM:
+        return 1.0
+    return max(min(_USUAL_FIELD_MM / field_mm, _WIDEST_BONE_MM / _widest_bone(trial)), 1.0)
+
+
+def _widest_bone(trial: Trial) -> float:
+    return max(float(np.median(bone.mesh.sides)) for bone in trial.bones)
 
 
 def field_middle(trial: Trial) -> tuple[Floats, bool]:
@@ -80,7 +92,7 @@ def field_middle(trial: Trial) -> tuple[Floats, bool]:
     system, target = meeting_equations(rays)
     if np.linalg.eigvalsh(system)[0] > _PARALLEL:
         return np.linalg.solve(system, target), True
-    radius = max(float(np.median(bone.mesh.sides)) / 2 for bone in trial.bones)
+    radius = _widest_bone(trial) / 2
     depth = float(cameras[0].t[2])
     plausible = _PLAUSIBLE_DEPTH_RADII * radius < depth < _PLAUSIBLE_DEPTH_MM
     return centre_at(cameras[0], depth if plausible else _USUAL_DEPTH_MM), False
@@ -105,7 +117,12 @@ def pixel_widths(trial: Trial) -> list[float]:
 
 def _refuse_narrow_views(trial: Trial, scale: float) -> None:
     for view, pixel_mm in zip(trial.views, pixel_widths(trial), strict=True):
-        side_mm = pixel_mm * min(view.camera.width, view.camera.height)
+        if (side := min(view.camera.width, view.camera.height)) < _FEWEST_PIXELS:
+            raise InputError(
+                f"the frames of {view.name} are {view.camera.width} × {view.camera.height} pixels, "
+                f"and tracking needs at least {_FEWEST_PIXELS} a side"
+            )
+        side_mm = pixel_mm * side
         if scale * side_mm < _NARROWEST_VIEW_MM:
             raise InputError(
                 f"by its calibration, {view.name} shows only {side_mm:.2g} mm at the bones. "
