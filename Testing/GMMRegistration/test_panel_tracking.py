@@ -66,9 +66,8 @@ def test_a_segmented_ct_and_frames_become_exported_poses(desktop, demo_trial, tr
     user.ui.calibrationPath.currentPath = str(folder / "cam2.txt")
     user.press("addViewFolder", folder / "cam2")
     user.ui.surfaceSelector.setCurrentNode(session.load_segmentation(folder / "bones.nrrd"))
-    for segment, bone in ("Segment_1", "femur"), ("Segment_2", "tibia"):
-        user.choose("boneSegment", segment)
-        user.ui.boneNameEdit.text = bone
+    for bone in "femur", "tibia":
+        user.choose("boneSegment", bone)
         user.press("addBone")
         user.press("drag")
         user.drag_to(bone, rough(user, truth, bone, 0))
@@ -100,6 +99,7 @@ def test_a_segmented_ct_and_frames_become_joint_angles_with_no_placing(
     segmentation.SetReferenceImageGeometryParameterFromVolumeNode(ct)
     user.ui.surfaceSelector.setCurrentNode(segmentation)
     for segment, bone in ("Segment_1", "femur"), ("Segment_2", "tibia"):
+        segmentation.GetSegmentation().GetSegment(segment).SetName(segment)
         user.choose("boneSegment", segment)
         user.ui.boneNameEdit.text = bone
         user.press("addBone")

@@ -32,17 +32,23 @@ def test_a_lack_of_memory_is_told_from_other_errors(error, is_memory):
     assert bool(memory_message(error)) == is_memory
 
 
+# One large array, because Python itself may crash when a small allocation fails.
 _LIMITED = """
-import psutil, resource
-from osteoshape.cli.app import main
-resource.setrlimit(resource.RLIMIT_AS, [psutil.Process().memory_info().vms + 2**24] * 2)
+import numpy, psutil, resource
+from osteoshape.cli.app import app, main
+
+@app.command()
+def large():
+    resource.setrlimit(resource.RLIMIT_AS, [psutil.Process().memory_info().vms + 2**28] * 2)
+    numpy.empty(2**30, "u1")
+
 main()
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on memory that is enforced")
-def test_a_command_under_a_limit_on_memory_says_so_in_one_line(tmp_path):
-    command = [sys.executable, "-c", _LIMITED, "demo", "-o", tmp_path]
+def test_a_command_under_a_limit_on_memory_says_so_in_one_line():
+    command = [sys.executable, "-c", _LIMITED, "large"]
     ended = subprocess.run(command, capture_output=True, text=True)
     [line] = ended.stderr.splitlines()
     assert ended.returncode == 1 and line.startswith("Error: memory ran out")
