@@ -65,6 +65,8 @@ def test_a_segmented_ct_and_frames_become_exported_poses(desktop, demo_trial, tr
     user.press("addView")
     user.ui.calibrationPath.currentPath = str(folder / "cam2.txt")
     user.press("addViewFolder", folder / "cam2")
+    user.choose("removeView", "cam2")
+    user.click(user.ui.delayCheck)  # The contours of four frames cannot rule out a delay.
     user.ui.surfaceSelector.setCurrentNode(session.load_segmentation(folder / "bones.nrrd"))
     for bone in "femur", "tibia":
         user.choose("boneSegment", bone)
