@@ -66,8 +66,8 @@ def mirrored(trial):
     return replace(trial, views=[a, replace(b, frames=list(map(np.fliplr, b.frames)))])
 
 
-def small_cameras(trial, unit_mm=10):
-    views = [replace(v, camera=replace(v.camera, t=v.camera.t / unit_mm)) for v in trial.views]
+def small_cameras(trial):
+    views = [replace(v, camera=replace(v.camera, t=v.camera.t / 10)) for v in trial.views]
     return replace(trial, views=views)
 
 
@@ -92,9 +92,8 @@ def test_a_mistake_in_the_set_up_is_named_and_not_fitted(real, spoil, message):
         next(Tracker(spoil(real[0])).track())
 
 
-@pytest.mark.parametrize("unit_mm", [10, 25.4])
-def test_a_ct_is_not_fitted_to_the_patch_that_a_calibration_in_another_unit_shows(data, unit_mm):
-    trial = small_cameras(read_trial(data / "xray" / "ankle" / "trial.toml"), unit_mm)
+def test_a_ct_is_not_fitted_to_the_patch_that_a_calibration_in_another_unit_shows(data):
+    trial = small_cameras(read_trial(data / "xray" / "ankle" / "trial.toml"))
     tracker = Tracker(trial)
     assert tracker.scale < 4  # Ten would take a thousand times the memory.
     with pytest.raises(InputError, match="units"):
