@@ -21,6 +21,14 @@ def small(session, logic):  # noqa: F811
     return logic
 
 
+@pytest.fixture
+def views(logic):
+    """The views "front" and "side" of a trial with marked frames, shown."""
+    from Testing.GMMRegistration.rendered_trial import make_camera, show_trial
+
+    return show_trial(logic, make_camera(), make_camera(degrees=70))
+
+
 @pytest.fixture(scope="session")
 def demo_trial(tmp_path_factory):
     """The trial file of a short demo with rough starts, where `osteoshape demo` would put it."""
