@@ -10,7 +10,7 @@ from osteoshape.geometry.rigid import pose_error
 from osteoshape.io.images.frames import open_frames
 from osteoshape.io.poses import read_poses
 from osteoshape.io.trial_file import read_trial
-from osteoshape.registration.sequence.setup import field_width
+from osteoshape.registration.sequence.setup import field_width, scaled_camera
 from osteoshape.registration.tracker import Tracker
 from osteoshape.registration.trial import Bone, Trial, View
 from Testing.support.balls import MESH, swaying, view_of
@@ -67,7 +67,7 @@ def mirrored(trial):
 
 
 def small_cameras(trial):
-    views = [replace(v, camera=replace(v.camera, t=v.camera.t / 10)) for v in trial.views]
+    views = [replace(view, camera=scaled_camera(view.camera, 0.1)) for view in trial.views]
     return replace(trial, views=views)
 
 
